@@ -1,0 +1,53 @@
+//! The routes that need no token.
+
+use std::time::Duration;
+
+use axum::Json;
+use axum::extract::State;
+use utoipa::openapi::OpenApi;
+
+use super::App;
+use crate::domain::error::{Code, Result};
+
+const DATABASE_PATIENCE: Duration = Duration::from_secs(2);
+
+/// Whether the process is alive
+#[utoipa::path(get, path = "/healthz", tag = "operations", security(()), responses((status = 200, description = "Alive", body = String)))]
+pub async fn healthz() -> &'static str {
+    "ok\n"
+}
+
+/// Whether this replica should get requests
+///
+/// It follows Postgres and not AWS, as plans are answered while AWS is down.
+#[utoipa::path(get, path = "/readyz", tag = "operations", security(()), responses((status = 200, description = "Ready", body = String)))]
+pub async fn readyz(State(app): State<App>) -> Result<&'static str> {
+    if app.service.stopping.is_cancelled() {
+        return Err(Code::Unavailable.because("This replica is shutting down."));
+    }
+    let ping = tokio::time::timeout(DATABASE_PATIENCE, app.service.store.ping()).await;
+    ping.map_err(|_| Code::Unavailable.because("The registry's database is unavailable."))?.map(|()| "ok\n")
+}
+
+/// Metrics for Prometheus
+#[utoipa::path(get, path = "/metrics", tag = "operations", security(()), responses((status = 200, description = "In the text format", body = String)))]
+pub async fn metrics(State(app): State<App>) -> String {
+    let store = &app.service.store;
+    let (open, idle) = store.pool_usage();
+    metrics::gauge!("ensured_db_connections", "state" => "idle").set(idle as f64);
+    metrics::gauge!("ensured_db_connections", "state" => "busy")
+        .set((f64::from(open) - idle as f64).max(0.0));
+    metrics::gauge!("ensured_waiters").set(app.service.waiter_count() as f64);
+    let from_records = async { tokio::try_join!(store.count_drifted(), store.deletions_paused()) };
+    if let Ok(Ok((drifted, paused))) = tokio::time::timeout(DATABASE_PATIENCE, from_records).await {
+        metrics::gauge!("ensured_drifted_resources").set(drifted as f64);
+        metrics::gauge!("ensured_deletions_paused").set(u8::from(paused));
+    }
+    app.metrics.render()
+}
+
+/// This document
+#[utoipa::path(get, path = "/openapi.json", tag = "operations", security(()), responses((status = 200, description = "OpenAPI 3.1", body = Object)))]
+pub async fn openapi() -> Json<OpenApi> {
+    Json(super::document())
+}

@@ -1,0 +1,126 @@
+//! The HTTP API. One registration gives both the route and its entry in the OpenAPI document.
+
+mod admin;
+pub mod extract;
+mod health;
+mod problem;
+pub mod read;
+mod track;
+mod write;
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::http::{Method, Uri};
+use metrics_exporter_prometheus::PrometheusHandle;
+use tower_http::catch_panic::CatchPanicLayer;
+use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
+use utoipa::openapi::{ContentBuilder, OpenApi, Ref, ResponseBuilder};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use crate::auth::Auth;
+use crate::domain::error::Code;
+use crate::domain::words;
+use crate::service::Service;
+use crate::wire::Problem;
+
+pub struct Parts {
+    pub service: Arc<Service>,
+    pub auth: Auth,
+    pub metrics: PrometheusHandle,
+}
+
+pub type App = Arc<Parts>;
+
+#[derive(utoipa::OpenApi)]
+#[openapi(
+    info(title = "ensured", description = "Read or create shared cloud resources. Every body is read as JSON, whatever its type."),
+    components(schemas(Problem, crate::domain::graph::Format)),
+    security(("bearer" = []))
+)]
+struct Document;
+
+fn routes() -> (Router<App>, OpenApi) {
+    OpenApiRouter::with_openapi(<Document as utoipa::OpenApi>::openapi())
+        .routes(routes!(write::ensure))
+        .routes(routes!(write::plan))
+        .routes(routes!(write::release))
+        .routes(routes!(write::sync))
+        .routes(routes!(read::lookup))
+        .routes(routes!(read::arn))
+        .routes(routes!(read::resources))
+        .routes(routes!(read::resource, write::delete))
+        .routes(routes!(read::dependencies))
+        .routes(routes!(read::consumers))
+        .routes(routes!(read::events))
+        .routes(routes!(read::graph))
+        .routes(routes!(read::order))
+        .routes(routes!(read::accounts))
+        .routes(routes!(admin::create_token, admin::tokens))
+        .routes(routes!(admin::revoke_token))
+        .routes(routes!(admin::exchange))
+        .routes(routes!(admin::sign_in_link))
+        .routes(routes!(admin::reconcile))
+        .routes(routes!(admin::recover))
+        .routes(routes!(admin::deletions, admin::set_deletions))
+        .routes(routes!(health::healthz))
+        .routes(routes!(health::readyz))
+        .routes(routes!(health::metrics))
+        .routes(routes!(health::openapi))
+        .split_for_parts()
+}
+
+/// Adds what every operation shares: the bearer scheme, and problems as errors.
+pub fn document() -> OpenApi {
+    let mut document = routes().1;
+    let components = document.components.get_or_insert_default();
+    components.add_security_scheme("bearer", SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer)));
+    let problem = |description: &str| {
+        let content = ContentBuilder::new().schema(Some(Ref::from_schema_name("Problem"))).build();
+        ResponseBuilder::new().description(description).content(problem::MEDIA_TYPE, content).build().into()
+    };
+    for item in document
+        .paths
+        .paths
+        .iter_mut()
+        .filter(|(path, _)| path.starts_with("/v1/") || *path == "/readyz")
+        .map(|(_, item)| item)
+    {
+        for operation in
+            [&mut item.get, &mut item.post, &mut item.put, &mut item.delete].into_iter().flatten()
+        {
+            let responses = &mut operation.responses.responses;
+            responses.insert(
+                "4XX".into(),
+                problem("Refused. `code` says why, and `detail` what to do. 429 means only: again."),
+            );
+            responses.insert("503".into(), problem("Send it again after `Retry-After` seconds."));
+        }
+    }
+    document
+}
+
+pub fn router(app: App) -> Router {
+    let no_route = |uri: Uri| async move {
+        Code::NotFound.because(format!(
+            "There is no route {}. /openapi.json lists them.",
+            words::shorten(uri.path(), 100)
+        ))
+    };
+    let wrong_method = |method: Method| async move {
+        Code::MethodNotAllowed
+            .because(format!("This route does not take {method}. The Allow header lists what it does take."))
+    };
+    let on_panic = |_| {
+        axum::response::IntoResponse::into_response(Code::Internal.because("The request stopped on a bug."))
+    };
+    routes()
+        .0
+        .merge(crate::ui::router())
+        .fallback(no_route)
+        .method_not_allowed_fallback(wrong_method)
+        .layer(CatchPanicLayer::custom(on_panic))
+        .layer(axum::middleware::from_fn(track::track))
+        .with_state(app)
+}

@@ -1,0 +1,67 @@
+//! The routes that consumers act through.
+
+use axum::Json;
+use axum::extract::State;
+
+use super::App;
+use super::extract::{Body, Id, Known, Query};
+use crate::domain::error::Result;
+use crate::wire::*;
+
+/// Read or create a resource, and record the dependency
+#[utoipa::path(post, path = "/v1/ensure", tag = "consumers", request_body = EnsureBody,
+    responses((status = 200, description = "The resource is ready, or its values are published", body = Answer)))]
+pub async fn ensure(
+    State(app): State<App>,
+    Known(caller): Known,
+    Body(body): Body<EnsureBody>,
+) -> Result<Json<Answer>> {
+    app.service.ensure(caller, body).await.map(Json)
+}
+
+/// Say what an ensure would do, with no effect
+#[utoipa::path(post, path = "/v1/plan", tag = "consumers", request_body = EnsureBody,
+    responses((status = 200, description = "The answer that an ensure would give", body = Answer)))]
+pub async fn plan(
+    State(app): State<App>,
+    Known(caller): Known,
+    Body(body): Body<EnsureBody>,
+) -> Result<Json<Answer>> {
+    app.service.plan(caller, body).await.map(Json)
+}
+
+/// End a dependency, or one holder of it
+#[utoipa::path(post, path = "/v1/release", tag = "consumers", request_body = ReleaseBody,
+    responses((status = 200, description = "Also when there was nothing to release", body = Released)))]
+pub async fn release(
+    State(app): State<App>,
+    Known(caller): Known,
+    Body(body): Body<ReleaseBody>,
+) -> Result<Json<Released>> {
+    app.service.release(caller, body).await.map(Json)
+}
+
+/// Release all of a consumer's dependencies and holders but those listed
+#[utoipa::path(post, path = "/v1/sync", tag = "consumers", request_body = SyncBody,
+    responses((status = 200, description = "What was released, or would be", body = Synced)))]
+pub async fn sync(
+    State(app): State<App>,
+    Known(caller): Known,
+    Body(body): Body<SyncBody>,
+) -> Result<Json<Synced>> {
+    app.service.sync(caller, body).await.map(Json)
+}
+
+/// Delete a resource that nothing depends on
+///
+/// An adopted resource is only forgotten.
+#[utoipa::path(delete, path = "/v1/resources/{id}", tag = "records", params(("id" = uuid::Uuid, Path), DeleteQuery),
+    responses((status = 200, description = "Also when it was deleted before", body = Deleted)))]
+pub async fn delete(
+    State(app): State<App>,
+    Known(caller): Known,
+    Id(id): Id,
+    Query(query): Query<DeleteQuery>,
+) -> Result<Json<Deleted>> {
+    app.service.delete(caller, id, query.forget).await.map(Json)
+}

@@ -1,0 +1,106 @@
+//! Making and ending tokens.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use chrono::Utc;
+use uuid::Uuid;
+
+use super::{Auth, hash, new_secret};
+use crate::cloud::kinds;
+use crate::domain::access::{Caller, Grant, Permission};
+use crate::domain::error::{Code, Error, Result};
+use crate::domain::identity;
+use crate::store::{Event, StoredToken};
+use crate::wire::{IssuedToken, Page, TokenBody, TokenItem, TokenQuery};
+
+const MAX_LIFETIME: Duration = Duration::from_secs(10 * 366 * 86_400);
+
+impl Auth {
+    pub async fn create_token(&self, creator: &Caller, body: TokenBody) -> Result<IssuedToken> {
+        creator.require(Permission::Admin, "create tokens")?;
+        let name = identity::label("name", &body.name)?;
+        if ["admin", "reconciler"].contains(&name.as_str()) {
+            return Err(Error::invalid(
+                "name",
+                format!("`{name}` stands for the service's own in the history. Choose another."),
+            ));
+        }
+        let grant = Grant::read(
+            &body.permissions,
+            &body.consumers,
+            &body.resources,
+            &body.blueprints,
+            &kinds::names(),
+        )?;
+        if body.expires_in.is_some_and(|lifetime| lifetime.is_zero() || lifetime > MAX_LIFETIME) {
+            return Err(Error::invalid(
+                "expires_in",
+                "must be from 1 second to 10 years; leave it out for no expiry.",
+            ));
+        }
+        self.issue(Caller { name, grant }, body.expires_in, Some(creator)).await
+    }
+
+    /// Without a creator, the token was exchanged for an issuer's.
+    pub(super) async fn issue(
+        &self,
+        caller: Caller,
+        lifetime: Option<Duration>,
+        creator: Option<&Caller>,
+    ) -> Result<IssuedToken> {
+        let (id, secret, caller) = (Uuid::now_v7(), new_secret(), Arc::new(caller));
+        let token = StoredToken {
+            caller: caller.clone(),
+            expires_at: lifetime.map(|lifetime| Utc::now() + lifetime),
+            revoked_at: None,
+        };
+        let mut tx = self.service.store.begin().await?;
+        tx.add_token(
+            id,
+            &hash(&secret),
+            &token,
+            creator.map_or("exchange", |creator| &creator.name),
+            creator.is_none(),
+        )
+        .await?;
+        if let Some(creator) = creator {
+            let summary =
+                format!("created the token {} ({id}) with `{}`", caller.name, caller.grant.permission);
+            tx.record(Event::new("create_token", creator, None, summary)).await?;
+        }
+        tx.commit().await?;
+        // Tokens come and go with CI runs, and the limiter would remember them all.
+        self.limiter.iter().for_each(|limiter| limiter.retain_recent());
+        Ok(IssuedToken {
+            id,
+            token: secret,
+            name: caller.name.clone(),
+            permissions: vec![caller.grant.permission],
+            expires_at: token.expires_at,
+        })
+    }
+
+    pub async fn tokens(&self, caller: &Caller, query: &TokenQuery) -> Result<Page<TokenItem>> {
+        caller.require(Permission::Admin, "list tokens")?;
+        self.service.store.tokens(query).await
+    }
+
+    pub async fn revoke_token(&self, caller: &Caller, id: Uuid) -> Result<TokenItem> {
+        caller.require(Permission::Admin, "revoke tokens")?;
+        let mut tx = self.service.store.begin().await?;
+        let unknown =
+            || Code::NotFound.because(format!("There is no token {id}. `ensured token list` shows the ids."));
+        let token = tx.revoke_token(id).await?.ok_or_else(unknown)?;
+        tx.record(Event::new(
+            "revoke_token",
+            caller,
+            None,
+            format!("revoked the token {} ({id})", token.name),
+        ))
+        .await?;
+        tx.commit().await?;
+        self.known.invalidate_all();
+        Ok(token)
+    }
+}

@@ -1,0 +1,87 @@
+//! One account's credentials, clients and pace.
+
+use std::any::{Any, TypeId};
+use std::collections::HashMap;
+use std::sync::Mutex;
+use std::time::Duration;
+
+use aws_config::retry::RetryConfig;
+use aws_config::sts::AssumeRoleProvider;
+use aws_config::timeout::TimeoutConfig;
+use aws_config::{Region, SdkConfig};
+use aws_credential_types::provider::SharedCredentialsProvider;
+use aws_sdk_iam::config::IdentityCache;
+use governor::{DefaultDirectRateLimiter, Quota};
+
+use crate::config::file::AccountConfig;
+
+/// IAM is global, but a request must be signed for some region.
+const SIGNING_REGION: &str = "us-east-1";
+const BURST_SECONDS: std::num::NonZeroU32 = std::num::NonZeroU32::new(5).unwrap();
+
+type Clients = HashMap<(TypeId, Option<String>), Box<dyn Any + Send>>;
+
+pub struct Connection {
+    pub account: String,
+    /// For requests that name no region.
+    pub default_region: Option<String>,
+    /// How long to keep asking while AWS throttles or has not caught up with its own writes.
+    pub patience: Duration,
+    pub(super) pace: DefaultDirectRateLimiter,
+    sdk: SdkConfig,
+    clients: Mutex<Clients>,
+}
+
+impl Connection {
+    /// The service's own credentials and region, from the standard AWS variables and files.
+    pub async fn base() -> SdkConfig {
+        let timeouts = TimeoutConfig::builder()
+            .connect_timeout(Duration::from_secs(3))
+            .operation_attempt_timeout(Duration::from_secs(10));
+        // Sessions retry, so that each attempt is paced, counted and checked against the claim.
+        aws_config::from_env()
+            .retry_config(RetryConfig::disabled())
+            .timeout_config(timeouts.build())
+            .load()
+            .await
+    }
+
+    pub async fn new(base: &SdkConfig, account: &str, config: &AccountConfig, patience: Duration) -> Self {
+        let default_region = config.region.clone().or_else(|| base.region().map(ToString::to_string));
+        let region = Region::new(default_region.clone().unwrap_or_else(|| SIGNING_REGION.to_owned()));
+        let mut sdk = base.to_builder().region(region).build();
+        if let Some(role_arn) = &config.role_arn {
+            let mut provider = AssumeRoleProvider::builder(role_arn).session_name("ensured").configure(&sdk);
+            if let Some(external_id) = &config.external_id {
+                provider = provider.external_id(external_id);
+            }
+            let provider = SharedCredentialsProvider::new(provider.build().await);
+            // The cache renews credentials before they expire. One for each account keeps them apart.
+            sdk = sdk
+                .into_builder()
+                .credentials_provider(provider)
+                .identity_cache(IdentityCache::lazy().build())
+                .build();
+        }
+        let quota = Quota::per_second(config.calls_per_second)
+            .allow_burst(config.calls_per_second.saturating_mul(BURST_SECONDS));
+        let pace = DefaultDirectRateLimiter::direct(quota);
+        Self { account: account.to_owned(), default_region, patience, pace, sdk, clients: Mutex::default() }
+    }
+
+    pub(super) fn client<C: Clone + Send + 'static>(
+        &self,
+        region: Option<&str>,
+        new: fn(&SdkConfig) -> C,
+    ) -> C {
+        let mut clients = self.clients.lock().expect("building a client does not panic");
+        let client =
+            clients.entry((TypeId::of::<C>(), region.map(str::to_owned))).or_insert_with(|| match region {
+                Some(region) => {
+                    Box::new(new(&self.sdk.to_builder().region(Region::new(region.to_owned())).build()))
+                }
+                None => Box::new(new(&self.sdk)),
+            });
+        client.downcast_ref::<C>().expect("clients are filed by type").clone()
+    }
+}

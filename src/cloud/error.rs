@@ -1,0 +1,156 @@
+//! AWS's failures, sorted by what to do about them.
+
+use std::error::Error as _;
+
+use aws_credential_types::provider::error::CredentialsError;
+use aws_sdk_iam::config::http::HttpResponse;
+use aws_sdk_iam::error::{BuildError, ProvideErrorMetadata, SdkError};
+use aws_sdk_sts::operation::assume_role::AssumeRoleError;
+
+use crate::domain::error::{Code, Error};
+
+pub type Outcome<T> = Result<T, CloudError>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fault {
+    /// AWS failed or did not answer.
+    Outage,
+    /// AWS asks for a pause.
+    Busy,
+    Missing,
+    Exists,
+    Refused,
+    NoCredentials,
+    /// Another replica may be writing by now.
+    ClaimLost,
+}
+
+#[derive(Clone, Debug)]
+pub struct CloudError {
+    pub fault: Fault,
+    /// As a policy would name it: `iam:CreateRole`.
+    pub action: &'static str,
+    pub code: String,
+    pub message: String,
+}
+
+impl CloudError {
+    pub fn new(fault: Fault, action: &'static str, code: &str, message: impl Into<String>) -> Self {
+        Self { fault, action, code: code.to_owned(), message: message.into() }
+    }
+
+    pub fn of<E>(action: &'static str, error: &SdkError<E, HttpResponse>) -> Self
+    where
+        E: ProvideErrorMetadata + std::error::Error + 'static,
+    {
+        let status = error.raw_response().map(|response| response.status().as_u16());
+        match (error.code(), status) {
+            (Some(code), Some(status)) => {
+                Self::new(sort(code, status), action, code, error.message().unwrap_or_default())
+            }
+            (None, Some(status @ 400..)) => {
+                Self::new(sort("", status), action, &format!("HTTP {status}"), "no reason given")
+            }
+            _ => Self::unanswered(action, error.source()),
+        }
+    }
+
+    fn unanswered(action: &'static str, first: Option<&(dyn std::error::Error + 'static)>) -> Self {
+        let causes = || std::iter::successors(first, |&cause| cause.source());
+        if let Some(assuming) =
+            causes().find_map(|cause| cause.downcast_ref::<SdkError<AssumeRoleError, HttpResponse>>())
+        {
+            return Self::of("sts:AssumeRole", assuming);
+        }
+        let is_credentials = causes().any(|cause| cause.is::<CredentialsError>());
+        let message = causes().last().map_or_else(|| "no answer".to_owned(), ToString::to_string);
+        Self::new(
+            if is_credentials { Fault::NoCredentials } else { Fault::Outage },
+            action,
+            "NoAnswer",
+            message,
+        )
+    }
+
+    pub fn says(&self, code: &str, words: &str) -> bool {
+        self.code == code && self.message.contains(words)
+    }
+
+    /// Whether the same call could succeed later.
+    pub fn may_pass(&self) -> bool {
+        matches!(self.fault, Fault::Outage | Fault::Busy | Fault::ClaimLost)
+    }
+
+    pub fn is_missing(&self) -> bool {
+        self.fault == Fault::Missing
+    }
+}
+
+fn sort(code: &str, status: u16) -> Fault {
+    match code {
+        "Throttling"
+        | "ThrottlingException"
+        | "TooManyRequestsException"
+        | "RequestLimitExceeded"
+        | "ConcurrentModification"
+        | "OperationAbortedException"
+        | "EntityTemporarilyUnmodifiable" => Fault::Busy,
+        "NoSuchEntity" => Fault::Missing,
+        _ if code.ends_with("NotFoundException") => Fault::Missing,
+        _ if code.contains("AlreadyExists") => Fault::Exists,
+        _ if status == 429 => Fault::Busy,
+        _ if status >= 500 || status == 408 || code == "ServiceUnavailableException" => Fault::Outage,
+        _ => Fault::Refused,
+    }
+}
+
+pub trait OrMissing<T> {
+    fn or_missing(self) -> Outcome<Option<T>>;
+}
+
+impl<T> OrMissing<T> for Outcome<T> {
+    fn or_missing(self) -> Outcome<Option<T>> {
+        match self {
+            Err(error) if error.is_missing() => Ok(None),
+            other => other.map(Some),
+        }
+    }
+}
+
+impl From<BuildError> for CloudError {
+    fn from(error: BuildError) -> Self {
+        Self::new(Fault::Refused, "the request", "InvalidInput", error.to_string())
+    }
+}
+
+impl From<CloudError> for Error {
+    fn from(CloudError { fault, action, code, message }: CloudError) -> Self {
+        let words = format!("{code}: {}", message.trim_end_matches('.'));
+        let cure = match code.as_str() {
+            "AccessDenied" | "AccessDeniedException" => {
+                format!(
+                    "The service's own AWS identity lacks {action}; `ensured iam-policy` prints what it needs."
+                )
+            }
+            "InvalidClientTokenId"
+            | "SignatureDoesNotMatch"
+            | "ExpiredToken"
+            | "UnrecognizedClientException" => {
+                "AWS does not accept the service's credentials; give `ensured serve` valid ones.".to_owned()
+            }
+            _ => "Correct the spec, or what it refers to, and try again.".to_owned(),
+        };
+        match fault {
+            Fault::Outage | Fault::Busy => Code::Unavailable.because(format!("AWS did not complete {action} ({words}).")),
+            Fault::ClaimLost => Code::Unavailable.because("This replica lost its claim on the resource."),
+            Fault::NoCredentials => Code::CloudRefused.because(format!(
+                "The service has no usable AWS credentials ({message}). Start `ensured serve` with AWS_PROFILE, \
+                 with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or under a role."
+            )),
+            Fault::Missing | Fault::Exists | Fault::Refused => Code::CloudRefused
+                .because(format!("AWS refused {action} ({words}). {cure}"))
+                .with("aws_action", action)
+                .with("aws_code", code),
+        }
+    }
+}

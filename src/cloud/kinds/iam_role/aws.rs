@@ -1,0 +1,283 @@
+//! `iam_role`: its calls to IAM.
+
+use async_trait::async_trait;
+use serde_json::Value;
+
+use super::{IamRole, SCHEMA};
+use crate::cloud::error::OrMissing;
+use crate::cloud::provider::{Child, Form};
+use crate::cloud::rights::{allow, deny, only_if, writable};
+use crate::cloud::{CloudError, Driver, Fault, Outcome, Session, iam};
+use crate::domain::account::Account;
+use crate::domain::record::{Change, Observation};
+use crate::domain::schema::{CloudUser, split_address};
+use crate::domain::values::Values;
+
+static FORM: Form = Form {
+    children: &[
+        Child {
+            field: "inline_policies",
+            resource: "aws_iam_role_policy",
+            parent_attribute: "role",
+            key: Some(("name", ':')),
+            value_attribute: Some("policy"),
+        },
+        Child {
+            field: "managed_policy_arns",
+            resource: "aws_iam_role_policy_attachment",
+            parent_attribute: "role",
+            key: Some(("policy_arn", '/')),
+            value_attribute: None,
+        },
+    ],
+    ..Form::new("aws_iam_role", "iam-role")
+};
+
+/// A principal or policy that was made a moment ago is refused like one that does not exist.
+fn names_something_new(error: &CloudError) -> bool {
+    error.says("MalformedPolicyDocument", "Invalid principal in policy") || error.is_missing()
+}
+
+fn duration(values: &Values) -> Option<i32> {
+    values.get("max_session_duration").as_i64().map(|seconds| seconds as i32)
+}
+
+async fn read_role(aws: &Session, name: &str) -> Outcome<Observation> {
+    let client = aws.iam();
+    let unsettled =
+        || CloudError::new(Fault::Busy, "iam:GetRole", "Unsettled", "the new role has no ARN yet");
+    let mut pauses = aws.pauses();
+    // For a moment after a create, the ARN field holds the unique id.
+    let role = loop {
+        let answer = aws.call("iam:GetRole", || client.get_role().role_name(name).send()).await?;
+        match answer.role.filter(|role| role.arn.starts_with("arn:")) {
+            Some(role) => break role,
+            None => tokio::time::sleep(pauses.next().ok_or_else(unsettled)?).await,
+        }
+    };
+    let mut seen = iam::observation(&SCHEMA, &role.arn, &role.role_name, &role.role_id, role.tags());
+    seen.last_used = role.role_last_used().and_then(|used| used.last_used_date()).and_then(iam::moment);
+    let values = &mut seen.values;
+    values.set(&SCHEMA, "assume_role_policy", role.assume_role_policy_document().map(iam::decode));
+    values.set(&SCHEMA, "path", role.path());
+    values.set(&SCHEMA, "description", iam::filled(role.description()));
+    values.set(&SCHEMA, "max_session_duration", role.max_session_duration());
+    let boundary = role.permissions_boundary().and_then(|boundary| boundary.permissions_boundary_arn());
+    values.set(&SCHEMA, "permissions_boundary", iam::filled(boundary));
+    read_policies(aws, &role.role_name, values).await?;
+    Ok(seen)
+}
+
+async fn read_policies(aws: &Session, role: &str, values: &mut Values) -> Outcome<()> {
+    let client = aws.iam();
+    let inline = |marker| client.list_role_policies().role_name(role).set_marker(marker).send();
+    let names = aws.pages("iam:ListRolePolicies", inline, |page| (page.policy_names, page.marker)).await?;
+    let read = |name: String| {
+        let request = client.get_role_policy().role_name(role).policy_name(name);
+        async move { aws.call("iam:GetRolePolicy", || request.clone().send()).await.or_missing() }
+    };
+    for policy in futures_util::future::try_join_all(names.into_iter().map(read)).await?.into_iter().flatten()
+    {
+        values.set_part(
+            &SCHEMA,
+            "inline_policies",
+            &policy.policy_name,
+            iam::decode(&policy.policy_document),
+        );
+    }
+    let attached = |marker| client.list_attached_role_policies().role_name(role).set_marker(marker).send();
+    let attached = aws.pages("iam:ListAttachedRolePolicies", attached, |page| {
+        (page.attached_policies.unwrap_or_default(), page.marker)
+    });
+    for arn in attached.await?.iter().filter_map(|policy| policy.policy_arn()) {
+        values.set_part(&SCHEMA, "managed_policy_arns", arn, arn);
+    }
+    Ok(())
+}
+
+async fn take_off(aws: &Session, role: &str, field: &str, key: &str) -> Outcome<()> {
+    let iam = aws.iam();
+    let outcome = match field {
+        "permissions_boundary" => {
+            let send = || iam.delete_role_permissions_boundary().role_name(role).send();
+            aws.call("iam:DeleteRolePermissionsBoundary", send).await.map(drop)
+        }
+        "inline_policies" => {
+            let send = || iam.delete_role_policy().role_name(role).policy_name(key).send();
+            aws.call("iam:DeleteRolePolicy", send).await.map(drop)
+        }
+        "managed_policy_arns" => {
+            let send = || iam.detach_role_policy().role_name(role).policy_arn(key).send();
+            aws.call("iam:DetachRolePolicy", send).await.map(drop)
+        }
+        _ => aws
+            .call("iam:UntagRole", || iam.untag_role().role_name(role).tag_keys(key).send())
+            .await
+            .map(drop),
+    };
+    outcome.or_missing().map(drop)
+}
+
+#[async_trait]
+impl Driver for IamRole {
+    async fn observe(&self, aws: &Session, name: &str, _arn: Option<&str>) -> Outcome<Option<Observation>> {
+        read_role(aws, name).await.or_missing()
+    }
+
+    async fn create(&self, aws: &Session, name: &str, values: &Values) -> Outcome<()> {
+        let request = aws
+            .iam()
+            .create_role()
+            .role_name(name)
+            .assume_role_policy_document(values.get("assume_role_policy").to_string())
+            .set_path(iam::owned(values, "path"))
+            .set_description(iam::owned(values, "description"))
+            .set_max_session_duration(duration(values))
+            .set_permissions_boundary(iam::owned(values, "permissions_boundary"))
+            .set_tags(iam::tag_list(values)?);
+        aws.call_through_lag("iam:CreateRole", names_something_new, || request.clone().send()).await.map(drop)
+    }
+
+    async fn change(&self, aws: &Session, seen: &Observation, change: &Change) -> Outcome<()> {
+        let (client, role) = (aws.iam(), seen.name.as_str());
+        let text = change.to.as_str().unwrap_or_default();
+        match split_address(&change.field) {
+            ("description" | "max_session_duration", _) => {
+                let mut values = seen.values.clone();
+                values.set(&SCHEMA, &change.field, change.to.clone());
+                let request =
+                    client.update_role().role_name(role).set_max_session_duration(duration(&values));
+                let request = request.description(values.text("description").unwrap_or_default());
+                aws.call_through_lag("iam:UpdateRole", CloudError::is_missing, || request.clone().send())
+                    .await
+                    .map(drop)
+            }
+            (field, key) if change.to.is_null() => take_off(aws, role, field, key).await,
+            ("assume_role_policy", _) => {
+                let send = || {
+                    client
+                        .update_assume_role_policy()
+                        .role_name(role)
+                        .policy_document(change.to.to_string())
+                        .send()
+                };
+                aws.call_through_lag("iam:UpdateAssumeRolePolicy", names_something_new, send).await.map(drop)
+            }
+            ("permissions_boundary", _) => {
+                let send = || {
+                    client.put_role_permissions_boundary().role_name(role).permissions_boundary(text).send()
+                };
+                aws.call_through_lag("iam:PutRolePermissionsBoundary", CloudError::is_missing, send)
+                    .await
+                    .map(drop)
+            }
+            ("inline_policies", name) => {
+                let request = client
+                    .put_role_policy()
+                    .role_name(role)
+                    .policy_name(name)
+                    .policy_document(change.to.to_string());
+                aws.call_through_lag("iam:PutRolePolicy", CloudError::is_missing, || request.clone().send())
+                    .await
+                    .map(drop)
+            }
+            ("managed_policy_arns", arn) => {
+                let send = || client.attach_role_policy().role_name(role).policy_arn(arn).send();
+                aws.call_through_lag("iam:AttachRolePolicy", CloudError::is_missing, send).await.map(drop)
+            }
+            (_, key) => {
+                let request = client.tag_role().role_name(role).tags(iam::tag(key, text)?);
+                aws.call_through_lag("iam:TagRole", CloudError::is_missing, || request.clone().send())
+                    .await
+                    .map(drop)
+            }
+        }
+    }
+
+    async fn users(&self, aws: &Session, seen: &Observation) -> Outcome<Vec<CloudUser>> {
+        let request = aws.iam().list_instance_profiles_for_role().role_name(&seen.name);
+        let send = |marker| request.clone().set_marker(marker).send();
+        let profiles = aws
+            .pages("iam:ListInstanceProfilesForRole", send, |page| (page.instance_profiles, page.marker))
+            .await?;
+        Ok(profiles
+            .into_iter()
+            .map(|profile| CloudUser::new("iam_instance_profile", profile.instance_profile_name))
+            .collect())
+    }
+
+    async fn delete(&self, aws: &Session, seen: &Observation) -> Outcome<()> {
+        let request = aws.iam().delete_role().role_name(&seen.name);
+        let deleted = aws.call_through_lag(
+            "iam:DeleteRole",
+            |error| error.code == "DeleteConflict",
+            || request.clone().send(),
+        );
+        deleted.await.or_missing().map(drop)
+    }
+
+    async fn list(&self, aws: &Session) -> Outcome<Vec<String>> {
+        let roles = iam::roles_under(aws, "/").await?.into_iter();
+        Ok(roles
+            .filter(|role| !role.path.starts_with("/aws-service-role/"))
+            .map(|role| role.role_name)
+            .collect())
+    }
+
+    fn rights(&self, account: &Account) -> Vec<Value> {
+        let (guardrails, roles) = (&account.guardrails, writable(account, "role"));
+        let bounded = |statement| {
+            only_if(
+                statement,
+                "ArnEquals",
+                "iam:PermissionsBoundary",
+                guardrails.permissions_boundary.clone(),
+            )
+        };
+        let reads = "GetRole GetRolePolicy ListRoles ListRolePolicies ListAttachedRolePolicies ListInstanceProfilesForRole";
+        let attach = bounded(allow("RolesAttach", "iam", "AttachRolePolicy", &*roles));
+        let mut statements = vec![
+            // On all roles, because a role that is missing has no path to match.
+            allow("RolesRead", "iam", reads, "*"),
+            bounded(allow(
+                "RolesGrant",
+                "iam",
+                "CreateRole PutRolePolicy PutRolePermissionsBoundary",
+                &*roles,
+            )),
+            only_if(
+                attach,
+                "ArnLike",
+                "iam:PolicyARN",
+                guardrails.allowed_managed_policies.clone().filter(|list| !list.is_empty()),
+            ),
+            allow(
+                "RolesKeep",
+                "iam",
+                "UpdateRole UpdateAssumeRolePolicy TagRole UntagRole DeleteRolePolicy DetachRolePolicy DeleteRole",
+                &*roles,
+            ),
+        ];
+        if guardrails.allowed_managed_policies.as_ref().is_some_and(Vec::is_empty) {
+            statements.retain(|statement| statement["Sid"] != "RolesAttach");
+        }
+        if guardrails.permissions_boundary.is_none() {
+            statements.push(allow("RolesUnbound", "iam", "DeleteRolePermissionsBoundary", roles));
+        }
+        if let Some(own) = account.own_identity.as_ref().filter(|own| own.kind == SCHEMA.kind) {
+            let arns =
+                ["role/", "role/*/"].map(|path| account.arn("iam", None, &format!("{path}{}", own.name)));
+            statements.push(deny(
+                "NotItself",
+                "iam",
+                "Attach* Delete* Detach* PassRole Put* Tag* Untag* Update*",
+                arns.to_vec(),
+            ));
+        }
+        statements
+    }
+
+    fn provider_form(&self) -> &'static Form {
+        &FORM
+    }
+}

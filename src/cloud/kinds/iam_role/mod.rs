@@ -1,0 +1,200 @@
+//! `iam_role`: its fields, limits and guardrails.
+
+mod aws;
+
+use serde_json::Value;
+
+use crate::cloud::{Driver, Kind, iam, tags};
+use crate::domain::account::Account;
+use crate::domain::error::{Error, Result};
+use crate::domain::guardrail;
+use crate::domain::identity::{Arn, Identity, check_ascii, is_account_id};
+use crate::domain::policy::{self, Usage, trust};
+use crate::domain::schema::{Compare, Field, Life, Outputs, Reference, Rules, Schema, Shape, Subject};
+use crate::domain::values::Values;
+use crate::domain::{input, words};
+
+const MAX_INLINE_SIZE: usize = 10_240;
+
+pub struct IamRole;
+
+static SCHEMA: Schema = Schema {
+    kind: "iam_role",
+    regional: false,
+    names_ignore_case: true,
+    life: Life::Collected,
+    fields: &[
+        // First, so that a role is never wider than its boundary allows.
+        Field {
+            compare: Compare::IgnoreCase,
+            removable: true,
+            empty_is_omitted: true,
+            ..Field::setting("permissions_boundary", read_policy_arn)
+        },
+        Field {
+            compare: Compare::Policy,
+            required: true,
+            ..Field::setting("assume_role_policy", |typed| policy::read(typed, Usage::Trust))
+        },
+        iam::PATH,
+        iam::DESCRIPTION,
+        Field::setting("max_session_duration", read_duration),
+        Field {
+            compare: Compare::Policy,
+            keys_ignore_case: true,
+            attachment: true,
+            ..Field::parts(
+                "inline_policies",
+                Shape::Map(|name| check_ascii(name, 1..=128, iam::NAME_PUNCTUATION)),
+                |typed| policy::read(typed, Usage::Permissions),
+            )
+        },
+        Field {
+            compare: Compare::IgnoreCase,
+            keys_ignore_case: true,
+            attachment: true,
+            ..Field::parts("managed_policy_arns", Shape::Set, read_policy_arn)
+        },
+        Field { keys_ignore_case: true, ..tags::FIELD },
+    ],
+};
+
+fn read_policy_arn(typed: &Value) -> Result<Value, String> {
+    let text = input::text(typed)?;
+    let is_policy = |arn: Arn| {
+        let is_plain =
+            |rest| check_ascii(rest, 1..=640, "_+=,.@-/").is_ok() && arn.iam_name("policy").is_some();
+        (arn.account == "aws" || is_account_id(arn.account))
+            && arn.region.is_empty()
+            && arn.iam("policy").is_some_and(is_plain)
+    };
+    match Arn::parse(text.trim()).is_some_and(is_policy) {
+        true => Ok(text.trim().into()),
+        false => Err(format!(
+            "{} must be a policy's ARN, such as arn:aws:iam::aws:policy/ReadOnlyAccess.",
+            words::show(typed)
+        )),
+    }
+}
+
+fn read_duration(typed: &Value) -> Result<Value, String> {
+    match input::integer(typed)? {
+        seconds @ 3600..=43_200 => Ok(seconds.into()),
+        seconds => Err(format!("must be from 3600 to 43200 seconds, not {seconds}.")),
+    }
+}
+
+fn attached(values: &Values) -> impl Iterator<Item = &str> {
+    values.parts("managed_policy_arns").map(|(arn, _)| arn)
+}
+
+fn policy_arns(values: &Values) -> impl Iterator<Item = Arn<'_>> {
+    attached(values).chain(values.text("permissions_boundary")).filter_map(Arn::parse)
+}
+
+impl Kind for IamRole {
+    fn driver(&self) -> Option<&dyn Driver> {
+        Some(self)
+    }
+}
+
+impl Rules for IamRole {
+    fn schema(&self) -> &'static Schema {
+        &SCHEMA
+    }
+
+    fn read_name(&self, typed: &str) -> Result<String, String> {
+        iam::read_name(typed, 64)
+    }
+
+    fn predict(&self, account: &Account, identity: &Identity, path: &str) -> Outputs {
+        iam::predict(account, "role", path, &identity.name)
+    }
+
+    fn name_in(&self, arn: &Arn) -> Option<String> {
+        arn.iam_name("role")
+            .filter(|_| !arn.resource.starts_with("role/aws-service-role/"))
+            .map(str::to_owned)
+    }
+
+    fn check_limits(&self, account: &Account, values: &Values) -> Result<()> {
+        let over = |field: &str, amount: usize, unit: &str, most: usize, cure: &str| match amount > most {
+            true => Err(Error::invalid(
+                &format!("spec.{field}"),
+                format!("{amount} {unit} are over IAM's {most}. {cure}"),
+            )),
+            false => Ok(()),
+        };
+        let quotas = account.quotas;
+        let inline = values.parts("inline_policies").map(|(_, document)| policy::size(document)).sum();
+        over(
+            "inline_policies",
+            inline,
+            "characters in all",
+            MAX_INLINE_SIZE,
+            "Move some to a managed policy.",
+        )?;
+        let cure = "Shorten it, or set the account's `quotas.trust_policy_size` if AWS has raised it.";
+        over(
+            "assume_role_policy",
+            policy::size(values.get("assume_role_policy")),
+            "characters",
+            quotas.trust_policy_size,
+            cure,
+        )?;
+        let cure = "Attach fewer, or set the account's `quotas.attached_policies` if AWS allows more.";
+        over("managed_policy_arns", attached(values).count(), "policies", quotas.attached_policies, cure)?;
+        let is_foreign = |arn: &Arn| {
+            arn.partition != account.partition || (arn.account != "aws" && arn.account != account.id)
+        };
+        if let Some(Arn { resource, .. }) = policy_arns(values).find(is_foreign) {
+            let why = format!(
+                "{resource} is in another account or partition; IAM attaches only AWS's and {}'s own.",
+                account.id
+            );
+            return Err(Error::invalid("spec", why));
+        }
+        tags::check_count(values)
+    }
+
+    fn guard(&self, account: &Account, _name: &str, values: &Values, subject: Subject) -> Result<()> {
+        let guardrails = &account.guardrails;
+        guardrails.check_trust(values.get("assume_role_policy"))?;
+        guardrails.check_boundary(values, subject)?;
+        guardrails.check_path(values, subject)?;
+        attached(values).try_for_each(|arn| guardrails.check_managed_policy(arn))
+    }
+
+    fn protect(&self, account: &Account, name: &str) -> Result<()> {
+        if account.acts_as(SCHEMA.kind, name) {
+            return Err(guardrail::refusal(
+                "own_role",
+                format!("{name} is the service's own role. Manage it elsewhere."),
+            ));
+        }
+        Ok(())
+    }
+
+    fn is_privileged(&self, values: &Values) -> bool {
+        let is_admin_policy = |arn: &str| {
+            arn.ends_with(":aws:policy/AdministratorAccess") || arn.ends_with(":aws:policy/IAMFullAccess")
+        };
+        attached(values).any(is_admin_policy)
+            || values.parts("inline_policies").any(|(_, document)| policy::allows_all_of_iam(document))
+    }
+
+    fn references(&self, values: &Values) -> Vec<Reference> {
+        let reference = |kind, arn: &Arn, name: Option<&str>| {
+            let (account_id, name) = (Some(arn.account.to_owned()), name?.to_owned());
+            Some(Reference { kind, account_id, name, passes_rights: false })
+        };
+        let policies =
+            policy_arns(values).filter_map(|arn| reference("iam_policy", &arn, arn.iam_name("policy")));
+        let trusted = trust::trusted(values.get("assume_role_policy"));
+        let principals = trusted.iter().filter_map(|trusted| Arn::parse(&trusted.name)).filter_map(|arn| {
+            let role = reference("iam_role", &arn, arn.iam_name("role"));
+            role.or_else(|| reference("iam_oidc_provider", &arn, arn.iam("oidc-provider")))
+        });
+        policies.chain(principals).collect()
+    }
+}

@@ -1,0 +1,157 @@
+//! Every AWS call goes through here: paced, counted, retried within bounds, and fenced by the claim.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+
+use aws_config::SdkConfig;
+use aws_sdk_iam::config::http::HttpResponse;
+use aws_sdk_iam::error::{ProvideErrorMetadata, SdkError};
+use backon::{BackoffBuilder, ExponentialBuilder};
+
+use super::{CloudError, Connection, Fault, Outcome};
+use crate::fence::Fence;
+
+const OUTAGE_RETRIES: usize = 4;
+
+pub trait AwsFailure {
+    fn sorted(&self, action: &'static str) -> CloudError;
+}
+
+impl<E: ProvideErrorMetadata + std::error::Error + 'static> AwsFailure for SdkError<E, HttpResponse> {
+    fn sorted(&self, action: &'static str) -> CloudError {
+        CloudError::of(action, self)
+    }
+}
+
+pub struct Session {
+    connection: Arc<Connection>,
+    region: Option<String>,
+    fence: Option<Fence>,
+    calls: AtomicUsize,
+}
+
+impl Session {
+    pub fn new(connection: Arc<Connection>, region: Option<String>, fence: Option<Fence>) -> Self {
+        Self { connection, region, fence, calls: AtomicUsize::new(0) }
+    }
+
+    /// How many calls it has sent, retries included.
+    pub fn calls(&self) -> usize {
+        self.calls.load(Ordering::Relaxed)
+    }
+
+    /// A client for this session's account and region: `aws.client(aws_sdk_ecr::Client::new)`.
+    pub fn client<C: Clone + Send + 'static>(&self, new: fn(&SdkConfig) -> C) -> C {
+        self.connection.client(self.region.as_deref(), new)
+    }
+
+    pub fn iam(&self) -> aws_sdk_iam::Client {
+        self.client(aws_sdk_iam::Client::new)
+    }
+
+    /// Jittered pauses that add up to no more than the account's patience.
+    pub fn pauses(&self) -> impl Iterator<Item = Duration> + Send + use<> {
+        let deadline = Instant::now() + self.connection.patience;
+        let growing = ExponentialBuilder::new()
+            .with_min_delay(Duration::from_millis(40))
+            .with_max_delay(Duration::from_secs(2));
+        growing
+            .with_jitter()
+            .without_max_times()
+            .build()
+            .take_while(move |pause| Instant::now() + *pause < deadline)
+    }
+
+    pub async fn caller_arn(&self) -> Outcome<String> {
+        let sts = self.client(aws_sdk_sts::Client::new);
+        Ok(self
+            .call("sts:GetCallerIdentity", || sts.get_caller_identity().send())
+            .await?
+            .arn
+            .unwrap_or_default())
+    }
+
+    pub async fn call<T, E: AwsFailure, F>(&self, action: &'static str, send: impl Fn() -> F) -> Outcome<T>
+    where
+        F: Future<Output = Result<T, E>>,
+    {
+        self.call_through_lag(action, |_| false, send).await
+    }
+
+    /// Also retries the refusals that `may_be_lag` picks: those that AWS gives until an earlier
+    /// write has spread, in the same words as for a real mistake.
+    pub async fn call_through_lag<T, E: AwsFailure, F>(
+        &self,
+        action: &'static str,
+        may_be_lag: fn(&CloudError) -> bool,
+        send: impl Fn() -> F,
+    ) -> Outcome<T>
+    where
+        F: Future<Output = Result<T, E>>,
+    {
+        let mut pauses = self.pauses();
+        let mut outages = 0;
+        loop {
+            self.admit(action).await?;
+            // The SDK's futures are large enough to overflow a stack when nested.
+            let outcome = Box::pin(send()).await.map_err(|error| error.sorted(action));
+            self.count(action, outcome.as_ref().err());
+            let error = match outcome {
+                Ok(answer) => return Ok(answer),
+                Err(error) => error,
+            };
+            outages += usize::from(error.fault == Fault::Outage);
+            let again = match error.fault {
+                Fault::Outage => outages <= OUTAGE_RETRIES,
+                Fault::Busy => true,
+                _ => may_be_lag(&error),
+            };
+            match pauses.next().filter(|_| again) {
+                Some(pause) => tokio::time::sleep(pause).await,
+                None => return Err(error),
+            }
+        }
+    }
+
+    /// All pages of a list. `split` gives a page's items and the marker of the next.
+    pub async fn pages<P, I, E: AwsFailure, F>(
+        &self,
+        action: &'static str,
+        send: impl Fn(Option<String>) -> F,
+        split: impl Fn(P) -> (Vec<I>, Option<String>),
+    ) -> Outcome<Vec<I>>
+    where
+        F: Future<Output = Result<P, E>>,
+    {
+        let (mut all, mut marker) = (Vec::new(), None);
+        loop {
+            let (items, next) = split(self.call(action, || send(marker.clone())).await?);
+            all.extend(items);
+            if next.is_none() || next == marker {
+                return Ok(all);
+            }
+            marker = next;
+        }
+    }
+
+    async fn admit(&self, action: &'static str) -> Outcome<()> {
+        self.connection.pace.until_ready().await;
+        match &self.fence {
+            Some(fence) if !fence.holds() => Err(CloudError::new(Fault::ClaimLost, action, "", "")),
+            _ => Ok(()),
+        }
+    }
+
+    fn count(&self, action: &'static str, error: Option<&CloudError>) {
+        let outcome = match error.map(|error| error.fault) {
+            None | Some(Fault::Missing) => "ok",
+            Some(Fault::Busy) => "throttled",
+            Some(Fault::Outage) => "failed",
+            Some(_) => "refused",
+        };
+        self.calls.fetch_add(1, Ordering::Relaxed);
+        let account = self.connection.account.clone();
+        metrics::counter!("ensured_aws_calls_total", "account" => account, "action" => action, "outcome" => outcome).increment(1);
+    }
+}

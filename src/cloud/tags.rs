@@ -1,0 +1,66 @@
+//! Tags, which all services take in the same form.
+
+use serde_json::Value;
+
+use crate::domain::error::{Error, Result};
+use crate::domain::input;
+use crate::domain::record::{MARKER_TAG, Observation};
+use crate::domain::schema::{Field, Schema, Shape};
+use crate::domain::values::Values;
+
+/// AWS allows 50, and one is the registry's.
+const MAX_TAGS: usize = 49;
+
+pub const FIELD: Field = Field::parts("tags", Shape::Map(check_key), read_value);
+
+fn check_text(text: &str, most: usize) -> Result<(), String> {
+    let is_allowed =
+        |c: char| c.is_alphanumeric() || (c.is_whitespace() && !c.is_control()) || "_.:/=+-@".contains(c);
+    if let Some(odd) = text.chars().find(|c| !is_allowed(*c)) {
+        return Err(format!("holds {odd:?}; a tag takes only letters, digits, spaces and _.:/=+-@"));
+    }
+    if text.chars().count() > most {
+        return Err(format!("is longer than {most} characters."));
+    }
+    Ok(())
+}
+
+fn check_key(key: &str) -> Result<(), String> {
+    if key.is_empty() || is_system(key) {
+        return Err("a tag's key must not be empty or start with `aws:`, which AWS keeps for itself.".into());
+    }
+    check_text(key, 128)
+}
+
+fn read_value(typed: &Value) -> Result<Value, String> {
+    let text = input::text(typed)?;
+    check_text(&text, 256).map(|()| text.into())
+}
+
+fn is_system(key: &str) -> bool {
+    key.get(..4).is_some_and(|start| start.eq_ignore_ascii_case("aws:"))
+}
+
+pub fn check_count(values: &Values) -> Result<()> {
+    match values.parts("tags").filter(|(key, _)| !is_system(key)).count() {
+        count if count > MAX_TAGS => Err(Error::invalid(
+            "spec.tags",
+            format!("{count} tags are too many: AWS allows 50, and the registry needs one. Drop some."),
+        )),
+        _ => Ok(()),
+    }
+}
+
+pub fn pairs(values: &Values) -> impl Iterator<Item = (&str, &str)> {
+    values.parts("tags").map(|(key, value)| (key, value.as_str().unwrap_or_default()))
+}
+
+/// Files observed tags, with the registry's own apart from the rest.
+pub fn note<'a>(seen: &mut Observation, schema: &Schema, tags: impl IntoIterator<Item = (&'a str, &'a str)>) {
+    for (key, value) in tags {
+        match key {
+            MARKER_TAG => seen.marker = value.parse().ok(),
+            _ => seen.values.set_part(schema, "tags", key, value),
+        }
+    }
+}

@@ -1,0 +1,177 @@
+//! The configuration file. Every check runs while it is parsed, so that a mistake has a line.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroU32;
+use std::path::Path;
+
+use anyhow::{Context, anyhow};
+use serde::Deserialize;
+use serde_json::Value;
+use toml::Spanned;
+
+use super::issuer::Issuer;
+use super::probe::Target;
+use crate::cloud::{Kind, kinds};
+use crate::domain::account::Quotas;
+use crate::domain::guardrail::Guardrails;
+use crate::domain::identity::{self, Arn, DEFAULT, check_ascii, is_account_id};
+use crate::domain::input::{self, lenient};
+use crate::domain::request::{Blueprint, read_declaration};
+use crate::domain::schema::Subject;
+
+pub struct Config {
+    /// Always has `default`.
+    pub accounts: BTreeMap<String, AccountConfig>,
+    pub blueprints: BTreeMap<String, Blueprint>,
+    pub issuers: BTreeMap<String, Issuer>,
+    pub probes: BTreeMap<String, Target>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct File {
+    accounts: BTreeMap<Spanned<String>, AccountConfig>,
+    blueprints: BTreeMap<Spanned<String>, BlueprintTable>,
+    issuers: BTreeMap<String, Issuer>,
+    probes: BTreeMap<String, Target>,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct AccountConfig {
+    #[serde(deserialize_with = "role_arn")]
+    pub role_arn: Option<String>,
+    pub external_id: Option<String>,
+    #[serde(deserialize_with = "region")]
+    pub region: Option<String>,
+    /// The kinds that may be used here.
+    #[serde(deserialize_with = "kind_list")]
+    pub kinds: Vec<&'static dyn Kind>,
+    pub calls_per_second: NonZeroU32,
+    pub guardrails: Guardrails,
+    pub quotas: Quotas,
+}
+
+impl Default for AccountConfig {
+    fn default() -> Self {
+        Self {
+            role_arn: None,
+            external_id: None,
+            region: None,
+            kinds: kinds::ALL.to_vec(),
+            calls_per_second: NonZeroU32::new(20).expect("20 is not 0"),
+            guardrails: Guardrails::default(),
+            quotas: Quotas::default(),
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct BlueprintTable {
+    kind: String,
+    #[serde(alias = "name", deserialize_with = "lenient::list")]
+    names: Vec<String>,
+    spec: Value,
+    #[serde(default)]
+    remove: Vec<String>,
+    spec_version: Option<i64>,
+}
+
+impl BlueprintTable {
+    fn read(self, name: &str) -> Result<Blueprint, String> {
+        let kind = kinds::find(&self.kind).map_err(|error| error.detail)?;
+        let declaration = read_declaration(kind.schema(), &self.spec, &self.remove, self.spec_version)
+            .map_err(|error| error.detail)?;
+        let mut declaration = declaration.ok_or("`spec` is empty.")?;
+        // With no guardrails of an account, this applies those that always hold.
+        kind.guard(&Default::default(), "", &declaration.values, Subject::Declaration)
+            .map_err(|error| error.detail)?;
+        if self.names.is_empty() {
+            return Err("`names` needs at least one glob.".into());
+        }
+        declaration.blueprint = Some(name.to_owned());
+        Ok(Blueprint { kind: kind.schema().kind.to_owned(), names: self.names, declaration })
+    }
+}
+
+fn check_account(name: &str, account: &AccountConfig) -> Result<(), String> {
+    check_ascii(name, 1..=64, "_-")?;
+    if name != name.to_lowercase() {
+        return Err("an account's name must be in lower case.".into());
+    }
+    match (name == DEFAULT, &account.role_arn) {
+        (false, None) => Err("needs `role_arn`, the role that the service assumes there.".into()),
+        (_, None) if account.external_id.is_some() => Err("`external_id` needs `role_arn`.".into()),
+        _ => Ok(()),
+    }
+}
+
+impl Config {
+    pub fn load(path: Option<&Path>) -> anyhow::Result<Self> {
+        let Some(path) = path else { return Self::parse("").map_err(|(_, why)| anyhow!(why)) };
+        let text =
+            std::fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
+        Self::parse(&text).map_err(|(offset, why)| {
+            let line = text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1;
+            anyhow!("{}, line {line}: {why}", path.display())
+        })
+    }
+
+    /// A mistake comes with its offset in `text`.
+    fn parse(text: &str) -> Result<Self, (usize, String)> {
+        let file: File = toml::from_str(text).map_err(|error| {
+            (error.span().map_or(0, |span| span.start), input::with_suggestion(error.message()))
+        })?;
+        let at = |table: &str, name: &Spanned<String>, why| {
+            (name.span().start, format!("{table}.{}: {why}", name.get_ref()))
+        };
+        let mut config = Self {
+            accounts: BTreeMap::new(),
+            blueprints: BTreeMap::new(),
+            issuers: file.issuers,
+            probes: file.probes,
+        };
+        for (name, account) in file.accounts {
+            check_account(name.get_ref(), &account).map_err(|why| at("accounts", &name, why))?;
+            config.accounts.insert(name.into_inner(), account);
+        }
+        config.accounts.entry(DEFAULT.to_owned()).or_default();
+        for (name, table) in file.blueprints {
+            let blueprint = table.read(name.get_ref()).map_err(|why| at("blueprints", &name, why))?;
+            config.blueprints.insert(name.into_inner(), blueprint);
+        }
+        Ok(config)
+    }
+
+    /// What is allowed but unwise.
+    pub fn warnings(&self) -> Vec<String> {
+        let unbounded =
+            self.accounts.iter().filter(|(_, account)| account.guardrails.permissions_boundary.is_none());
+        let warning = |(name, _)| {
+            format!(
+                "account {name} requires no permissions boundary, so any token that can write a role can become its \
+                 administrator. Set accounts.{name}.guardrails.permissions_boundary in ENSURED_CONFIG."
+            )
+        };
+        unbounded.map(warning).collect()
+    }
+}
+
+fn role_arn<'de, D: serde::Deserializer<'de>>(source: D) -> Result<Option<String>, D::Error> {
+    let text = String::deserialize(source)?;
+    if Arn::parse(&text).is_some_and(|arn| is_account_id(arn.account) && arn.iam_name("role").is_some()) {
+        return Ok(Some(text));
+    }
+    Err(serde::de::Error::custom(format!(
+        "`{text}` must be a role's ARN, such as arn:aws:iam::123456789012:role/ensured"
+    )))
+}
+
+fn region<'de, D: serde::Deserializer<'de>>(source: D) -> Result<Option<String>, D::Error> {
+    identity::read_region(&String::deserialize(source)?).map(Some).map_err(serde::de::Error::custom)
+}
+
+fn kind_list<'de, D: serde::Deserializer<'de>>(source: D) -> Result<Vec<&'static dyn Kind>, D::Error> {
+    lenient::list(source)?.iter().map(|name| kinds::find(name).map_err(serde::de::Error::custom)).collect()
+}

@@ -1,0 +1,6 @@
+//! What an operator sets: flags and variables for the process, and a file for policy.
+
+pub mod file;
+pub mod issuer;
+pub mod probe;
+pub mod settings;

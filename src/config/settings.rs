@@ -1,0 +1,131 @@
+//! The flags and variables of `ensured serve`.
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, ValueEnum};
+use secrecy::SecretString;
+
+use crate::domain::input;
+
+#[derive(Args, Clone)]
+#[command(after_help = "Secrets have no flag:\n  \
+    DATABASE_URL         Postgres to use. Without it, a private one runs under the data folder\n  \
+    ENSURED_ADMIN_TOKEN  Without it, one is made and kept in the data folder")]
+pub struct Settings {
+    /// Address to listen on
+    #[arg(long, env = "ENSURED_LISTEN", default_value = "127.0.0.1:8080", value_parser = address)]
+    pub listen: SocketAddr,
+
+    #[command(flatten)]
+    pub data: DataDir,
+
+    /// TOML file with accounts, guardrails, blueprints, issuers and probes
+    #[arg(long, env = "ENSURED_CONFIG")]
+    pub config: Option<PathBuf>,
+
+    /// PEM certificate chain, to serve HTTPS
+    #[arg(long, env = "ENSURED_TLS_CERT", requires = "tls_key")]
+    pub tls_cert: Option<PathBuf>,
+
+    /// PEM file with the certificate's private key
+    #[arg(long, env = "ENSURED_TLS_KEY", requires = "tls_cert")]
+    pub tls_key: Option<PathBuf>,
+
+    /// How long one observation of the cloud serves all callers
+    #[arg(long, env = "ENSURED_MAX_AGE", default_value = "60s", value_parser = span)]
+    pub max_age: Duration,
+
+    /// How long something stays unused before it is collected, or `off`
+    #[arg(long, env = "ENSURED_GRACE", default_value = "7d", value_parser = grace)]
+    pub grace: Grace,
+
+    /// How often to look for unfinished work, things to collect, and drift
+    #[arg(long, env = "ENSURED_RECONCILE_INTERVAL", default_value = "60s", value_parser = interval)]
+    pub reconcile_interval: Duration,
+
+    /// AWS calls that each replica may spend on finding drift, per account and interval
+    #[arg(long, env = "ENSURED_DRIFT_BUDGET", default_value_t = 60)]
+    pub drift_budget: usize,
+
+    /// How long to repeat one AWS call while AWS throttles, or lags behind its own writes
+    #[arg(long, env = "ENSURED_AWS_PATIENCE", default_value = "30s", value_parser = span)]
+    pub aws_patience: Duration,
+
+    /// Requests a second for each token on each replica, 0 for no limit
+    #[arg(long, env = "ENSURED_RATE_LIMIT", default_value_t = 1000)]
+    pub rate_limit: u32,
+
+    /// Requests that may be waiting at once on this replica
+    #[arg(long, env = "ENSURED_MAX_WAITERS", default_value_t = 5000)]
+    pub max_waiters: u32,
+
+    /// Connections to Postgres for requests. Three more serve claims and notifications
+    #[arg(long, env = "ENSURED_DB_POOL", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..))]
+    pub db_pool: u32,
+
+    /// The default is text on a terminal, and JSON elsewhere
+    #[arg(long, env = "ENSURED_LOG_FORMAT")]
+    pub log_format: Option<LogFormat>,
+}
+
+#[derive(Args, Clone)]
+pub struct DataDir {
+    /// Folder for the private Postgres and the admin token [default: ~/.local/share/ensured, or /var/lib/ensured for root]
+    #[arg(long, env = "ENSURED_DATA_DIR")]
+    data_dir: Option<PathBuf>,
+}
+
+impl DataDir {
+    pub fn path(&self) -> anyhow::Result<PathBuf> {
+        let usual = || match nix::unistd::geteuid().is_root() {
+            true => Some(PathBuf::from("/var/lib/ensured")),
+            false => std::env::home_dir().map(|home| home.join(".local/share/ensured")),
+        };
+        let path = self
+            .data_dir
+            .clone()
+            .or_else(usual)
+            .ok_or_else(|| anyhow::anyhow!("there is no home folder; set ENSURED_DATA_DIR"))?;
+        Ok(std::path::absolute(path)?)
+    }
+}
+
+/// `None` collects nothing.
+#[derive(Clone, Copy)]
+pub struct Grace(pub Option<Duration>);
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum LogFormat {
+    Json,
+    Text,
+}
+
+/// A variable that is set and not blank.
+pub fn secret(variable: &str) -> Option<SecretString> {
+    std::env::var(variable).ok().filter(|value| !value.trim().is_empty()).map(|value| value.trim().into())
+}
+
+pub fn span(typed: &str) -> Result<Duration, String> {
+    const CENTURY: Duration = Duration::from_secs(100 * 365 * 86_400);
+    input::span(&typed.into())
+        .and_then(|span| if span <= CENTURY { Ok(span) } else { Err("is too long.".into()) })
+}
+
+fn interval(typed: &str) -> Result<Duration, String> {
+    span(typed).and_then(|span| if span.is_zero() { Err("must be above zero.".into()) } else { Ok(span) })
+}
+
+fn grace(typed: &str) -> Result<Grace, String> {
+    if typed.trim().eq_ignore_ascii_case("off") {
+        Ok(Grace(None))
+    } else {
+        span(typed).map(|span| Grace(Some(span)))
+    }
+}
+
+fn address(typed: &str) -> Result<SocketAddr, String> {
+    let first = std::net::ToSocketAddrs::to_socket_addrs(typed.trim()).ok().and_then(|mut all| all.next());
+    first.ok_or_else(|| "must be an address and a port, such as 127.0.0.1:8080 or 0.0.0.0:8080.".into())
+}

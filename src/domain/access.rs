@@ -1,0 +1,187 @@
+//! What a caller may do, and to what.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use wildmatch::WildMatch;
+
+use super::error::{Code, Error, Result};
+use super::identity::{self, DEFAULT, Identity};
+use super::words;
+
+const MAX_GLOBS: usize = 100;
+
+/// Each includes those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Permission {
+    Read,
+    Use,
+    Write,
+    TakeOver,
+    Admin,
+}
+
+impl Permission {
+    pub const ALL: [Self; 5] = [Self::Read, Self::Use, Self::Write, Self::TakeOver, Self::Admin];
+
+    pub fn as_str(self) -> &'static str {
+        ["read", "use", "write", "take_over", "admin"][self as usize]
+    }
+}
+
+impl fmt::Display for Permission {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(self.as_str())
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Grant {
+    pub permission: Permission,
+    pub consumers: Vec<String>,
+    pub resources: Vec<String>,
+    pub blueprints: Vec<String>,
+}
+
+impl Grant {
+    pub fn admin() -> Self {
+        Self { permission: Permission::Admin, consumers: vec![], resources: vec![], blueprints: vec![] }
+    }
+
+    /// `kinds` catches a glob that could never match.
+    pub fn read(
+        permissions: &[String],
+        consumers: &[String],
+        resources: &[String],
+        blueprints: &[String],
+        kinds: &[&str],
+    ) -> Result<Self> {
+        let parse = |typed: &String| {
+            let known =
+                Permission::ALL.into_iter().find(|known| known.as_str() == typed.trim().to_lowercase());
+            let unknown = || words::unknown("permission", typed, Permission::ALL.map(Permission::as_str));
+            known.ok_or_else(|| Error::invalid("permissions", unknown()))
+        };
+        let highest = permissions.iter().map(parse).collect::<Result<Vec<_>>>()?.into_iter().max();
+        let permission =
+            highest.ok_or_else(|| Error::invalid("permissions", "is required, such as [\"read\"]."))?;
+        let globs = |field: &str, typed: &[String], required: bool| {
+            if typed.is_empty() && required && permission != Permission::Admin {
+                return Err(Error::invalid(field, "needs at least one glob; [\"*\"] is all."));
+            }
+            if typed.len() > MAX_GLOBS {
+                return Err(Error::invalid(field, format!("has more than {MAX_GLOBS} globs.")));
+            }
+            typed.iter().map(|glob| identity::label(field, glob)).collect::<Result<Vec<_>>>()
+        };
+        let grant = Self {
+            permission,
+            consumers: globs("consumers", consumers, true)?,
+            resources: globs("resources", resources, true)?,
+            blueprints: globs("blueprints", blueprints, false)?,
+        };
+        for glob in &grant.resources {
+            check_resource_glob(glob, kinds).map_err(|why| Error::invalid("resources", why))?;
+        }
+        Ok(grant)
+    }
+
+    pub fn is_admin(&self) -> bool {
+        self.permission == Permission::Admin
+    }
+
+    /// The resource globs, in the form that matches [`Identity::key`].
+    pub fn key_globs(&self) -> impl Iterator<Item = String> {
+        self.resources.iter().map(|glob| {
+            let (account, rest) = split_account(glob);
+            format!("{account} {rest} *")
+        })
+    }
+
+    pub fn covers_consumer(&self, consumer: &str) -> bool {
+        self.is_admin() || self.consumers.iter().any(|glob| glob_matches(glob, consumer, false))
+    }
+
+    pub fn reaches_account(&self, account: &str) -> bool {
+        self.is_admin()
+            || self.resources.iter().any(|glob| glob_matches(split_account(glob).0, account, false))
+    }
+
+    pub fn covers(&self, identity: &Identity) -> bool {
+        self.is_admin()
+            || self.key_globs().any(|glob| glob_matches(&glob, &identity.key, identity.ignores_case))
+    }
+}
+
+/// A colon after the first slash belongs to the name, as in an issuer's port.
+fn split_account(glob: &str) -> (&str, &str) {
+    glob.split_once(':').filter(|(account, _)| !account.contains('/')).unwrap_or((DEFAULT, glob))
+}
+
+fn check_resource_glob(glob: &str, kinds: &[&str]) -> Result<(), String> {
+    let rest = split_account(glob).1;
+    let kind = rest.split('/').next().unwrap_or_default();
+    if glob.contains(' ') || !(rest.contains('/') || rest.ends_with('*')) {
+        return Err(format!("`{glob}` must look like KIND/NAME, as in iam_role/app-*, or be *."));
+    }
+    if kinds.iter().any(|known| glob_matches(kind, known, false)) {
+        return Ok(());
+    }
+    Err(format!("in `{glob}`, {}", words::unknown("kind", kind, kinds.iter().copied())))
+}
+
+/// `*` is any text, slashes included, and `?` is one character.
+pub fn glob_matches(glob: &str, text: &str, ignore_case: bool) -> bool {
+    if ignore_case { WildMatch::new_case_insensitive(glob) } else { WildMatch::new(glob) }.matches(text)
+}
+
+/// An authenticated caller.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Caller {
+    /// The token's name, which the history records.
+    pub name: String,
+    pub grant: Grant,
+}
+
+impl Caller {
+    /// The service itself, when it finishes or collects something.
+    pub fn reconciler() -> Self {
+        Self { name: "reconciler".to_owned(), grant: Grant::admin() }
+    }
+
+    fn forbid(&self, why: String) -> Error {
+        Code::Forbidden.because(format!("The token `{}` {why}", self.name))
+    }
+
+    pub fn require(&self, needed: Permission, purpose: impl fmt::Display) -> Result<()> {
+        let held = self.grant.permission;
+        if held >= needed {
+            return Ok(());
+        }
+        Err(self.forbid(format!("has the permission `{held}`, and needs `{needed}` to {purpose}.")))
+    }
+
+    pub fn require_consumer(&self, consumer: &str) -> Result<()> {
+        if self.grant.covers_consumer(consumer) {
+            return Ok(());
+        }
+        let globs = self.grant.consumers.join(", ");
+        Err(self
+            .forbid(format!("covers the consumers [{globs}], not `{consumer}`. Use that consumer's token.")))
+    }
+
+    pub fn require_resource(&self, identity: &Identity) -> Result<()> {
+        if self.grant.covers(identity) {
+            return Ok(());
+        }
+        let globs = self.grant.resources.join(", ");
+        Err(self
+            .forbid(format!("covers the resources [{globs}], not {identity}. Ask for a token that does.")))
+    }
+
+    pub fn has_blueprint(&self, name: &str) -> bool {
+        self.grant.blueprints.iter().any(|glob| glob_matches(glob, name, false))
+    }
+}

@@ -1,0 +1,179 @@
+//! What names a resource, and who uses it.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::error::{Error, Result};
+use super::schema::Rules;
+use super::words;
+
+pub const DEFAULT: &str = "default";
+const MAX_LABEL: usize = 256;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Identity {
+    pub kind: String,
+    pub account: String,
+    pub region: Option<String>,
+    pub name: String,
+    /// `ACCOUNT KIND/NAME REGION`, equal for every spelling of one resource. No part can hold a
+    /// space, so a glob for one part never reaches into the next.
+    pub key: String,
+    pub ignores_case: bool,
+}
+
+impl Identity {
+    /// `region` is dropped for a global kind: one module may be called from many regions.
+    pub fn new(kind: &dyn Rules, account: &str, region: Option<&str>, typed_name: &str) -> Result<Self> {
+        let schema = kind.schema();
+        let name = kind.read_name(typed_name.trim()).map_err(|why| Error::invalid("name", why))?;
+        let region = match (schema.regional, region) {
+            (false, _) => None,
+            (true, Some(region)) => Some(read_region(region)?),
+            (true, None) => {
+                let why = format!(
+                    "is required, because {} is regional and the account has no default.",
+                    schema.kind
+                );
+                return Err(Error::invalid("region", why));
+            }
+        };
+        let folded = if schema.names_ignore_case { name.to_lowercase() } else { name.clone() };
+        Ok(Self {
+            key: format!("{account} {}/{folded} {}", schema.kind, region.as_deref().unwrap_or_default()),
+            kind: schema.kind.to_owned(),
+            account: account.to_owned(),
+            region,
+            name,
+            ignores_case: schema.names_ignore_case,
+        })
+    }
+}
+
+impl fmt::Display for Identity {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{} {}", self.kind, self.name)?;
+        if let Some(region) = &self.region {
+            write!(out, " in {region}")?;
+        }
+        if self.account != DEFAULT {
+            write!(out, " of account {}", self.account)?;
+        }
+        Ok(())
+    }
+}
+
+pub fn read_region(typed: &str) -> Result<String> {
+    let region = typed.trim().to_lowercase();
+    let parts: Vec<&str> = region.split('-').collect();
+    let made_of =
+        |part: &str, allowed: fn(&u8) -> bool| !part.is_empty() && part.bytes().all(|b| allowed(&b));
+    match parts.as_slice() {
+        [words @ .., number]
+            if words.len() >= 2
+                && region.len() <= 32
+                && words.iter().all(|word| made_of(word, u8::is_ascii_lowercase))
+                && made_of(number, u8::is_ascii_digit) =>
+        {
+            Ok(region)
+        }
+        _ => Err(Error::invalid(
+            "region",
+            format!("`{}` is not a region such as eu-west-1.", words::shorten(typed, 40)),
+        )),
+    }
+}
+
+/// One use of a resource by one consumer.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Dependent {
+    pub consumer: String,
+    pub via: String,
+}
+
+impl Dependent {
+    pub fn new(consumer: &str, via: Option<&str>) -> Result<Self> {
+        Ok(Self { consumer: label("consumer", consumer)?, via: label("via", via.unwrap_or(DEFAULT))? })
+    }
+}
+
+impl fmt::Display for Dependent {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self.via.as_str() {
+            DEFAULT => out.write_str(&self.consumer),
+            via => write!(out, "{} (via {via})", self.consumer),
+        }
+    }
+}
+
+/// A name that the user is free to choose.
+pub fn label(field: &str, typed: &str) -> Result<String> {
+    let label = typed.trim();
+    if label.is_empty() || label.len() > MAX_LABEL {
+        return Err(Error::invalid(field, format!("must be 1 to {MAX_LABEL} bytes long.")));
+    }
+    if label.chars().any(char::is_control) {
+        return Err(Error::invalid(field, "must not hold line breaks or other control characters."));
+    }
+    Ok(label.to_owned())
+}
+
+/// Checks text that AWS limits to ASCII letters, digits and `punctuation`.
+pub fn check_ascii(
+    text: &str,
+    length: std::ops::RangeInclusive<usize>,
+    punctuation: &str,
+) -> Result<(), String> {
+    if let Some(odd) = text.chars().find(|c| !c.is_ascii_alphanumeric() && !punctuation.contains(*c)) {
+        let text = words::shorten(text, 80);
+        return Err(format!("{text:?} holds {odd:?}; use only ASCII letters, digits and {punctuation}"));
+    }
+    if !length.contains(&text.len()) {
+        return Err(format!(
+            "must be {} to {} characters long, not {}.",
+            length.start(),
+            length.end(),
+            text.len()
+        ));
+    }
+    Ok(())
+}
+
+/// The parts of an ARN that name a resource.
+pub struct Arn<'a> {
+    pub partition: &'a str,
+    pub service: &'a str,
+    pub region: &'a str,
+    pub account: &'a str,
+    pub resource: &'a str,
+}
+
+impl<'a> Arn<'a> {
+    pub fn parse(text: &'a str) -> Option<Self> {
+        let mut parts = text.strip_prefix("arn:")?.splitn(5, ':');
+        let mut next = || parts.next();
+        Some(Self {
+            partition: next()?,
+            service: next()?,
+            region: next()?,
+            account: next()?,
+            resource: next()?,
+        })
+    }
+
+    /// What follows `TYPE/` in an IAM ARN, path included.
+    pub fn iam(&self, resource_type: &str) -> Option<&'a str> {
+        let rest = self.resource.strip_prefix(resource_type)?.strip_prefix('/')?;
+        (self.service == "iam" && !rest.is_empty()).then_some(rest)
+    }
+
+    /// The name in an IAM ARN of this type, without its path.
+    pub fn iam_name(&self, resource_type: &str) -> Option<&'a str> {
+        self.iam(resource_type)?.rsplit('/').next().filter(|name| !name.is_empty())
+    }
+}
+
+pub fn is_account_id(text: &str) -> bool {
+    text.len() == 12 && text.bytes().all(|byte| byte.is_ascii_digit())
+}

@@ -1,0 +1,65 @@
+//! A form that is equal for documents that differ only in ways AWS ignores or rewrites.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::Value;
+
+use super::{members, statements, texts};
+use crate::domain::identity::is_account_id;
+
+/// A path of keys, and the set of values at its end. Unknown keys are kept, so they make a difference.
+type Facts = BTreeSet<(Vec<String>, BTreeSet<String>)>;
+
+#[derive(PartialEq, Eq)]
+pub struct Meaning {
+    heading: BTreeMap<String, String>,
+    statements: BTreeSet<Facts>,
+}
+
+pub fn meaning(document: &Value, partition: &str) -> Meaning {
+    let mut heading = BTreeMap::from([("Version".to_owned(), Value::from("2008-10-17").to_string())]);
+    match document {
+        Value::Object(all) => {
+            let given =
+                all.iter().filter(|(key, value)| *key != "Statement" && !value.is_null() && *value != "");
+            heading.extend(given.map(|(key, value)| (key.clone(), value.to_string())));
+        }
+        unreadable => heading.extend([(String::new(), unreadable.to_string())]),
+    }
+    let statements = statements(document).iter().map(|statement| facts(statement, partition)).collect();
+    Meaning { heading, statements }
+}
+
+fn facts(statement: &Value, partition: &str) -> Facts {
+    let mut facts = Facts::new();
+    let mut add = |path: &[&str], values: BTreeSet<String>| {
+        // A condition with no values still decides; an empty list elsewhere says nothing.
+        if !values.is_empty() || path[0] == "Condition" {
+            facts.insert((path.iter().map(ToString::to_string).collect(), values));
+        }
+    };
+    for (key, value) in members(statement) {
+        match key.as_str() {
+            "Sid" => add(&[key], texts(value).filter(|sid| !sid.is_empty()).collect()),
+            "Action" | "NotAction" => add(&[key], texts(value).map(|action| action.to_lowercase()).collect()),
+            "Principal" | "NotPrincipal" if value.is_object() => {
+                for (principal_type, names) in members(value) {
+                    let expand = |name: String| match principal_type == "AWS" && is_account_id(&name) {
+                        true => format!("arn:{partition}:iam::{name}:root"),
+                        false => name,
+                    };
+                    add(&[key, principal_type], texts(names).map(expand).collect());
+                }
+            }
+            "Condition" if value.is_object() => {
+                for (operator, tests) in members(value) {
+                    for (condition_key, values) in members(tests) {
+                        add(&[key, operator, &condition_key.to_lowercase()], texts(values).collect());
+                    }
+                }
+            }
+            _ => add(&[key], texts(value).collect()),
+        }
+    }
+    facts
+}

@@ -1,0 +1,20 @@
+//! A read-or-create registry for cloud resources that several Terraform configurations share.
+//!
+//! The binary is the product. This library exists so that `main.rs` has something to call.
+
+mod api;
+mod auth;
+mod cli;
+mod cloud;
+mod config;
+mod domain;
+mod fence;
+mod keyed;
+mod reconcile;
+mod server;
+mod service;
+mod store;
+mod ui;
+mod wire;
+
+pub use cli::run;

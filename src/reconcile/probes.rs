@@ -1,0 +1,76 @@
+//! Runs the `ready_when` probes of published values until they pass.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::config::probe::{TIMEOUT, Target};
+use crate::domain::error::Result;
+use crate::domain::input;
+use crate::domain::probe::ReadyWhen;
+use crate::service::Service;
+
+pub const EVERY: Duration = Duration::from_millis(500);
+const AGAIN_AFTER: Duration = Duration::from_secs(1);
+const MAX_BODY: usize = 4 << 20;
+
+pub async fn run_due(service: &Arc<Service>) -> Result<()> {
+    for key in service.store.due_probes(AGAIN_AFTER).await? {
+        // Each on its own, so that a target that hangs delays no other.
+        let service = service.clone();
+        tokio::spawn(async move {
+            if let Err(error) = run(&service, &key).await {
+                tracing::warn!(%error, "cannot record a probe");
+            }
+        });
+    }
+    Ok(())
+}
+
+async fn run(service: &Service, key: &str) -> Result<()> {
+    let Some(entry) = service.store.snapshot(key, None).await?.entry else { return Ok(()) };
+    let Some(declared) = entry.seen().and_then(|seen| seen.values.entry("ready_when")) else { return Ok(()) };
+    let ready_when: ReadyWhen = input::typed(&declared.value)?;
+    let outcome = match service.probe_target(&ready_when) {
+        Ok(target) => probe(target, &ready_when).await,
+        Err(_) => Err("its probe is no longer in the server's configuration".to_owned()),
+    };
+    service.settle_probe(&entry, outcome).await
+}
+
+async fn probe(target: &Target, ready_when: &ReadyWhen) -> Result<(), String> {
+    let unreachable = |cause: &dyn std::fmt::Debug| {
+        tracing::debug!(probe = ready_when.probe, ?cause, "a probe failed");
+        "the probe could not reach its target".to_owned()
+    };
+    let (base, client, token_file) = match target {
+        Target::Http { base, client, token_file } => (base, client, token_file),
+        Target::Tcp { address } => {
+            let connected = tokio::time::timeout(TIMEOUT, tokio::net::TcpStream::connect(address)).await;
+            return connected
+                .map_err(|cause| unreachable(&cause))?
+                .map(drop)
+                .map_err(|cause| unreachable(&cause));
+        }
+    };
+    let mut url = base.clone();
+    if let Some(path) = &ready_when.path {
+        url.set_path(&format!("{}/{path}", base.path().trim_end_matches('/')));
+    }
+    let mut request = client.get(url);
+    if let Some(path) = token_file {
+        let token =
+            tokio::fs::read_to_string(path).await.map_err(|_| "the probe's token file cannot be read")?;
+        request = request.bearer_auth(token.trim());
+    }
+    let mut response = request.send().await.map_err(|cause| unreachable(&cause))?;
+    let mut body = Vec::new();
+    while ready_when.json.is_some()
+        && let Some(chunk) = response.chunk().await.map_err(|cause| unreachable(&cause))?
+    {
+        body.extend(chunk);
+        if body.len() > MAX_BODY {
+            return Err("the probe's answer is larger than 4 MiB".into());
+        }
+    }
+    ready_when.check(response.status().as_u16(), &body)
+}

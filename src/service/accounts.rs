@@ -1,0 +1,164 @@
+//! From an account's name to credentials that are known to reach the right AWS account.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use moka::future::Cache;
+
+use super::Service;
+use crate::cloud::{Connection, Kind, Session, kinds};
+use crate::config::file::Config;
+use crate::domain::account::Account;
+use crate::domain::error::{Code, Error, Result};
+use crate::domain::identity::{Arn, Identity};
+use crate::domain::schema::Reference;
+use crate::domain::words;
+use crate::store::{Claim, Entry};
+use crate::wire::AccountItem;
+
+/// Credentials can be swapped under a running service, so the check is repeated.
+const VERIFY_EVERY: Duration = Duration::from_secs(300);
+const VERIFY_PATIENCE: Duration = Duration::from_secs(1);
+
+pub struct Accounts {
+    connections: BTreeMap<String, Arc<Connection>>,
+    verified: Cache<String, Arc<Account>>,
+}
+
+impl Accounts {
+    pub async fn new(config: &Config, patience: Duration) -> Self {
+        let base = Connection::base().await;
+        let mut connections = BTreeMap::new();
+        for (name, account) in &config.accounts {
+            connections.insert(name.clone(), Arc::new(Connection::new(&base, name, account, patience).await));
+        }
+        Self { connections, verified: Cache::builder().time_to_live(VERIFY_EVERY).build() }
+    }
+}
+
+fn mismatch(account: &str, real_id: &str, stored_name: &str, stored_id: &str) -> Error {
+    Code::AccountMismatch.because(format!(
+        "The credentials of account `{account}` reach AWS account {real_id}, but the registry holds resources of \
+         `{stored_name}` in {stored_id}. One name must stand for one AWS account: correct the credentials or ENSURED_CONFIG."
+    ))
+}
+
+/// Refuses to treat a resource as if it lived in another AWS account than it does.
+pub(super) fn check_home(entry: &Entry, account: &Account) -> Result<()> {
+    let name = &entry.record.identity.account;
+    match &entry.aws_id {
+        Some(stored) if *stored != account.id => Err(mismatch(name, &account.id, name, stored)),
+        _ => Ok(()),
+    }
+}
+
+impl Service {
+    pub(super) fn connection(&self, account: &str) -> Result<&Arc<Connection>> {
+        let found = self.accounts.connections.get(account);
+        found.ok_or_else(|| {
+            Error::invalid(
+                "account",
+                format!("`{}` is not in the server's configuration.", words::shorten(account, 80)),
+            )
+        })
+    }
+
+    fn account_of(&self, name: &str, caller_arn: &str) -> Result<Arc<Account>> {
+        let config = &self.config.accounts[name];
+        let account = Account::of_caller(caller_arn, config.guardrails.clone(), config.quotas);
+        account
+            .map(Arc::new)
+            .ok_or_else(|| Code::CloudRefused.because(format!("STS gave `{caller_arn}`, which is no ARN.")))
+    }
+
+    /// The account as AWS confirms it. No cloud call is made without this.
+    pub async fn verified_account(&self, name: &str) -> Result<Arc<Account>> {
+        let connection = self.connection(name)?;
+        let verify = async {
+            let caller_arn = Session::new(connection.clone(), None, None).caller_arn().await?;
+            let account = self.account_of(name, &caller_arn)?;
+            if let Some((stored_name, stored_id)) = self.store.contradiction(name, &account.id).await? {
+                return Err(mismatch(name, &account.id, &stored_name, &stored_id));
+            }
+            self.store.remember_caller(name, &caller_arn).await?;
+            Ok(account)
+        };
+        self.accounts.verified.try_get_with_by_ref(name, Box::pin(verify)).await.map_err(Arc::unwrap_or_clone)
+    }
+
+    /// The account for deciding: as last confirmed, if AWS does not answer now.
+    pub(super) async fn account(self: &Arc<Self>, kind: &dyn Kind, name: &str) -> Result<Arc<Account>> {
+        if kind.driver().is_none() {
+            return Ok(Arc::default());
+        }
+        if let Some(account) = self.accounts.verified.get(name).await {
+            return Ok(account);
+        }
+        let Some((_, caller_arn)) = self.store.callers().await?.into_iter().find(|(known, _)| known == name)
+        else {
+            return self.verified_account(name).await;
+        };
+        let (service, owned) = (self.clone(), name.to_owned());
+        let verifying = tokio::spawn(async move { service.verified_account(&owned).await });
+        match tokio::time::timeout(VERIFY_PATIENCE, verifying).await {
+            Ok(Ok(Ok(account))) => Ok(account),
+            Ok(Ok(Err(error))) if error.code == Code::AccountMismatch => Err(error),
+            _ => self.account_of(name, &caller_arn),
+        }
+    }
+
+    /// A session for one resource. Writes need the claim.
+    pub(super) async fn aws(
+        &self,
+        identity: &Identity,
+        expected: &Account,
+        claim: Option<&Claim>,
+    ) -> Result<Session> {
+        let name = &identity.account;
+        let account = self.verified_account(name).await?;
+        if account.id != expected.id {
+            return Err(mismatch(name, &account.id, name, &expected.id));
+        }
+        Ok(Session::new(
+            self.connection(name)?.clone(),
+            identity.region.clone(),
+            claim.map(|claim| claim.fence.clone()),
+        ))
+    }
+
+    pub async fn accounts(&self) -> Result<Vec<AccountItem>> {
+        let callers: BTreeMap<String, String> = self.store.callers().await?.into_iter().collect();
+        let item = |(name, connection): (&String, &Arc<Connection>)| AccountItem {
+            name: name.clone(),
+            aws_id: callers.get(name).and_then(|arn| Arn::parse(arn)).map(|arn| arn.account.to_owned()),
+            region: connection.default_region.clone(),
+        };
+        Ok(self.accounts.connections.iter().map(item).collect())
+    }
+
+    /// The identities of what a spec names, as far as it lies in configured accounts.
+    pub(super) async fn resolve(
+        &self,
+        from: &Identity,
+        home: &Account,
+        references: Vec<Reference>,
+    ) -> Result<Vec<Identity>> {
+        let is_home = |id: &Option<String>| id.as_ref().is_none_or(|id| *id == home.id || id == "aws");
+        let others = match references.iter().all(|reference| is_home(&reference.account_id)) {
+            true => Vec::new(),
+            false => self.accounts().await?,
+        };
+        let resolve = |reference: Reference| {
+            let account = match &reference.account_id {
+                Some(id) if *id != home.id => {
+                    &others.iter().find(|other| other.aws_id.as_ref() == Some(id))?.name
+                }
+                _ => &from.account,
+            };
+            Identity::new(kinds::find(reference.kind).ok()?, account, from.region.as_deref(), &reference.name)
+                .ok()
+        };
+        Ok(references.into_iter().filter_map(resolve).filter(|identity| identity.key != from.key).collect())
+    }
+}

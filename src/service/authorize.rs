@@ -1,0 +1,116 @@
+//! Whether a caller may carry out a decision.
+
+use std::time::Duration;
+
+use super::{Job, Service};
+use crate::cloud::{Session, kinds};
+use crate::domain::access::Permission;
+use crate::domain::decide::Decision;
+use crate::domain::error::{Code, Result};
+use crate::domain::guardrail;
+use crate::domain::identity::Identity;
+use crate::domain::record::{Action, Observation};
+use crate::domain::schema::CloudUser;
+use crate::domain::words;
+use crate::store::Snapshot;
+
+const PLAN_PATIENCE: Duration = Duration::from_millis(1500);
+
+impl Service {
+    /// An ensure that is about to write passes its session. Without one, what only AWS can tell is
+    /// checked if AWS answers soon.
+    pub(super) async fn authorize(
+        &self,
+        job: &Job,
+        snapshot: &Snapshot,
+        decision: &Decision,
+        aws: Option<&Session>,
+    ) -> Result<()> {
+        let (caller, request, schema) = (&job.caller, &job.request, job.kind.schema());
+        if decision.action == Action::None {
+            return Ok(());
+        }
+        let changes_others = match decision.creates {
+            true => schema.fields.iter().any(|field| field.reaches_users),
+            false => {
+                decision.changes.iter().any(|change| schema.has(&change.field, |field| field.reaches_users))
+            }
+        };
+        // First, because it may end in a guardrail's refusal, which a plan must not soften to a warning.
+        if changes_others {
+            Box::pin(self.authorize_reach(job, snapshot.seen(), aws)).await?;
+        }
+        let verb = if decision.takes_over { "take over" } else { decision.action.as_str() };
+        let with_spec = if decision.action == Action::Join && decision.needs == Permission::Write {
+            " with a spec of its own"
+        } else {
+            ""
+        };
+        caller.require(decision.needs, format_args!("{verb} {}{with_spec}", request.identity))?;
+
+        let Some(declaration) = &request.declaration else { return Ok(()) };
+        match &declaration.blueprint {
+            Some(name) if caller.has_blueprint(name) => return Ok(()),
+            Some(name) => caller.require(
+                Permission::Write,
+                format_args!("use the blueprint `{name}`, which was not granted to it"),
+            )?,
+            None => {}
+        }
+        let mut passed = job.kind.references(&declaration.values);
+        passed.retain(|reference| reference.passes_rights);
+        self.resolve(&request.identity, &job.account, passed)
+            .await?
+            .iter()
+            .try_for_each(|passed| caller.require_resource(passed))
+    }
+
+    /// Changing a policy changes everything that it is attached to.
+    async fn authorize_reach(
+        &self,
+        job: &Job,
+        seen: Option<&Observation>,
+        aws: Option<&Session>,
+    ) -> Result<()> {
+        let identity = &job.request.identity;
+        let users = self.cloud_users(job, seen, aws).await?;
+        if let Some(own) = users.iter().find(|user| job.account.acts_as(user.kind, &user.name)) {
+            return Err(guardrail::refusal(
+                "own_role",
+                format!("{identity} is attached to the service's own {own}. Manage it elsewhere."),
+            ));
+        }
+        let key_of = |user: &CloudUser| {
+            Some(Identity::new(kinds::find(user.kind).ok()?, &identity.account, None, &user.name).ok()?.key)
+        };
+        let mut reached = self.store.registered(&users.iter().filter_map(key_of).collect::<Vec<_>>()).await?;
+        reached.extend(self.store.referrers(&identity.key).await?);
+        reached.sort_by(|a, b| a.key.cmp(&b.key));
+        reached.dedup_by(|a, b| a.key == b.key);
+        let beyond = reached.iter().filter(|other| !job.caller.grant.covers(other)).count();
+        if beyond > 0 {
+            return Err(Code::Forbidden.because(format!(
+                "Writing {identity} changes the rights of {} outside the scope of the token `{}`. Use a token that may change them too.",
+                words::count(beyond, "resource"),
+                job.caller.name
+            )));
+        }
+        Ok(())
+    }
+
+    async fn cloud_users(
+        &self,
+        job: &Job,
+        seen: Option<&Observation>,
+        aws: Option<&Session>,
+    ) -> Result<Vec<CloudUser>> {
+        let Some((driver, seen)) = job.kind.driver().zip(seen) else { return Ok(Vec::new()) };
+        if let Some(aws) = aws {
+            return Ok(driver.users(aws, seen).await?);
+        }
+        let asking = async {
+            driver.users(&self.aws(&job.request.identity, &job.account, None).await.ok()?, seen).await.ok()
+        };
+        Ok(tokio::time::timeout(PLAN_PATIENCE, asking).await.ok().flatten().unwrap_or_default())
+    }
+}

@@ -1,0 +1,123 @@
+//! From what a caller typed to a request that is checked as far as can be without the records.
+
+use std::sync::Arc;
+
+use super::{Job, Service};
+use crate::cloud::{Kind, kinds};
+use crate::config::probe::Target;
+use crate::domain::access::Caller;
+use crate::domain::decide::check_declaration;
+use crate::domain::error::{Error, Result};
+use crate::domain::identity::{self, DEFAULT, Dependent, Identity};
+use crate::domain::ledger::Declaration;
+use crate::domain::probe::ReadyWhen;
+use crate::domain::request::{Blueprint, Request, check_source, read_declaration};
+use crate::domain::{input, words};
+use crate::wire::EnsureBody;
+
+impl Service {
+    pub(super) fn identify(
+        &self,
+        caller: &Caller,
+        kind: &str,
+        name: &str,
+        account: Option<&str>,
+        region: Option<&str>,
+    ) -> Result<(&'static dyn Kind, Identity)> {
+        let kind = kinds::find(kind)?;
+        let account = account.map_or(DEFAULT.to_owned(), |account| account.trim().to_lowercase());
+        let connection = self.connection(&account).map_err(|unknown| match caller.grant.is_admin() {
+            true => Error::invalid(
+                "account",
+                words::unknown("account", &account, self.config.accounts.keys().map(String::as_str)),
+            ),
+            false => unknown,
+        })?;
+        Ok((kind, Identity::new(kind, &account, region.or(connection.default_region.as_deref()), name)?))
+    }
+
+    pub(super) async fn intake(self: &Arc<Self>, caller: Arc<Caller>, body: EnsureBody) -> Result<Job> {
+        let (kind, identity) =
+            self.identify(&caller, &body.kind, &body.name, body.account.as_deref(), body.region.as_deref())?;
+        let dependent = Dependent::new(&body.consumer, body.via.as_deref())?;
+        caller.require_consumer(&dependent.consumer)?;
+        caller.require_resource(&identity)?;
+        if !self.config.accounts[&identity.account]
+            .kinds
+            .iter()
+            .any(|allowed| allowed.schema().kind == identity.kind)
+        {
+            let why = format!(
+                "{} is not among the `kinds` that the server allows in account `{}`.",
+                identity.kind, identity.account
+            );
+            return Err(Error::invalid("kind", why));
+        }
+        check_source(&body.source)?;
+        let request = Request {
+            declaration: self.declaration(kind, &identity, &body)?,
+            holder: body.holder.map(|holder| identity::label("holder", &holder)).transpose()?,
+            identity,
+            dependent,
+            take_over: body.take_over,
+            refresh: body.refresh,
+            source: body.source,
+        };
+        self.job(caller, request).await
+    }
+
+    pub(super) async fn job(self: &Arc<Self>, caller: Arc<Caller>, request: Request) -> Result<Job> {
+        let kind = kinds::find(&request.identity.kind)?;
+        let account = self.account(kind, &request.identity.account).await?;
+        check_declaration(kind, &account, &request)?;
+        Ok(Job { caller, request, kind, account })
+    }
+
+    pub(super) fn blueprint(&self, name: &str) -> Result<&Blueprint> {
+        let known = self.config.blueprints.keys().map(String::as_str);
+        self.config
+            .blueprints
+            .get(name.trim())
+            .ok_or_else(|| Error::invalid("blueprint", words::unknown("blueprint", name, known)))
+    }
+
+    fn declaration(
+        &self,
+        kind: &dyn Kind,
+        identity: &Identity,
+        body: &EnsureBody,
+    ) -> Result<Option<Declaration>> {
+        let own = read_declaration(kind.schema(), &body.spec, &body.remove, body.spec_version)?;
+        let declaration = match &body.blueprint {
+            None => own,
+            Some(_) if own.is_some_and(|own| !own.values.is_empty()) => {
+                return Err(Error::invalid(
+                    "blueprint",
+                    "stands in for `spec` and `remove`; send one or the other.",
+                ));
+            }
+            Some(name) => Some(self.blueprint(name)?.declare_for(identity, body.spec_version)?),
+        };
+        if let Some(ready_when) =
+            declaration.as_ref().and_then(|declared| declared.values.entry("ready_when"))
+        {
+            self.probe_target(&input::typed(&ready_when.value)?)?;
+        }
+        Ok(declaration)
+    }
+
+    pub fn probe_target(&self, ready_when: &ReadyWhen) -> Result<&Target> {
+        let known = self.config.probes.keys().map(String::as_str);
+        let why = match self.config.probes.get(&ready_when.probe) {
+            Some(Target::Tcp { .. }) if ready_when.is_http() => {
+                "a TCP probe takes no `path`, `status` or `json`.".to_owned()
+            }
+            Some(target) => return Ok(target),
+            None => format!(
+                "{} Probes are named in the server's configuration.",
+                words::unknown("probe", &ready_when.probe, known)
+            ),
+        };
+        Err(Error::invalid("spec.ready_when", why))
+    }
+}

@@ -1,0 +1,167 @@
+//! Who depends on a resource.
+
+use sqlx::types::Json;
+use sqlx::{Postgres, QueryBuilder, Row};
+use uuid::Uuid;
+
+use super::resources::identity;
+use super::scope::Scoped;
+use super::{Store, Tx};
+use crate::domain::access::Grant;
+use crate::domain::error::Result;
+use crate::domain::identity::{Dependent, Identity};
+use crate::domain::record::Dependency;
+
+/// The first few consumers that a token may see, and how many there are in all.
+#[derive(Debug)]
+pub struct Sample {
+    pub names: Vec<String>,
+    pub total: usize,
+}
+
+impl Store {
+    /// The consumers of any of `resources`.
+    pub async fn consumers_of(
+        &self,
+        resources: &[Uuid],
+        except: Option<&str>,
+        grant: &Grant,
+        most: i64,
+    ) -> Result<Sample> {
+        let mut query = QueryBuilder::<Postgres>::new(
+            "with d as (select distinct consumer from dependencies where resource_id = any(",
+        );
+        query.push_bind(resources).push(") and consumer <> ").push_bind(except.unwrap_or_default());
+        query.push(") select (select count(*) from d), array(select consumer from d where true");
+        query.consumers_in(grant, "consumer").push(" order by consumer limit ").push_bind(most).push(")");
+        let (total, names): (i64, _) = query.build_query_as().fetch_one(&self.pool).await?;
+        Ok(Sample { names, total: total as usize })
+    }
+
+    /// For each field and version, the first few who declare it.
+    pub async fn declarers(
+        &self,
+        id: Uuid,
+        fields: &[(&str, i32)],
+        except: Option<&Dependent>,
+        grant: &Grant,
+    ) -> Result<Vec<Vec<String>>> {
+        let (keys, versions): (Vec<&str>, Vec<i32>) = fields.iter().copied().unzip();
+        let mut query = QueryBuilder::<Postgres>::new(
+            "select array(select consumer || case via when 'default' then '' else ' (via ' || via || ')' end
+                          from dependencies where spec_version = f.version and f.key = any(fields) and resource_id = ",
+        );
+        query.push_bind(id).consumers_in(grant, "consumer");
+        if let Some(Dependent { consumer, via }) = except {
+            query.push(" and (consumer, via) <> (").push_bind(consumer).push(", ").push_bind(via).push(")");
+        }
+        query.push(" order by consumer limit 5) from unnest(").push_bind(keys).push(", ").push_bind(versions);
+        query.push(") with ordinality f(key, version, position) order by position");
+        Ok(query.build_query_scalar().fetch_all(&self.pool).await?)
+    }
+
+    pub async fn publisher(&self, id: Uuid) -> Result<Option<String>> {
+        let query = sqlx::query_scalar(
+            "select consumer from dependencies where resource_id = $1 and spec_version is not null",
+        );
+        Ok(query.bind(id).fetch_optional(&self.pool).await?)
+    }
+
+    /// Each resource that a consumer depends on, with the `via`.
+    pub async fn needs_of(&self, consumer: &str) -> Result<Vec<(Identity, String)>> {
+        let query = sqlx::query(
+            "select r.kind, r.account, r.region, r.name, r.key, r.ignores_case, d.via
+             from dependencies d join resources r on r.id = d.resource_id where consumer = $1 order by r.key, d.via",
+        );
+        Ok(query
+            .bind(consumer)
+            .try_map(|row| Ok((identity(&row)?, row.try_get("via")?)))
+            .fetch_all(&self.pool)
+            .await?)
+    }
+
+    /// Skips rows that are locked: their writer sets the time anyway, and waiting could deadlock.
+    pub async fn mark_seen(&self, seen: impl IntoIterator<Item = (Uuid, Dependent)>) -> Result<()> {
+        let (ids, (consumers, vias)): (Vec<Uuid>, (Vec<String>, Vec<String>)) =
+            seen.into_iter().map(|(id, dependent)| (id, (dependent.consumer, dependent.via))).unzip();
+        let query = sqlx::query(
+            "with touched as (
+                 update consumers set last_seen_at = now()
+                 where name in (select name from consumers where name = any($2) for update skip locked))
+             update dependencies set last_seen_at = now() where (resource_id, consumer, via) in (
+                 select d.resource_id, d.consumer, d.via from unnest($1, $2, $3) s(id, consumer, via)
+                 join dependencies d on (d.resource_id, d.consumer, d.via) = (s.id, s.consumer, s.via)
+                 where d.last_seen_at < now() - interval '1 minute' for update of d skip locked)",
+        );
+        query.bind(ids).bind(consumers).bind(vias).execute(&self.pool).await?;
+        Ok(())
+    }
+}
+
+impl Tx {
+    /// `refers_to` holds the keys of the resources that the declaration names.
+    pub async fn put_dependency(
+        &mut self,
+        id: Uuid,
+        dependent: &Dependent,
+        dependency: &Dependency,
+        can_create: bool,
+        refers_to: &[String],
+    ) -> Result<()> {
+        let declaration = dependency.declaration.as_ref();
+        let fields: Vec<&String> =
+            declaration.into_iter().flat_map(|declared| declared.values.iter()).map(|(key, _)| key).collect();
+        sqlx::query(
+            "with consumer as (
+                 insert into consumers as c values ($2, $6) on conflict (name) do update
+                 set source = case when $6 = '{}' then c.source else $6 end, last_seen_at = now())
+             insert into dependencies (resource_id, consumer, via, holders, declaration, source, spec_version, fields, can_create, refers_to)
+             values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+             on conflict (resource_id, consumer, via) do update set holders = $4, declaration = $5, source = $6,
+                 spec_version = $7, fields = $8, can_create = $9, refers_to = $10, last_seen_at = now()",
+        )
+        .bind(id)
+        .bind(&dependent.consumer)
+        .bind(&dependent.via)
+        .bind(&dependency.holders)
+        .bind(declaration.map(Json))
+        .bind(Json(&dependency.source))
+        .bind(declaration.map(|declared| declared.version))
+        .bind(fields)
+        .bind(can_create)
+        .bind(refers_to)
+        .execute(&mut *self.0)
+        .await?;
+        Ok(())
+    }
+
+    pub async fn set_holders(&mut self, id: Uuid, dependent: &Dependent, holders: &[String]) -> Result<()> {
+        let query = sqlx::query(
+            "update dependencies set holders = $4 where (resource_id, consumer, via) = ($1, $2, $3)",
+        );
+        query
+            .bind(id)
+            .bind(&dependent.consumer)
+            .bind(&dependent.via)
+            .bind(holders)
+            .execute(&mut *self.0)
+            .await?;
+        Ok(())
+    }
+
+    pub async fn remove_dependency(&mut self, id: Uuid, dependent: &Dependent) -> Result<()> {
+        let query = sqlx::query("delete from dependencies where (resource_id, consumer, via) = ($1, $2, $3)");
+        query.bind(id).bind(&dependent.consumer).bind(&dependent.via).execute(&mut *self.0).await?;
+        Ok(())
+    }
+
+    /// Turns a publisher that has been taken over into a user.
+    pub async fn clear_declarations(&mut self, id: Uuid) -> Result<()> {
+        let query = sqlx::query(
+            "update dependencies set declaration = null, spec_version = null, fields = '{}', can_create = false
+             where resource_id = $1 and spec_version is not null",
+        );
+        query.bind(id).execute(&mut *self.0).await?;
+        Ok(())
+    }
+}

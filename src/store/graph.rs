@@ -1,0 +1,129 @@
+//! Reads of the whole graph. None holds more than one batch in memory.
+
+use futures_util::TryStreamExt;
+use sqlx::Row;
+use sqlx::postgres::PgRow;
+use uuid::Uuid;
+
+use super::Store;
+use super::scope::{Query, Scoped, after};
+use crate::domain::access::Grant;
+use crate::domain::error::Result;
+use crate::domain::graph::{Edge, Node};
+use crate::domain::order::Needs;
+use crate::wire::{GraphQuery, Page};
+
+const BATCH: Option<i64> = Some(1000);
+
+/// Keeps the resources of `table` that belong in the graph.
+fn in_graph(query: &mut Query, table: &str, around: &GraphQuery, grant: &Grant) {
+    query.push(format!(" and {table}.phase <> 'deleted'")).resources_in(grant, table);
+    if let Some(id) = around.resource_id {
+        query.push(format!(" and {table}.id in (with c as (select id, key from resources where id = ")).push_bind(id).push(
+            ") select id from c union select from_id from c join refs on to_key = c.key
+               union select t.id from c join refs on from_id = c.id join resources t on t.key = to_key and t.phase <> 'deleted')",
+        );
+    }
+    if let Some(consumer) = &around.consumer {
+        query.push(format!(" and {table}.id in (select resource_id from dependencies where true"));
+        query.equals("consumer", Some(consumer)).consumers_in(grant, "consumer").push(")");
+    }
+}
+
+impl Store {
+    pub async fn resource_nodes(
+        &self,
+        around: &GraphQuery,
+        grant: &Grant,
+        cursor: &Option<String>,
+    ) -> Result<Page<Node>> {
+        let mut query = Query::new(
+            "select r.id, r.kind, r.name, r.account, r.region, r.status from resources r where r.id > ",
+        );
+        query.push_bind(after::<Uuid>(cursor)?.unwrap_or_default());
+        in_graph(&mut query, "r", around, grant);
+        let node = |row: &PgRow| {
+            let (id, kind, name, account, region, status) = sqlx::FromRow::from_row(row)?;
+            Ok((Node { id, kind, name, account, region, status }, id))
+        };
+        self.page(query.push(" order by r.id"), BATCH, node).await
+    }
+
+    pub async fn consumer_nodes(
+        &self,
+        around: &GraphQuery,
+        grant: &Grant,
+        cursor: &Option<String>,
+    ) -> Result<Page<Node>> {
+        let mut query = Query::new("select c.name from consumers c where c.name > ");
+        query
+            .push_bind(after::<String>(cursor)?.unwrap_or_default())
+            .consumers_in(grant, "c.name")
+            .equals("c.name", around.consumer.as_ref());
+        query.push(" and exists (select from dependencies d join resources r on r.id = d.resource_id where d.consumer = c.name");
+        query.equals("r.id", around.resource_id).resources_in(grant, "r").push(") order by c.name");
+        self.page(&mut query, BATCH, |row| {
+            row.try_get("name").map(|name: String| (Node::consumer(name.clone()), name))
+        })
+        .await
+    }
+
+    pub async fn reference_edges(
+        &self,
+        around: &GraphQuery,
+        grant: &Grant,
+        cursor: &Option<String>,
+    ) -> Result<Page<Edge>> {
+        let (from, key) = after::<(Uuid, String)>(cursor)?.unwrap_or_default();
+        let mut query = Query::new(
+            "select f.id, r.id, r.key, f.kind || ' ' || f.name, r.kind, r.name, r.account, coalesce(r.region, ''), r.status
+             from refs join resources f on f.id = from_id join resources r on r.key = to_key where (from_id, to_key) > (",
+        );
+        query.push_bind(from).push(", ").push_bind(key).push(")");
+        in_graph(&mut query, "f", around, grant);
+        in_graph(&mut query, "r", around, grant);
+        let edge = |row: &PgRow| {
+            let (from, to, key, dependent, kind, name, account, region, status): (
+                _,
+                _,
+                String,
+                _,
+                _,
+                _,
+                _,
+                _,
+                _,
+            ) = sqlx::FromRow::from_row(row)?;
+            let (relation, blank) = ("references".to_owned(), String::new);
+            let row = vec![
+                dependent,
+                relation.clone(),
+                blank(),
+                kind,
+                name,
+                account,
+                region,
+                status,
+                blank(),
+                blank(),
+                blank(),
+            ];
+            Ok((Edge { from, to, relation, via: None, row }, (from, key)))
+        };
+        self.page(query.push(" order by from_id, to_key"), BATCH, edge).await
+    }
+
+    pub async fn needs(&self) -> Result<Needs> {
+        let query = "select consumer, r.key, can_create, refers_to from dependencies join resources r on r.id = resource_id";
+        let mut rows = sqlx::query(query).fetch(&self.pool);
+        let mut needs = Needs::default();
+        while let Some(row) = rows.try_next().await? {
+            let consumer = row.try_get(0)?;
+            needs.add(consumer, row.try_get(1)?, row.try_get(2)?);
+            for key in row.try_get::<Vec<String>, _>(3)? {
+                needs.add(consumer, &key, false);
+            }
+        }
+        Ok(needs)
+    }
+}

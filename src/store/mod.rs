@@ -1,0 +1,123 @@
+//! All SQL.
+
+mod accounts;
+mod claims;
+mod dependencies;
+mod events;
+mod graph;
+mod listen;
+mod lists;
+mod references;
+mod resources;
+mod scope;
+mod tokens;
+mod upkeep;
+
+use std::str::FromStr;
+use std::time::Duration;
+
+use anyhow::{Context, bail};
+use sqlx::migrate::MigrateError;
+use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
+use sqlx::{ConnectOptions, Connection, PgPool, Postgres, Transaction};
+
+pub use claims::Claim;
+pub use events::Event;
+pub use lists::{Related, View};
+pub use resources::{Entry, Intent, Sighting, Snapshot};
+pub use tokens::{Purpose, StoredToken};
+
+use crate::domain::error::{Code, Error, Result};
+use crate::keyed::Keyed;
+
+pub struct Store {
+    pool: PgPool,
+    /// Apart from `pool`, so that a rush of requests cannot keep a claim from being renewed.
+    renewals: PgPool,
+    options: PgConnectOptions,
+    queues: Keyed<tokio::sync::Mutex<()>>,
+}
+
+/// A change, and everything that must be committed with it.
+pub struct Tx(Transaction<'static, Postgres>);
+
+fn pool(options: &PgConnectOptions, size: u32) -> PgPool {
+    PgPoolOptions::new()
+        .max_connections(size)
+        .acquire_timeout(Duration::from_secs(4))
+        // A busy connection was alive a moment ago, and a ping would double the cost of a plan.
+        .test_before_acquire(false)
+        .before_acquire(|connection, use_so_far| {
+            Box::pin(async move {
+                Ok(use_so_far.idle_for < Duration::from_millis(500) || connection.ping().await.is_ok())
+            })
+        })
+        .connect_lazy_with(options.clone())
+}
+
+impl Store {
+    /// Connects and migrates. Replicas that start together take turns through an advisory lock.
+    pub async fn open(url: &str, pool_size: u32) -> anyhow::Result<Self> {
+        let options = PgConnectOptions::from_str(url).context("DATABASE_URL is not a Postgres URL")?;
+        let options = options.application_name("ensured").disable_statement_logging();
+        let place = format!("{}:{}", options.get_host(), options.get_port());
+        let mut connection =
+            options.connect().await.with_context(|| format!("cannot connect to Postgres at {place}"))?;
+        match sqlx::migrate!().run(&mut connection).await {
+            Err(MigrateError::VersionMissing(version)) => bail!(
+                "the database was migrated by a newer ensured (schema version {version}), which this one \
+                 ({}) could damage. Run the newer one.",
+                env!("CARGO_PKG_VERSION")
+            ),
+            outcome => outcome.context("cannot migrate the database")?,
+        }
+        connection.close().await?;
+        Ok(Self {
+            pool: pool(&options, pool_size),
+            renewals: pool(&options, 2),
+            options,
+            queues: Keyed::default(),
+        })
+    }
+
+    pub async fn ping(&self) -> Result<()> {
+        sqlx::query("select 1").execute(&self.pool).await?;
+        Ok(())
+    }
+
+    /// Open and idle connections.
+    pub fn pool_usage(&self) -> (u32, usize) {
+        (self.pool.size(), self.pool.num_idle())
+    }
+
+    pub async fn begin(&self) -> Result<Tx> {
+        // A replica that freezes inside a transaction must not keep others from its rows.
+        Ok(Tx(self.pool.begin_with("begin; set local idle_in_transaction_session_timeout = '4s'").await?))
+    }
+}
+
+impl Tx {
+    pub async fn commit(self) -> Result<()> {
+        Ok(self.0.commit().await?)
+    }
+}
+
+impl From<sqlx::Error> for Error {
+    fn from(error: sqlx::Error) -> Self {
+        let passes = match &error {
+            sqlx::Error::Io(_) | sqlx::Error::Tls(_) | sqlx::Error::Protocol(_) => true,
+            sqlx::Error::PoolTimedOut | sqlx::Error::PoolClosed => true,
+            // Lost connections, failovers, deadlocks, shortages and shutdowns.
+            sqlx::Error::Database(error) => error.code().is_some_and(|code| {
+                ["08", "25", "40", "53", "57"].iter().any(|class| code.starts_with(class))
+            }),
+            _ => false,
+        };
+        if passes {
+            tracing::warn!(%error, "Postgres is unavailable");
+            return Code::Unavailable.because("The registry's database is unavailable.");
+        }
+        tracing::error!(%error, "a query failed");
+        Code::Internal.because("A database query failed. The server's log has the cause.")
+    }
+}

@@ -1,0 +1,108 @@
+//! A token's globs and a list's paging, as SQL.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use sqlx::postgres::PgRow;
+use sqlx::{Postgres, QueryBuilder};
+
+use super::Store;
+use crate::domain::access::Grant;
+use crate::domain::error::{Error, Result};
+use crate::domain::input;
+use crate::wire::Page;
+
+pub(super) type Query = QueryBuilder<Postgres>;
+
+/// Each method adds an `and` to the `where` clause.
+pub(super) trait Scoped {
+    fn consumers_in(&mut self, grant: &Grant, column: &str) -> &mut Self;
+    /// `table` has the columns `key` and `ignores_case`.
+    fn resources_in(&mut self, grant: &Grant, table: &str) -> &mut Self;
+    fn equals<'t, T: sqlx::Encode<'t, Postgres> + sqlx::Type<Postgres>>(
+        &mut self,
+        column: &str,
+        value: Option<T>,
+    ) -> &mut Self;
+    fn contains(&mut self, column: &str, text: Option<&str>) -> &mut Self;
+}
+
+fn literal(text: &str) -> String {
+    text.replace('\\', "\\\\").replace('%', "\\%").replace('_', "\\_")
+}
+
+fn like(glob: &str) -> String {
+    literal(glob).replace('*', "%").replace('?', "_")
+}
+
+impl Scoped for Query {
+    fn consumers_in(&mut self, grant: &Grant, column: &str) -> &mut Self {
+        if grant.is_admin() {
+            return self;
+        }
+        let patterns: Vec<String> = grant.consumers.iter().map(|glob| like(glob)).collect();
+        self.push(format!(" and ({column} is null or {column} like any(")).push_bind(patterns).push("))")
+    }
+
+    fn resources_in(&mut self, grant: &Grant, table: &str) -> &mut Self {
+        if grant.is_admin() {
+            return self;
+        }
+        let patterns: Vec<String> = grant.key_globs().map(|glob| like(&glob)).collect();
+        let folded: Vec<String> = patterns.iter().map(|pattern| pattern.to_lowercase()).collect();
+        self.push(format!(" and {table}.key like any(case when {table}.ignores_case then "));
+        self.push_bind(folded).push(" else ").push_bind(patterns).push(" end)")
+    }
+
+    fn equals<'t, T: sqlx::Encode<'t, Postgres> + sqlx::Type<Postgres>>(
+        &mut self,
+        column: &str,
+        value: Option<T>,
+    ) -> &mut Self {
+        match value {
+            Some(value) => self.push(format!(" and {column} = ")).push_bind(value),
+            None => self,
+        }
+    }
+
+    fn contains(&mut self, column: &str, text: Option<&str>) -> &mut Self {
+        match text {
+            Some(text) => {
+                self.push(format!(" and {column} ilike ")).push_bind(format!("%{}%", literal(text.trim())))
+            }
+            None => self,
+        }
+    }
+}
+
+/// The sort key of the last item on the page before.
+pub(super) fn after<K: DeserializeOwned>(cursor: &Option<String>) -> Result<Option<K>> {
+    let read = |cursor: &String| serde_json::from_value(input::parse(&hex::decode(cursor).ok()?).ok()?).ok();
+    let unknown = || Error::invalid("cursor", "must be the `next_cursor` of this list's page before.");
+    cursor.as_ref().map(|cursor| read(cursor).ok_or_else(unknown)).transpose()
+}
+
+impl Store {
+    /// Adds the limit to a sorted query. `item` also gives the row's sort key.
+    pub(super) async fn page<T, K: Serialize>(
+        &self,
+        query: &mut Query,
+        limit: Option<i64>,
+        item: impl Fn(&PgRow) -> sqlx::Result<(T, K)>,
+    ) -> Result<Page<T>> {
+        let limit = match limit.unwrap_or(100) {
+            limit @ 1..=1000 => limit as usize,
+            _ => return Err(Error::invalid("limit", "must be from 1 to 1000.")),
+        };
+        // Not kept as a prepared statement: the best plan depends on the filters' values.
+        let rows = query
+            .push(format!(" limit {}", limit + 1))
+            .build()
+            .persistent(false)
+            .fetch_all(&self.pool)
+            .await?;
+        let (items, keys): (Vec<T>, Vec<K>) =
+            rows.iter().take(limit).map(item).collect::<sqlx::Result<_>>()?;
+        let last = keys.last().filter(|_| rows.len() > limit);
+        Ok(Page { items, next_cursor: last.map(|key| hex::encode(serde_json::json!(key).to_string())) })
+    }
+}

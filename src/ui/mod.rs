@@ -1,0 +1,3 @@
+pub fn router() -> axum::Router<crate::api::App> {
+    axum::Router::new()
+}

@@ -1,0 +1,150 @@
+//! What the routes that act answer.
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use crate::domain::identity::Identity;
+use crate::domain::record::{Action, Change, Origin, Status, Warning};
+use crate::domain::schema::Outputs;
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Resource {
+    /// Null in a plan for a resource that is not registered yet.
+    pub id: Option<Uuid>,
+    pub kind: String,
+    pub account: String,
+    pub region: Option<String>,
+    pub name: String,
+    pub status: Status,
+    pub origin: Origin,
+    #[schema(value_type = Object)]
+    pub outputs: Outputs,
+}
+
+impl Resource {
+    pub fn new(
+        id: Option<Uuid>,
+        identity: Identity,
+        status: Status,
+        origin: Origin,
+        outputs: Outputs,
+    ) -> Self {
+        let Identity { kind, account, region, name, .. } = identity;
+        Self { id, kind, account, region, name, status, origin, outputs }
+    }
+
+    /// Its account and region, where they are not the usual.
+    pub fn place(&self) -> String {
+        let account =
+            Some(self.account.as_str()).filter(|account| *account != crate::domain::identity::DEFAULT);
+        account.into_iter().chain(self.region.as_deref()).collect::<Vec<_>>().join(" ")
+    }
+}
+
+/// Holds no clock and no count when `action` is `none`, so that it is the same every time.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Answer {
+    pub action: Action,
+    pub summary: String,
+    pub changes: Vec<Change>,
+    pub warnings: Vec<Warning>,
+    /// As it is once the action is done.
+    pub resource: Resource,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Found {
+    pub resource: Resource,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct ArnAnswer {
+    pub arn: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Released {
+    /// Whether the dependency ended. False when other holders keep it, or there was none.
+    pub released: bool,
+    pub summary: String,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Synced {
+    pub dry_run: bool,
+    pub released: Vec<SyncedItem>,
+    /// Dependencies outside the token's scope, which were left alone.
+    pub hidden: usize,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct SyncedItem {
+    pub kind: String,
+    pub account: String,
+    pub region: Option<String>,
+    pub name: String,
+    pub via: String,
+    /// False when only stale holders go.
+    pub ends: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Deleted {
+    pub resource: Resource,
+    /// False when only the record went.
+    pub removed_from_cloud: bool,
+    pub summary: String,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Recovered {
+    pub dry_run: bool,
+    pub resources: Vec<Resource>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct Reconciled {
+    /// Resources with unfinished work, or with something to collect.
+    pub tended: usize,
+    /// Resources compared with the cloud.
+    pub observed: usize,
+}
+
+/// No `Debug`, so that the secret cannot end up in a log.
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct IssuedToken {
+    pub id: Uuid,
+    /// Shown this once.
+    pub token: String,
+    pub name: String,
+    pub permissions: Vec<crate::domain::access::Permission>,
+    pub expires_at: Option<DateTime<Utc>>,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct SignInLink {
+    /// Follows the registry's URL. It works once.
+    pub path: String,
+}
+
+/// An RFC 9457 problem.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Problem {
+    #[serde(rename = "type")]
+    pub problem_type: String,
+    pub title: String,
+    pub status: u16,
+    /// Stable, for programs.
+    pub code: String,
+    /// The cause and the cure, for people.
+    pub detail: String,
+    /// Also in the server's log.
+    pub request_id: String,
+    /// Such as `field`, `rule`, `consumers` or `dependents`.
+    #[serde(flatten)]
+    #[schema(ignore)]
+    pub members: Map<String, Value>,
+}

@@ -1,0 +1,164 @@
+//! What the routes that read answer.
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use super::Resource;
+use crate::domain::access::Permission;
+use crate::domain::graph::{Edge, Node};
+use crate::domain::record::{Change, Labels, Status};
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Page<T> {
+    pub items: Vec<T>,
+    /// Null on the last page.
+    pub next_cursor: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct ResourceItem {
+    #[serde(flatten)]
+    pub resource: Resource,
+    /// Consumers' dependencies, those outside the token's scope included.
+    pub dependents: usize,
+    pub drifted: bool,
+    pub unused_since: Option<DateTime<Utc>>,
+    /// When it may be collected. Null if it never will be.
+    pub collect_after: Option<DateTime<Utc>>,
+    /// Why it was kept, or what its probe last saw.
+    pub note: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Detailed {
+    pub resource: ResourceDetail,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct ResourceDetail {
+    #[serde(flatten)]
+    pub item: ResourceItem,
+    /// The spec in force.
+    #[schema(value_type = Object)]
+    pub spec: Map<String, Value>,
+    /// What the cloud held when it was last observed, in the form of a spec.
+    #[schema(value_type = Option<Object>)]
+    pub observed: Option<Map<String, Value>>,
+    pub observed_at: Option<DateTime<Utc>>,
+    pub fields: Vec<FieldInForce>,
+    /// From what the cloud holds to what is declared.
+    pub drift: Vec<Change>,
+    /// Parts that nobody declares.
+    pub foreign_parts: Vec<String>,
+    /// Another tool that claims it, going by its system tags.
+    pub other_owner: Option<String>,
+    /// The registered resources that its spec names.
+    pub references: Vec<ResourceItem>,
+    /// The resources whose specs name it.
+    pub referenced_by: Vec<ResourceItem>,
+    pub impact: Impact,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct FieldInForce {
+    pub field: String,
+    /// Null when it is declared absent.
+    pub value: Value,
+    pub spec_version: i32,
+    pub declarers: usize,
+    /// The first few of them.
+    pub declared_by: Vec<String>,
+    /// Set when those who declared this value have left.
+    pub released_at: Option<DateTime<Utc>>,
+}
+
+/// What would break without a resource, directly or through references.
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct Impact {
+    pub resources: Vec<ResourceItem>,
+    pub resource_count: usize,
+    /// The first 200 that the token may see.
+    pub consumers: Vec<String>,
+    pub consumer_count: usize,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct DependencyItem {
+    pub consumer: String,
+    pub via: String,
+    pub resource_id: Uuid,
+    pub kind: String,
+    pub account: String,
+    pub region: Option<String>,
+    pub name: String,
+    /// The resource's.
+    pub status: Status,
+    /// Null when the consumer only uses the resource.
+    pub spec_version: Option<i32>,
+    /// The version in force, when it is above this one.
+    pub behind: Option<i32>,
+    /// Whether its declaration alone could create the resource.
+    pub can_create: bool,
+    pub holders: Vec<String>,
+    #[schema(value_type = std::collections::BTreeMap<String, String>)]
+    pub source: Labels,
+    pub last_seen_at: DateTime<Utc>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct ConsumerItem {
+    pub consumer: String,
+    pub dependencies: i64,
+    #[schema(value_type = std::collections::BTreeMap<String, String>)]
+    pub source: Labels,
+    pub last_seen_at: DateTime<Utc>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct EventItem {
+    pub id: i64,
+    pub at: DateTime<Utc>,
+    pub action: String,
+    /// The token's name, or `reconciler`.
+    pub actor: String,
+    pub summary: String,
+    pub changes: Vec<Change>,
+    pub consumer: Option<String>,
+    pub resource_id: Option<Uuid>,
+    pub kind: Option<String>,
+    pub account: Option<String>,
+    pub region: Option<String>,
+    pub name: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct TokenItem {
+    pub id: Uuid,
+    pub name: String,
+    pub permissions: Vec<Permission>,
+    pub consumers: Vec<String>,
+    pub resources: Vec<String>,
+    pub blueprints: Vec<String>,
+    pub created_by: String,
+    pub created_at: DateTime<Utc>,
+    pub expires_at: Option<DateTime<Utc>>,
+    pub revoked_at: Option<DateTime<Utc>>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct AccountItem {
+    pub name: String,
+    /// Null until AWS has confirmed it.
+    pub aws_id: Option<String>,
+    pub region: Option<String>,
+}
+
+/// The JSON form of the graph. It is streamed, so this type only describes it.
+#[derive(Serialize, ToSchema)]
+pub struct Graph {
+    pub nodes: Vec<Node>,
+    pub edges: Vec<Edge>,
+}

@@ -1,0 +1,145 @@
+//! Request bodies.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use crate::domain::access::Permission;
+use crate::domain::input::lenient;
+use crate::domain::record::Labels;
+
+/// Asks that a resource exists, and records that the consumer depends on it.
+#[derive(Debug, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(examples(json!({
+    "consumer": "prod/orders", "kind": "iam_role", "name": "dynamodb-access",
+    "spec": {"assume_role_policy": {"Version": "2012-10-17", "Statement": [
+        {"Effect": "Allow", "Principal": {"Service": "ecs-tasks.amazonaws.com"}, "Action": "sts:AssumeRole"}]}}
+})))]
+pub struct EnsureBody {
+    /// One root configuration, such as `prod/orders`.
+    #[serde(deserialize_with = "lenient::required_text")]
+    pub consumer: String,
+    #[serde(deserialize_with = "lenient::required_text")]
+    pub kind: String,
+    #[serde(deserialize_with = "lenient::required_text")]
+    pub name: String,
+    #[serde(default, deserialize_with = "lenient::text")]
+    pub account: Option<String>,
+    /// For regional kinds. Others ignore it.
+    #[serde(default, deserialize_with = "lenient::text")]
+    pub region: Option<String>,
+    /// Tells apart two uses of one resource by one consumer.
+    #[serde(default, deserialize_with = "lenient::text")]
+    pub via: Option<String>,
+    /// The module instance that makes the call.
+    #[serde(default, deserialize_with = "lenient::text")]
+    pub holder: Option<String>,
+    /// The kind's settings and parts. Without it the consumer only uses the resource.
+    #[serde(default)]
+    #[schema(value_type = Option<Object>)]
+    pub spec: Value,
+    /// Fields that must be absent, such as `inline_policies.admin`.
+    #[serde(default, deserialize_with = "lenient::list")]
+    pub remove: Vec<String>,
+    /// The highest version that sets a field wins it. The default is 1.
+    #[serde(default, deserialize_with = "lenient::integer")]
+    #[schema(minimum = 1)]
+    pub spec_version: Option<i64>,
+    /// A reviewed spec from the server's configuration, in place of `spec`.
+    #[serde(default, deserialize_with = "lenient::text")]
+    pub blueprint: Option<String>,
+    /// Allows changing what the registry found and did not make.
+    #[serde(default, deserialize_with = "lenient::flag")]
+    pub take_over: bool,
+    /// Looks at the cloud now, whatever the age of the last observation.
+    #[serde(default, deserialize_with = "lenient::flag")]
+    pub refresh: bool,
+    /// Seconds to wait for a resource that is absent or not ready.
+    #[serde(default, deserialize_with = "lenient::span")]
+    #[schema(value_type = Option<u32>, maximum = 900)]
+    pub wait: Option<Duration>,
+    /// Labels for the report, such as `repository` and `owner`.
+    #[serde(default, deserialize_with = "lenient::labels")]
+    #[schema(value_type = std::collections::BTreeMap<String, String>)]
+    pub source: Labels,
+}
+
+/// Names one dependency, or one holder of it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ReleaseBody {
+    /// Required, except in a sync's `keep`.
+    #[serde(default, deserialize_with = "lenient::text")]
+    pub consumer: Option<String>,
+    #[serde(deserialize_with = "lenient::required_text")]
+    pub kind: String,
+    #[serde(deserialize_with = "lenient::required_text")]
+    pub name: String,
+    #[serde(default, deserialize_with = "lenient::text")]
+    pub account: Option<String>,
+    #[serde(default, deserialize_with = "lenient::text")]
+    pub region: Option<String>,
+    #[serde(default, deserialize_with = "lenient::text")]
+    pub via: Option<String>,
+    /// Without it, the whole dependency is meant.
+    #[serde(default, deserialize_with = "lenient::text")]
+    pub holder: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SyncBody {
+    #[serde(deserialize_with = "lenient::required_text")]
+    pub consumer: String,
+    /// Every other dependency and holder of the consumer is released.
+    pub keep: Vec<ReleaseBody>,
+    #[serde(default, deserialize_with = "lenient::flag")]
+    pub dry_run: bool,
+}
+
+#[derive(Debug, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct TokenBody {
+    #[serde(deserialize_with = "lenient::required_text")]
+    pub name: String,
+    /// The highest counts, as each includes those before it.
+    #[serde(deserialize_with = "lenient::list")]
+    #[schema(value_type = Vec<Permission>)]
+    pub permissions: Vec<String>,
+    /// Globs such as `prod/*`. Required for all but `admin`.
+    #[serde(default, deserialize_with = "lenient::list")]
+    pub consumers: Vec<String>,
+    /// Globs such as `iam_role/app-*` or `staging:*`. Required for all but `admin`.
+    #[serde(default, deserialize_with = "lenient::list")]
+    pub resources: Vec<String>,
+    /// Globs for the blueprints that a `use` token may ask for.
+    #[serde(default, deserialize_with = "lenient::list")]
+    pub blueprints: Vec<String>,
+    /// Seconds, or a span such as `30d`. Without it the token lasts until it is revoked.
+    #[serde(default, deserialize_with = "lenient::span")]
+    #[schema(value_type = Option<u32>)]
+    pub expires_in: Option<Duration>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RecoverBody {
+    /// The default is `default`.
+    #[serde(default, deserialize_with = "lenient::text")]
+    pub account: Option<String>,
+    /// Where to look for regional kinds. The default is the account's region.
+    #[serde(default, deserialize_with = "lenient::list")]
+    pub regions: Vec<String>,
+    #[serde(default, deserialize_with = "lenient::flag")]
+    pub dry_run: bool,
+}
+
+/// Whether anything may be deleted from the cloud. A restored database pauses it.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Deletions {
+    pub paused: bool,
+}
