@@ -1,0 +1,57 @@
+# shellcheck shell=bash
+# Starts servers for a script, and stops exactly those when it ends. Source it after tools.sh.
+
+# Under /tmp and open to pass through, because as root Postgres runs as another user.
+scratch=$(mktemp -d /tmp/ensured.XXXXXX)
+chmod 711 "$scratch"
+started=()
+
+stop_all() {
+  local index
+  trap '' INT TERM
+  for ((index = ${#started[@]} - 1; index >= 0; index--)); do
+    kill "${started[index]}" 2>/dev/null || true
+    wait "${started[index]}" 2>/dev/null || true
+  done
+  rm -rf "$scratch"
+}
+trap stop_all EXIT
+trap 'exit 130' INT
+trap 'exit 143' TERM HUP
+
+# start NAME COMMAND...
+start() {
+  "${@:2}" >"$scratch/$1.log" 2>&1 &
+  started+=($!)
+}
+
+# Prints the first loopback URL in the log of the server that was started last.
+# url_of NAME
+url_of() {
+  local tries
+  for ((tries = 0; tries < 600; tries++)); do
+    grep -oE -m 1 'http://127\.0\.0\.1:[0-9]+' "$scratch/$1.log" 2>/dev/null && return
+    kill -0 "${started[${#started[@]} - 1]}" 2>/dev/null || break
+    sleep 0.2
+  done
+  tail -n 20 "$scratch/$1.log" >&2
+  die "$1 did not start"
+}
+
+start_moto() {
+  local url
+  say "starting moto, which stands in for AWS"
+  stay_on_loopback http://127.0.0.1:1
+  start moto env MOTO_IAM_LOAD_MANAGED_POLICIES=true moto_server --host 127.0.0.1 --port 0
+  url=$(url_of moto)
+  export AWS_ENDPOINT_URL=$url
+}
+
+# start_ensured BINARY [FLAG...]
+start_ensured() {
+  say "starting ensured and its Postgres"
+  start ensured "$1" serve --listen 127.0.0.1:0 --data-dir "$scratch/data" --log-format text "${@:2}"
+  ENSURED_URL=$(url_of ensured)
+  ENSURED_TOKEN=$(cat "$scratch/data/admin-token")
+  export ENSURED_URL ENSURED_TOKEN TF_VAR_ensured_url=$ENSURED_URL TF_VAR_ensured_token=$ENSURED_TOKEN
+}

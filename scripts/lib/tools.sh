@@ -1,0 +1,197 @@
+# shellcheck shell=bash
+# Finds the programs that the demo, the tests and the benchmark need, and installs the missing
+# ones into .tools. Source it; it expects $root to be the checkout.
+
+tools=${root:?}/.tools
+mkdir -p "$tools/bin" "$tools/plugins"
+export PATH="$tools/bin:$PATH"
+
+say() { printf '==> %s\n' "$*" >&2; }
+
+die() {
+  printf 'error: %s\n' "$*" >&2
+  exit 1
+}
+
+have() { command -v "$1" >/dev/null 2>&1; }
+
+# Runs an installer quietly, and shows the end of its output when it fails.
+quietly() {
+  "$@" >"$tools/install.log" 2>&1 || {
+    tail -n 15 "$tools/install.log" >&2
+    return 1
+  }
+}
+
+# conda_install PREFIX PACKAGE=VERSION
+conda_install() {
+  local manager
+  for manager in micromamba mamba conda; do
+    have "$manager" || continue
+    say "installing $2 from conda-forge"
+    rm -rf "${1:?}"
+    quietly "$manager" create --yes --prefix "$1" --override-channels --channel conda-forge "$2"
+    return
+  done
+  return 1
+}
+
+# conda_program PROGRAM PACKAGE=VERSION
+conda_program() {
+  local prefix=$tools/conda/${2%%=*}
+  conda_install "$prefix" "$2" && ln -sf "$(find "$prefix/" -name "$1" ! -type d | head -n 1)" "$tools/bin/$1"
+}
+
+# pip_program PROGRAM REQUIREMENT
+pip_program() {
+  local venv=$tools/python/$1
+  have python3 || return 1
+  say "installing $2 with pip"
+  if ! python3 -m venv "$venv" >/dev/null 2>&1; then
+    system_package python3-venv && quietly python3 -m venv "$venv" || return 1
+  fi
+  quietly "$venv/bin/pip" install "$2" && ln -sf "$venv/bin/$1" "$tools/bin/$1"
+}
+
+# Never asks for a password: without root or passwordless sudo, the caller prints the line to run.
+system_package() {
+  local as_root=(env DEBIAN_FRONTEND=noninteractive)
+  if have brew; then
+    say "installing $1 with brew"
+    quietly brew install "$1"
+    return
+  fi
+  if [ "$(id -u)" != 0 ]; then
+    have sudo && sudo -n true 2>/dev/null || return 1
+    as_root=(sudo -n "${as_root[@]}")
+  fi
+  if have apt-get; then
+    say "installing $1 with apt-get"
+    quietly "${as_root[@]}" apt-get update && quietly "${as_root[@]}" apt-get install --yes --no-install-recommends "$1"
+  elif have dnf; then
+    say "installing $1 with dnf"
+    quietly "${as_root[@]}" dnf install --assumeyes "$1"
+  else
+    return 1
+  fi
+}
+
+# missing PROGRAM COMMAND
+missing() { die "$1 is missing and could not be installed. Install it, then run this again: $2"; }
+
+# need_conda PROGRAM PACKAGE=VERSION SYSTEM_PACKAGE
+need_conda() {
+  have "$1" || conda_program "$1" "$2" || { system_package "$3" && have "$1"; } ||
+    missing "$1" "micromamba install -c conda-forge $2"
+}
+
+# need_pip PROGRAM REQUIREMENT
+need_pip() {
+  # A version manager's shim is on PATH even when the program behind it is not installed.
+  "$1" --help >/dev/null 2>&1 || pip_program "$1" "$2" || missing "$1" "pipx install '$2'"
+}
+
+# need_system PROGRAM PACKAGE
+need_system() {
+  have "$1" || system_package "$2" || missing "$1" "sudo apt-get install $2"
+}
+
+need_rust() {
+  have cargo || missing "Rust 1.95 or newer" "rustup default stable (see https://rustup.rs)"
+  need_system cc gcc
+}
+
+need_moto() { need_pip moto_server 'moto[server]==5.2.7'; }
+
+# Prints the folder that holds initdb and its siblings.
+postgres_bin() {
+  local initdb
+  for initdb in "$(command -v initdb)" "$tools"/conda/postgresql/bin/initdb /usr/lib/postgresql/*/bin/initdb; do
+    if [ -x "$initdb" ]; then
+      dirname "$(readlink -f "$initdb")"
+      return
+    fi
+  done
+  return 1
+}
+
+conda_postgres() {
+  local prefix=$tools/conda/postgresql outside
+  # Postgres refuses root, and the user it runs as instead may be unable to enter the checkout.
+  if [ "$(id -u)" = 0 ] && ! su nobody -s /bin/sh -c "test -x $(printf %q "$tools")" 2>/dev/null; then
+    outside=$(mktemp -d /var/tmp/ensured-postgres.XXXXXX)
+    chmod 755 "$outside"
+    mkdir -p "$tools/conda"
+    conda_install "$outside/postgresql" postgresql=18.6 && ln -sfn "$outside/postgresql" "$prefix"
+  else
+    conda_install "$prefix" postgresql=18.6
+  fi
+}
+
+need_postgres() {
+  local bin
+  postgres_bin >/dev/null || conda_postgres || system_package postgresql || true
+  bin=$(postgres_bin) || missing Postgres "sudo apt-get install postgresql"
+  export PATH="$bin:$PATH"
+}
+
+# need_provider NAME VERSION [NAMESPACE]
+# Without conda, `terraform init` downloads the provider as usual.
+need_provider() {
+  local prefix=$tools/conda/provider-$1 namespace=${3:-hashicorp} registry
+  if [ ! -d "$tools/plugins/registry.opentofu.org/$namespace/$1" ] &&
+    conda_install "$prefix" "terraform-provider-$1=$2"; then
+    for registry in registry.terraform.io registry.opentofu.org; do
+      mkdir -p "$tools/plugins/$registry/$namespace"
+      # Hard links, because OpenTofu skips a symbolic one.
+      cp -al "$prefix"/plugins/*/*/"$1" "$tools/plugins/$registry/$namespace/"
+    done
+  fi
+  write_terraform_config
+}
+
+write_terraform_config() {
+  local provider mirrored=""
+  for provider in "$tools"/plugins/*/*/*; do
+    [ -d "$provider" ] && mirrored+="\"${provider#"$tools/plugins/"}\", "
+  done
+  cat >"$tools/terraformrc" <<CONFIG
+provider_installation {
+  filesystem_mirror {
+    path = "$tools/plugins"
+  }
+  direct {
+    exclude = [$mirrored]
+  }
+}
+CONFIG
+  export TF_CLI_CONFIG_FILE=$tools/terraformrc
+}
+
+# Makes it impossible for anything started from here to reach a real AWS account.
+# stay_on_loopback AWS_ENDPOINT
+stay_on_loopback() {
+  unset "${!AWS_@}" "${!ENSURED_@}" DATABASE_URL
+  export AWS_EC2_METADATA_DISABLED=true CHECKPOINT_DISABLE=1 AWS_ENDPOINT_URL=$1 AWS_REGION=us-east-1
+  export AWS_ACCESS_KEY_ID=testing AWS_SECRET_ACCESS_KEY=testing
+  export AWS_CONFIG_FILE=/dev/null AWS_SHARED_CREDENTIALS_FILE=/dev/null
+  export NO_PROXY=127.0.0.1,localhost${NO_PROXY:+,$NO_PROXY}
+}
+
+# What every script needs to run the service and apply a configuration.
+need_basics() {
+  need_rust
+  need_system curl curl
+  need_postgres
+  need_moto
+  need_conda terraform terraform=1.15.5 terraform
+  need_provider http 3.6.0
+}
+
+# Sets $ensured to the binary. `build release` optimises it.
+build() {
+  local profile=${1:-dev}
+  cargo build --locked --manifest-path "$root/Cargo.toml" --profile "$profile"
+  # shellcheck disable=SC2034 # read by the scripts that source this file
+  ensured=${CARGO_TARGET_DIR:-$root/target}/${profile/dev/debug}/ensured
+}

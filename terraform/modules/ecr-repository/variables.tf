@@ -1,0 +1,49 @@
+variable "name" {
+  description = "The repository's name."
+  type        = string
+
+  validation {
+    condition     = can(regex("^[a-z0-9][a-z0-9._/-]{1,255}$", trimspace(var.name)))
+    error_message = "The name must be 2 to 256 lower-case letters, digits and ._/-."
+  }
+}
+
+variable "region" {
+  description = "The region. The default is the account's."
+  type        = string
+  default     = null
+}
+
+variable "image_tag_mutability" {
+  description = "MUTABLE or IMMUTABLE."
+  type        = string
+  default     = null
+
+  validation {
+    condition     = var.image_tag_mutability == null || can(regex("^(?i)(IM)?MUTABLE$", var.image_tag_mutability))
+    error_message = "The image_tag_mutability must be MUTABLE or IMMUTABLE."
+  }
+}
+
+variable "image_scanning_configuration" {
+  description = "Whether images are scanned when pushed."
+  type        = object({ scan_on_push = bool })
+  default     = null
+}
+
+variable "lifecycle_policy" {
+  description = "The lifecycle policy, as JSON."
+  type        = string
+  default     = null
+
+  validation {
+    condition     = var.lifecycle_policy == null || can(jsondecode(var.lifecycle_policy))
+    error_message = "The lifecycle_policy must be JSON, as jsonencode gives."
+  }
+}
+
+variable "tags" {
+  description = "Tags, which are united with other consumers'."
+  type        = map(string)
+  default     = {}
+}

@@ -1,0 +1,4 @@
+output "name" {
+  description = "The published name."
+  value       = module.resource.name
+}

@@ -1,0 +1,37 @@
+# How a spec is merged with other consumers'. Every module for a cloud resource links to this file.
+
+variable "spec_version" {
+  description = "Raise it to change a field that others declare too. The highest version wins."
+  type        = number
+  default     = null
+
+  validation {
+    condition     = var.spec_version == null ? true : var.spec_version >= 1 && floor(var.spec_version) == var.spec_version
+    error_message = "The spec_version must be a whole number, at least 1."
+  }
+}
+
+variable "remove" {
+  description = "Fields that must be absent, such as inline_policies.admin."
+  type        = set(string)
+  default     = []
+}
+
+variable "blueprint" {
+  description = "A reviewed spec in the registry's configuration, in place of one here."
+  type        = string
+  default     = null
+}
+
+variable "take_over" {
+  description = "Lets the registry change a resource or a part that it found and did not make."
+  type        = bool
+  default     = false
+}
+
+variable "create_during_plan" {
+  description = "Creates or changes the resource while planning, for a provider that needs it then. A plan is no longer free of effects."
+  type        = bool
+  default     = false
+  nullable    = false
+}
