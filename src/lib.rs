@@ -9,6 +9,7 @@ mod cloud;
 mod config;
 mod domain;
 mod fence;
+mod hcl;
 mod keyed;
 mod reconcile;
 mod server;

@@ -45,9 +45,17 @@ pub async fn resources(
 }
 
 /// A resource with its spec, drift and references
-#[utoipa::path(get, path = "/v1/resources/{id}", tag = "records", params(("id" = uuid::Uuid, Path)),
+#[utoipa::path(get, path = "/v1/resources/{id}", tag = "records", params(("id" = uuid::Uuid, Path), DetailQuery),
     responses((status = 200, description = "Also for one that was deleted", body = Detailed)))]
-pub async fn resource(State(app): State<App>, Known(caller): Known, Id(id): Id) -> Result<Json<Detailed>> {
+pub async fn resource(
+    State(app): State<App>,
+    Known(caller): Known,
+    Id(id): Id,
+    Query(query): Query<DetailQuery>,
+) -> Result<Json<Detailed>> {
+    if query.refresh {
+        app.service.refresh(&caller, id).await?;
+    }
     Ok(Json(Detailed { resource: app.service.resource(&caller, id).await? }))
 }
 

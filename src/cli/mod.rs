@@ -1,17 +1,163 @@
-//! The command line.
-use clap::Parser;
+//! The command line. All but a few commands reach the service over HTTP.
+
+mod admin;
+mod backup;
+mod check;
+mod client;
+mod consume;
+mod export;
+mod import;
+mod inspect;
+mod local;
+mod output;
+mod state;
+mod sync;
+mod target;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::config::settings::Settings;
+use client::{Client, Connection, Exit};
+
 #[derive(Parser)]
-enum Command {
-    Serve(crate::config::settings::Settings),
+#[command(name = "ensured", version, about, max_term_width = 110)]
+#[command(after_help = "Client commands read their token from ENSURED_TOKEN.\n\n\
+    Exit codes: 0 done, 1 error, 2 work to do (plan --detailed-exitcode), 3 not found or not ready,\n\
+    4 conflict or in use, 5 not allowed, 6 registry or AWS unavailable.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
 }
-#[tokio::main]
-pub async fn run() -> std::process::ExitCode {
-    let Command::Serve(settings) = Command::parse();
-    match crate::server::serve(settings).await {
-        Ok(()) => 0.into(),
-        Err(error) => {
-            eprintln!("error: {error:#}");
-            1.into()
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the registry
+    Serve(Settings),
+    #[command(flatten)]
+    Remote(Box<Remote>),
+    /// Check the configuration file
+    #[command(subcommand)]
+    Config(local::ConfigCommand),
+    /// Print the least-privilege IAM policy for the service's own identity
+    IamPolicy(local::IamPolicy),
+    /// Dump the registry's database to a file
+    Backup(backup::Backup),
+    /// Load a dump into an empty database or a new data folder
+    Restore(backup::Backup),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(clap::Args)]
+struct With<T: clap::Args> {
+    #[command(flatten)]
+    arguments: T,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+#[derive(clap::Args)]
+struct Nothing {}
+
+/// Declares the commands that call the registry, each with the function that runs it.
+macro_rules! remote_commands {
+    ($($(#[$about:meta])* $name:ident($arguments:ty) => $run:path,)+) => {
+        #[derive(Subcommand)]
+        enum Remote { $($(#[$about])* $name(With<$arguments>),)+ }
+
+        impl Remote {
+            async fn run(self) -> anyhow::Result<()> {
+                match self { $(Self::$name(with) => $run(&Client::new(with.connection)?, with.arguments).await,)+ }
+            }
+        }
+    };
+}
+
+remote_commands! {
+    /// Say what an ensure would do
+    Plan(consume::Plan) => consume::plan,
+    /// Read or create a resource, and record the dependency
+    Ensure(consume::Ensure) => consume::ensure,
+    /// End a dependency
+    Release(consume::Release) => consume::release,
+    /// Print a resource's outputs
+    Lookup(consume::Lookup) => consume::lookup,
+    /// Wait until a resource is ready, then print its outputs
+    Wait(consume::Wait) => consume::wait,
+    /// List resources
+    List(inspect::List) => inspect::list,
+    /// Show a resource's spec, who declared it, and its drift
+    Show(target::Target) => inspect::show,
+    /// List who depends on a resource
+    WhoUses(target::Target) => inspect::who_uses,
+    /// List what a consumer depends on
+    Needs(inspect::Needs) => inspect::needs,
+    /// Print the dependency graph
+    Graph(inspect::Graph) => inspect::graph,
+    /// Print the waves in which consumers can be applied
+    Order(inspect::Order) => inspect::order,
+    /// Show who did what, newest first
+    Events(inspect::Events) => inspect::events,
+    /// Print a link that signs in to the report once
+    Report(Nothing) => admin::report,
+    /// Delete a resource that nothing depends on
+    Delete(admin::Delete) => admin::delete,
+    /// Make a consumer's recorded dependencies match its Terraform state
+    Sync(sync::Sync) => sync::sync,
+    /// Find what existing states share, adopt it, and print the blocks to switch over
+    Import(import::Import) => import::import,
+    /// Fail if a Terraform plan would delete or replace what other consumers depend on
+    Check(check::Check) => check::check,
+    /// Print the blocks that hand a resource back to plain Terraform
+    Export(export::Export) => export::export,
+    /// Create, list, revoke and exchange tokens
+    Token(admin::Token) => admin::token,
+    /// Show, pause or resume deletions from the cloud
+    Deletions(admin::Deletions) => admin::deletions,
+    /// Rebuild ownership from the ensured:id tags after the database was lost
+    Recover(admin::Recover) => admin::recover,
+    /// Run the reconciler now
+    Reconcile(Nothing) => admin::reconcile,
+}
+
+impl Command {
+    async fn run(self) -> anyhow::Result<()> {
+        match self {
+            Self::Serve(settings) => crate::server::serve(settings).await,
+            Self::Remote(remote) => Box::pin(remote.run()).await,
+            Self::Config(command) => local::config(command),
+            Self::IamPolicy(arguments) => local::iam_policy(arguments),
+            Self::Backup(arguments) => backup::backup(arguments).await,
+            Self::Restore(arguments) => backup::restore(arguments).await,
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "ensured", &mut script);
+                output::raw(&script)
+            }
         }
     }
+}
+
+/// Runs the command in the process's arguments.
+#[tokio::main]
+pub async fn run() -> ExitCode {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        // clap would exit with 2, which here means "there is work to do".
+        Err(usage) => return ExitCode::from(u8::from(usage.print().is_err() || usage.use_stderr())),
+    };
+    let Err(error) = cli.command.run().await else { return ExitCode::SUCCESS };
+    if error
+        .downcast_ref::<std::io::Error>()
+        .is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe)
+    {
+        return ExitCode::SUCCESS;
+    }
+    let code = error.downcast_ref::<Exit>().map_or(1, |exit| exit.code);
+    if code != Exit::WORK_TO_DO {
+        output::note(format!("error: {error:#}"));
+    }
+    ExitCode::from(code)
 }

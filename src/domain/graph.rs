@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
+use super::identity::place;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
 #[schema(as = GraphFormat)]
@@ -63,9 +65,10 @@ impl Node {
 
     fn label(&self) -> String {
         let Some(account) = &self.account else { return self.name.clone() };
-        let account = Some(account).filter(|account| *account != super::identity::DEFAULT);
-        let place = [account, self.region.as_ref()].into_iter().flatten().map(|part| format!(" ({part})"));
-        format!("{} {}{}", self.kind, self.name, place.collect::<String>())
+        match place(account, self.region.as_deref()).as_str() {
+            "" => format!("{} {}", self.kind, self.name),
+            place => format!("{} {} ({place})", self.kind, self.name),
+        }
     }
 }
 

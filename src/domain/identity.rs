@@ -64,6 +64,16 @@ impl fmt::Display for Identity {
     }
 }
 
+/// The account and the region, as far as they need saying.
+pub fn place(account: &str, region: Option<&str>) -> String {
+    Some(account)
+        .filter(|account| *account != DEFAULT)
+        .into_iter()
+        .chain(region)
+        .collect::<Vec<_>>()
+        .join(", ")
+}
+
 pub fn read_region(typed: &str) -> Result<String> {
     let region = typed.trim().to_lowercase();
     let parts: Vec<&str> = region.split('-').collect();

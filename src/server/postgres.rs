@@ -16,7 +16,6 @@ use tokio::process::Command;
 use super::admin_token::secret_file;
 
 const USER: &str = "ensured";
-pub const DATABASE: &str = "postgres";
 
 pub struct PrivatePostgres {
     bin: PathBuf,
@@ -68,24 +67,16 @@ impl PrivatePostgres {
 
     pub fn url(&self) -> SecretString {
         format!(
-            "postgres://{USER}:{}@127.0.0.1:{}/{DATABASE}?sslmode=disable",
+            "postgres://{USER}:{}@127.0.0.1:{}/postgres?sslmode=disable",
             self.password.expose_secret(),
             self.port
         )
         .into()
     }
 
-    /// A client program of the same version, logged in through its environment.
-    pub fn client(&self, program: &str) -> Command {
-        let mut command = Command::new(self.bin.join(program));
-        command.envs([
-            ("PGHOST", "127.0.0.1"),
-            ("PGPORT", &self.port.to_string()),
-            ("PGUSER", USER),
-            ("PGDATABASE", DATABASE),
-        ]);
-        command.env("PGPASSWORD", self.password.expose_secret());
-        command
+    /// One of the programs of its own version.
+    pub fn program(&self, name: &str) -> PathBuf {
+        self.bin.join(name)
     }
 
     /// Starts it again whenever it has died. It never returns.
@@ -107,7 +98,7 @@ impl PrivatePostgres {
     }
 
     fn command(&self, program: &str) -> Command {
-        let mut command = Command::new(self.bin.join(program));
+        let mut command = Command::new(self.program(program));
         // Its own process group keeps Ctrl-C from stopping it under requests that are still running.
         command.env_clear().env("LC_ALL", "C").current_dir(&self.home).process_group(0).stdin(Stdio::null());
         if let Some(user) = &self.run_as {
@@ -201,7 +192,7 @@ fn unprivileged_user(home: &Path) -> anyhow::Result<Option<User>> {
 }
 
 /// The folder of `initdb`: on PATH, or where packages put it. A cluster needs its own major version.
-pub fn find_binaries(version: Option<&str>) -> anyhow::Result<PathBuf> {
+fn find_binaries(version: Option<&str>) -> anyhow::Result<PathBuf> {
     let on_path = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect::<Vec<_>>();
     let parents = ["/usr/lib/postgresql", "/usr", "/opt/homebrew/opt", "/usr/local/opt"];
     let mut packaged: Vec<PathBuf> = parents

@@ -18,19 +18,10 @@ use crate::wire::{Deleted, Resource};
 
 const NAMED: usize = 10;
 
-pub(super) fn unknown(id: Uuid) -> Error {
-    Code::NotFound.because(format!("There is no resource {id} within this token's scope."))
-}
-
 impl Service {
     pub async fn delete(self: &Arc<Self>, caller: Arc<Caller>, id: Uuid, forget: bool) -> Result<Deleted> {
         caller.require(Permission::Write, "delete a resource")?;
-        let entry = self
-            .store
-            .entry(id)
-            .await?
-            .filter(|entry| caller.grant.covers(&entry.record.identity))
-            .ok_or_else(|| unknown(id))?;
+        let entry = self.entry_in_scope(&caller, id).await?;
         self.detached(|service| async move {
             let key = &entry.record.identity.key;
             let claim = service.claim(key).await?;

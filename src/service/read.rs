@@ -5,7 +5,6 @@ use std::sync::Arc;
 use uuid::Uuid;
 
 use super::Service;
-use super::delete::unknown;
 use super::observe::Located;
 use crate::cloud::kinds;
 use crate::domain::access::Caller;
@@ -18,6 +17,10 @@ use crate::store::{Entry, Related, View};
 use crate::wire::*;
 
 const MOST_RELATED: i64 = 200;
+
+fn unknown(id: Uuid) -> Error {
+    Code::NotFound.because(format!("There is no resource {id} within this token's scope."))
+}
 
 impl Service {
     pub fn view<'a>(&self, caller: &'a Caller) -> View<'a> {
@@ -118,11 +121,28 @@ impl Service {
         self.store.resources(query, self.view(caller)).await
     }
 
+    /// Observes a resource now, so that its detail is current.
+    pub async fn refresh(&self, caller: &Caller, id: Uuid) -> Result<()> {
+        let entry = self.entry_in_scope(caller, id).await?;
+        if entry.aws_id.is_some() && entry.record.status != Status::Deleted {
+            self.check_drift(&entry.record.identity).await?;
+        }
+        Ok(())
+    }
+
+    pub(super) async fn entry_in_scope(&self, caller: &Caller, id: Uuid) -> Result<Entry> {
+        self.store
+            .entry(id)
+            .await?
+            .filter(|entry| caller.grant.covers(&entry.record.identity))
+            .ok_or_else(|| unknown(id))
+    }
+
     pub async fn resource(&self, caller: &Caller, id: Uuid) -> Result<ResourceDetail> {
         let view = self.view(caller);
         let item =
             self.store.related(Related::WithId(id), 1, view).await?.pop().ok_or_else(|| unknown(id))?;
-        let entry = self.store.entry(id).await?.ok_or_else(|| unknown(id))?;
+        let entry = self.entry_in_scope(caller, id).await?;
         let (record, seen) = (&entry.record, entry.seen());
         let schema = kinds::find(&record.identity.kind)?.schema();
         let is_live = record.status != Status::Deleted;

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use crate::domain::identity::Identity;
+use crate::domain::identity::{Identity, place};
 use crate::domain::record::{Action, Change, Origin, Status, Warning};
 use crate::domain::schema::Outputs;
 
@@ -36,11 +36,17 @@ impl Resource {
         Self { id, kind, account, region, name, status, origin, outputs }
     }
 
-    /// Its account and region, where they are not the usual.
     pub fn place(&self) -> String {
-        let account =
-            Some(self.account.as_str()).filter(|account| *account != crate::domain::identity::DEFAULT);
-        account.into_iter().chain(self.region.as_deref()).collect::<Vec<_>>().join(" ")
+        place(&self.account, self.region.as_deref())
+    }
+}
+
+impl std::fmt::Display for Resource {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self.place().as_str() {
+            "" => write!(out, "{} {}", self.kind, self.name),
+            place => write!(out, "{} {} ({place})", self.kind, self.name),
+        }
     }
 }
 

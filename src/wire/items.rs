@@ -108,6 +108,21 @@ pub struct DependencyItem {
     pub last_seen_at: DateTime<Utc>,
 }
 
+impl DependencyItem {
+    pub fn place(&self) -> String {
+        crate::domain::identity::place(&self.account, self.region.as_deref())
+    }
+
+    /// How the consumer depends on the resource, in a few words.
+    pub fn role(&self) -> String {
+        match (self.spec_version, self.behind) {
+            (None, _) => "uses".to_owned(),
+            (Some(version), None) => format!("declares v{version}"),
+            (Some(version), Some(leading)) => format!("declares v{version}, behind v{leading}"),
+        }
+    }
+}
+
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct ConsumerItem {
     pub consumer: String,

@@ -131,6 +131,16 @@ pub struct OrderQuery {
 #[derive(Debug, Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
+pub struct DetailQuery {
+    /// Looks at the cloud first.
+    #[serde(default, deserialize_with = "lenient::flag")]
+    #[param(required = false)]
+    pub refresh: bool,
+}
+
+#[derive(Debug, Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
 pub struct DeleteQuery {
     /// Drops the record and leaves the cloud object.
     #[serde(default, deserialize_with = "lenient::flag")]

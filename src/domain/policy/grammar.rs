@@ -34,6 +34,7 @@ const OPERATORS: &str = "StringEquals StringNotEquals StringEqualsIgnoreCase Str
 pub fn read(typed: &Value, usage: Usage) -> Result<Value, String> {
     let mut document = Value::Object(input::object(typed)?);
     tidy(&mut document);
+    quote_scalars(&mut document);
     check_characters(&document)?;
     known_keys(&document, "policy key", &["Version", "Id", "Statement"])?;
     let version = &document["Version"];
@@ -74,6 +75,16 @@ fn tidy(document: &mut Value) {
             drop_blanks(principal);
         }
         drop_blanks(statement);
+    }
+}
+
+/// IAM reads a number or a boolean as its text, and text survives every JSON library unchanged.
+fn quote_scalars(value: &mut Value) {
+    match value {
+        Value::Number(_) | Value::Bool(_) => *value = value.to_string().into(),
+        Value::Array(items) => items.iter_mut().for_each(quote_scalars),
+        Value::Object(members) => members.values_mut().for_each(quote_scalars),
+        Value::String(_) | Value::Null => {}
     }
 }
 

@@ -1,0 +1,210 @@
+//! Tokens, deletion, and the operator's other commands.
+
+use anyhow::{Context, Result};
+use reqwest::Method;
+use serde_json::{Value, json};
+use uuid::Uuid;
+
+use super::Nothing;
+use super::client::Client;
+use super::output::{self, line, table};
+use super::state::read_input;
+use super::target::Target;
+use crate::wire::{self, Deleted, IssuedToken, Reconciled, RecoverBody, Recovered, SignInLink, TokenItem};
+
+#[derive(clap::Args)]
+pub struct Delete {
+    #[command(flatten)]
+    target: Target,
+    /// Drop only the record, and leave the cloud object
+    #[arg(long)]
+    forget: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Token {
+    #[command(subcommand)]
+    command: TokenCommand,
+}
+
+#[derive(clap::Subcommand)]
+enum TokenCommand {
+    /// Create a token, and print it this once
+    Create(NewToken),
+    /// List tokens, without their secrets
+    List,
+    /// Revoke a token
+    Revoke {
+        /// Its id, or its name if only one live token has it
+        token: String,
+    },
+    /// Exchange the OIDC token on standard input for a short-lived one
+    Exchange,
+}
+
+#[derive(clap::Args, serde::Serialize)]
+struct NewToken {
+    /// Shown in the history
+    name: String,
+    /// read, use, write, take_over or admin
+    #[arg(long, alias = "permission", required = true, value_delimiter = ',')]
+    permissions: Vec<String>,
+    /// Globs such as 'prod/*'
+    #[arg(long, alias = "consumer", value_delimiter = ',')]
+    consumers: Vec<String>,
+    /// Globs such as 'iam_role/app-*' or 'staging:*'
+    #[arg(long, alias = "resource", value_delimiter = ',')]
+    resources: Vec<String>,
+    /// Globs for the blueprints that it may ask for
+    #[arg(long, alias = "blueprint", value_delimiter = ',')]
+    blueprints: Vec<String>,
+    /// Such as 30d
+    #[arg(long)]
+    expires_in: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct Deletions {
+    #[arg(value_parser = ["pause", "resume"])]
+    change: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct Recover {
+    /// The default is every account
+    #[arg(long)]
+    account: Option<String>,
+    /// Where to look for regional kinds. The default is each account's region
+    #[arg(long = "region", value_delimiter = ',')]
+    regions: Vec<String>,
+    /// Only list what would be recovered
+    #[arg(long)]
+    dry_run: bool,
+}
+
+pub async fn remove(client: &Client, id: Uuid, forget: bool) -> Result<Deleted> {
+    client.call(Method::DELETE, &format!("/v1/resources/{id}"), json!({"forget": forget}), None).await
+}
+
+pub async fn delete(client: &Client, delete: Delete) -> Result<()> {
+    client.show(&remove(client, delete.target.id(client).await?, delete.forget).await?, |deleted| {
+        line(&deleted.summary)
+    })
+}
+
+pub async fn report(client: &Client, _: Nothing) -> Result<()> {
+    let link: SignInLink = client.post("/v1/sign-in-links", json!({})).await?;
+    let url = format!("{}{}", client.url, link.path);
+    client.show(&json!({"url": url}), |_| line(&url))
+}
+
+pub async fn token(client: &Client, Token { command }: Token) -> Result<()> {
+    let print_secret = |issued: IssuedToken| client.show(&issued, |issued| line(&issued.token));
+    match command {
+        TokenCommand::Create(new) => {
+            let issued: IssuedToken = client.post("/v1/tokens", new).await?;
+            output::note(format!(
+                "Created the token {} ({}). It is not shown again.",
+                issued.name, issued.id
+            ));
+            print_secret(issued)
+        }
+        TokenCommand::Exchange => {
+            let oidc_token = String::from_utf8(read_input("-".as_ref())?)?;
+            print_secret(
+                client.with_token(oidc_token.trim().into()).post("/v1/tokens/exchange", json!({})).await?,
+            )
+        }
+        TokenCommand::List => {
+            let header =
+                ["ID", "NAME", "PERMISSION", "CONSUMERS", "RESOURCES", "BLUEPRINTS", "EXPIRES", "REVOKED"];
+            client.show(&client.all("/v1/tokens", json!({})).await?, |all: &Vec<_>| {
+                table(header, all.iter().map(token_row), "There are no tokens.")
+            })
+        }
+        TokenCommand::Revoke { token } => {
+            let path = format!("/v1/tokens/{}", token_id(client, &token).await?);
+            let revoked: TokenItem = client.call(Method::DELETE, &path, Value::Null, None).await?;
+            client.show(&revoked, |revoked| line(format!("revoked the token {}", revoked.name)))
+        }
+    }
+}
+
+fn token_row(token: &TokenItem) -> [String; 8] {
+    let permissions = token.permissions.iter().map(ToString::to_string).collect();
+    let [consumers, resources, blueprints] =
+        [&token.consumers, &token.resources, &token.blueprints].map(|globs| globs.join(", "));
+    let [expires, revoked] =
+        [token.expires_at, token.revoked_at].map(|at| at.map(output::time).unwrap_or_default());
+    [
+        token.id.to_string(),
+        token.name.clone(),
+        permissions,
+        consumers,
+        resources,
+        blueprints,
+        expires,
+        revoked,
+    ]
+}
+
+async fn token_id(client: &Client, typed: &str) -> Result<Uuid> {
+    if let Ok(id) = typed.parse() {
+        return Ok(id);
+    }
+    let mut named: Vec<TokenItem> = client.all("/v1/tokens", json!({})).await?;
+    named.retain(|token| token.name == typed && token.revoked_at.is_none());
+    // Not quoted back, as it may be the secret itself.
+    let only = named.first().filter(|_| named.len() == 1);
+    only.map(|token| token.id).with_context(|| {
+        format!("{} live tokens have that name. Give an id from `ensured token list`", named.len())
+    })
+}
+
+pub async fn deletions(client: &Client, Deletions { change }: Deletions) -> Result<()> {
+    let state: wire::Deletions = match change {
+        Some(change) => client.post("/v1/deletions", wire::Deletions { paused: change == "pause" }).await?,
+        None => client.get("/v1/deletions", Value::Null).await?,
+    };
+    let paused =
+        "Deletions are paused. Once every consumer has applied again, run `ensured deletions resume`.";
+    client.show(&state, |state| line(if state.paused { paused } else { "Deletions are allowed." }))
+}
+
+pub async fn recover(client: &Client, recover: Recover) -> Result<()> {
+    let accounts = match recover.account {
+        Some(account) => vec![account],
+        None => client
+            .all::<wire::AccountItem>("/v1/accounts", json!({}))
+            .await?
+            .into_iter()
+            .map(|account| account.name)
+            .collect(),
+    };
+    let mut all = Recovered { dry_run: recover.dry_run, resources: Vec::new() };
+    for account in accounts {
+        output::note(format!("looking for tagged resources in account {account}"));
+        let body = RecoverBody {
+            account: Some(account),
+            regions: recover.regions.clone(),
+            dry_run: recover.dry_run,
+        };
+        all.resources.extend(client.post::<Recovered>("/v1/recover", body).await?.resources);
+    }
+    let rows =
+        all.resources.iter().map(|resource| [resource.kind.clone(), resource.name.clone(), resource.place()]);
+    client.show(&all, |_| table(["KIND", "NAME", "WHERE"], rows, "Nothing needed recovering."))?;
+    output::note(if all.dry_run {
+        "Nothing was changed."
+    } else {
+        "Deletions are paused until `ensured deletions resume`."
+    });
+    Ok(())
+}
+
+pub async fn reconcile(client: &Client, _: Nothing) -> Result<()> {
+    let done: Reconciled = client.post("/v1/reconcile", json!({})).await?;
+    client.show(&done, |done| {
+        line(format!("tended {} and compared {} with the cloud", done.tended, done.observed))
+    })
+}

@@ -1,0 +1,95 @@
+//! `ensured check`: stops a plan that would pull something away from other consumers.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::client::{Client, Exit, found};
+use super::output::line;
+use super::state::{Accounts, Document, Instance};
+use super::target::{detail, members_of, registered_id};
+use crate::cloud::kinds;
+use crate::domain::words;
+
+#[derive(clap::Args)]
+pub struct Check {
+    /// The output of `terraform show -json PLANFILE`
+    #[arg(default_value = "-")]
+    plan: PathBuf,
+    /// Whose plan it is, so that its own dependency does not count. The default is the one that its modules name
+    #[arg(long, env = "ENSURED_CONSUMER")]
+    consumer: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Breakage {
+    address: String,
+    resource: String,
+    consumers: Vec<String>,
+    /// Those outside the token's scope included.
+    consumer_count: usize,
+}
+
+/// The registry's name for what goes when `instance` does: a cloud resource, or published values.
+fn at_stake(instance: &Instance, accounts: &mut Accounts) -> Option<Value> {
+    if let Some(arn) = instance.own_arn() {
+        return Some(members_of(&accounts.identify(arn)?.1));
+    }
+    let dependency = instance
+        .dependency()
+        .filter(|dependency| kinds::find(&dependency.kind).is_ok_and(|kind| kind.driver().is_none()))?;
+    Some(json!({"kind": dependency.kind, "name": dependency.name, "account": dependency.account}))
+}
+
+pub async fn check(client: &Client, check: Check) -> Result<()> {
+    let plan = Document::read(&check.plan)?;
+    let doomed = plan.doomed.as_ref().context(
+        "this is a state, and check needs a plan: terraform plan -out=plan && terraform show -json plan",
+    )?;
+    let (own, mut accounts) = (plan.consumer(check.consumer.as_deref())?, Accounts::fetch(client).await?);
+    let mut breakages = Vec::new();
+    for instance in doomed.iter().filter(|instance| instance.is_managed) {
+        let Some(members) = at_stake(instance, &mut accounts) else { continue };
+        let Some(id) = found(registered_id(client, members).await)
+            .with_context(|| format!("cannot check {}", instance.address))?
+        else {
+            continue;
+        };
+        let detail = detail(client, id, false).await?;
+        let is_publisher = detail.fields.iter().any(|field| {
+            own.as_ref()
+                .is_some_and(|own| field.declared_by.iter().any(|by| by.split(" (via ").next() == Some(own)))
+        });
+        let (mine, consumers): (Vec<_>, Vec<_>) =
+            detail.impact.consumers.into_iter().partition(|consumer| Some(consumer) == own.as_ref());
+        let consumer_count = detail.impact.consumer_count - mine.len();
+        if consumer_count > 0 && (instance.own_arn().is_some() || is_publisher) {
+            breakages.push(Breakage {
+                address: instance.address.clone(),
+                resource: detail.item.resource.to_string(),
+                consumers,
+                consumer_count,
+            });
+        }
+    }
+    client.show(&breakages, |breakages| {
+        let describe = |it: &Breakage| {
+            format!(
+                "{} would delete or replace {}, which is needed by {}",
+                it.address,
+                it.resource,
+                words::some_of(&it.consumers, it.consumer_count)
+            )
+        };
+        let all_clear =
+            breakages.is_empty().then(|| "This plan takes nothing away from other consumers.".to_owned());
+        breakages.iter().map(describe).chain(all_clear).try_for_each(line)
+    })?;
+    if breakages.is_empty() {
+        Ok(())
+    } else {
+        Err(Exit::with(Exit::CONFLICT, "this plan would break other consumers"))
+    }
+}

@@ -1,0 +1,206 @@
+//! What a consumer does, for scripts that have no Terraform module.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow};
+use serde_json::{Value, json};
+
+use super::client::{Client, Exit};
+use super::output;
+use super::state::read_input;
+use super::target::{Target, merged};
+use crate::config::settings::span;
+use crate::domain::record::Action;
+use crate::domain::request::MAX_WAIT;
+use crate::domain::{input, words};
+use crate::wire::{Answer, Found, Released, Resource};
+
+#[derive(clap::Args)]
+pub struct Release {
+    #[command(flatten)]
+    target: Target,
+    /// Who depends on it, such as prod/orders
+    #[arg(long, env = "ENSURED_CONSUMER")]
+    consumer: String,
+    /// Tells apart two uses by one consumer
+    #[arg(long)]
+    via: Option<String>,
+    /// One of several holders of the dependency
+    #[arg(long)]
+    holder: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct Ensure {
+    #[command(flatten)]
+    dependency: Release,
+    /// A JSON object, a file with one, or - for standard input. Without it the resource is only used
+    #[arg(long)]
+    spec: Option<String>,
+    /// The highest version that sets a field wins
+    #[arg(long)]
+    spec_version: Option<i64>,
+    /// A field that must be absent, such as inline_policies.admin
+    #[arg(long, value_name = "FIELD")]
+    remove: Vec<String>,
+    /// A reviewed spec in the server's configuration
+    #[arg(long)]
+    blueprint: Option<String>,
+    /// Allow changing what the registry did not make
+    #[arg(long)]
+    take_over: bool,
+    /// Look at AWS now
+    #[arg(long)]
+    refresh: bool,
+    /// How long to wait for a resource that someone else makes, at most 15m
+    #[arg(long, value_parser = span)]
+    wait: Option<Duration>,
+    /// A label for the report, such as owner=team-orders
+    #[arg(long, value_name = "KEY=VALUE", value_parser = pair)]
+    source: Vec<(String, String)>,
+}
+
+#[derive(clap::Args)]
+pub struct Plan {
+    #[command(flatten)]
+    ensure: Ensure,
+    /// Exit with 2 when there is work to do
+    #[arg(long)]
+    detailed_exitcode: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Lookup {
+    #[command(flatten)]
+    target: Target,
+    /// Print only this output, such as arn
+    #[arg(long)]
+    output: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct Wait {
+    #[command(flatten)]
+    lookup: Lookup,
+    /// When to give up
+    #[arg(long, default_value = "15m", value_parser = span)]
+    timeout: Duration,
+}
+
+fn pair(typed: &str) -> Result<(String, String), String> {
+    typed
+        .split_once('=')
+        .map(|(key, value)| (key.to_owned(), value.to_owned()))
+        .ok_or_else(|| "must be KEY=VALUE".to_owned())
+}
+
+impl Release {
+    async fn body(&self, client: &Client) -> Result<Value> {
+        Ok(merged(
+            self.target.members(client).await?,
+            json!({"consumer": self.consumer, "via": self.via, "holder": self.holder}),
+        ))
+    }
+}
+
+fn read_spec(typed: &str) -> Result<Value> {
+    let is_inline = typed.trim_start().starts_with('{');
+    let bytes = if is_inline {
+        typed.as_bytes().to_vec()
+    } else {
+        read_input(typed.trim_start_matches('@').as_ref())?
+    };
+    input::parse(&bytes).map_err(|why| anyhow!("--spec is not valid JSON: {why}"))
+}
+
+async fn send(client: &Client, path: &str, ensure: Ensure) -> Result<Action> {
+    let more = json!({
+        "spec": ensure.spec.as_deref().map(read_spec).transpose()?,
+        "spec_version": ensure.spec_version,
+        "remove": ensure.remove,
+        "blueprint": ensure.blueprint,
+        "take_over": ensure.take_over,
+        "refresh": ensure.refresh,
+        "wait": ensure.wait.map(|wait| wait.as_secs()),
+        "source": BTreeMap::from_iter(ensure.source),
+    });
+    let answer: Answer = client.post(path, merged(ensure.dependency.body(client).await?, more)).await?;
+    client.show(&answer, |answer| {
+        answer
+            .warnings
+            .iter()
+            .for_each(|warning| output::note(format!("warning: {}: {}", warning.code, warning.message)));
+        output::line(&answer.summary)?;
+        for change in &answer.changes {
+            output::line(format!(
+                "  {}: {} -> {}",
+                change.field,
+                words::show(&change.from),
+                words::show(&change.to)
+            ))?;
+        }
+        print_outputs(&answer.resource)
+    })?;
+    Ok(answer.action)
+}
+
+pub async fn plan(client: &Client, plan: Plan) -> Result<()> {
+    match send(client, "/v1/plan", plan.ensure).await? {
+        action if action != Action::None && plan.detailed_exitcode => Err(Exit::with(Exit::WORK_TO_DO, "")),
+        _ => Ok(()),
+    }
+}
+
+pub async fn ensure(client: &Client, ensure: Ensure) -> Result<()> {
+    send(client, "/v1/ensure", ensure).await.map(drop)
+}
+
+pub async fn release(client: &Client, release: Release) -> Result<()> {
+    let released: Released = client.post("/v1/release", release.body(client).await?).await?;
+    client.show(&released, |released| output::line(&released.summary))
+}
+
+fn as_text(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
+pub fn print_outputs(resource: &Resource) -> Result<()> {
+    resource.outputs.iter().try_for_each(|(name, value)| output::line(format!("{name} = {}", as_text(value))))
+}
+
+fn print_found(client: &Client, found: &Found, only: Option<&String>) -> Result<()> {
+    let outputs = &found.resource.outputs;
+    let Some(name) = only else { return client.show(found, |found| print_outputs(&found.resource)) };
+    let value = outputs
+        .get(name)
+        .with_context(|| words::unknown("output", name, outputs.keys().map(String::as_str)))?;
+    // By lines, so that a certificate can be sent to a file.
+    client.show(value, |value| output::lines(as_text(value)))
+}
+
+pub async fn lookup(client: &Client, lookup: Lookup) -> Result<()> {
+    print_found(
+        client,
+        &client.get("/v1/lookup", lookup.target.members(client).await?).await?,
+        lookup.output.as_ref(),
+    )
+}
+
+/// Asks again when the server's longest wait runs out, or a replica goes away.
+pub async fn wait(client: &Client, Wait { lookup, timeout }: Wait) -> Result<()> {
+    let (members, deadline) = (lookup.target.members(client).await?, Instant::now() + timeout);
+    loop {
+        let seconds =
+            deadline.saturating_duration_since(Instant::now()).min(MAX_WAIT).as_secs_f64().ceil().max(1.0);
+        match client.get("/v1/lookup", merged(members.clone(), json!({"wait": seconds as u64}))).await {
+            Err(error)
+                if Instant::now() < deadline
+                    && (Exit::is(Exit::NOT_YET, &error) || Exit::is(Exit::UNAVAILABLE, &error)) =>
+            {
+                output::note(format!("{error}"));
+            }
+            outcome => return print_found(client, &outcome?, lookup.output.as_ref()),
+        }
+    }
+}

@@ -1,0 +1,252 @@
+//! Who depends on what, in a terminal.
+
+use anyhow::Result;
+use reqwest::Method;
+use serde_json::{Value, json};
+
+use super::client::{Client, Exit};
+use super::consume::print_outputs;
+use super::output::{self, line, table};
+use super::target::Target;
+use crate::domain::{order, words};
+use crate::wire::{DependencyItem, EventItem, ResourceDetail, ResourceItem};
+
+#[derive(clap::Args, serde::Serialize)]
+pub struct List {
+    /// Text that the name contains
+    #[arg(value_name = "TEXT")]
+    q: Option<String>,
+    #[arg(long)]
+    kind: Option<String>,
+    #[arg(long)]
+    account: Option<String>,
+    #[arg(long)]
+    region: Option<String>,
+    /// pending, ready, unused, missing, deleting or deleted
+    #[arg(long)]
+    status: Option<String>,
+    /// The `owner` label of some dependent
+    #[arg(long)]
+    owner: Option<String>,
+    /// Only those that differ from their spec
+    #[arg(long)]
+    drifted: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Needs {
+    consumer: String,
+}
+
+/// Narrows a command to one resource or one consumer.
+#[derive(clap::Args)]
+pub struct Around {
+    /// Only this resource, as KIND/NAME or an id
+    #[arg(long)]
+    resource: Option<String>,
+    /// Only this consumer
+    #[arg(long)]
+    consumer: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct Graph {
+    #[arg(long, default_value = "dot", value_parser = ["dot", "mermaid", "json", "csv"])]
+    format: String,
+    #[command(flatten)]
+    around: Around,
+}
+
+#[derive(clap::Args, serde::Serialize)]
+pub struct Order {
+    /// Only this consumer and those that it needs first
+    consumer: Option<String>,
+    /// The order for destroying
+    #[arg(long)]
+    destroy: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Events {
+    #[command(flatten)]
+    around: Around,
+    #[arg(long, default_value_t = 50)]
+    limit: usize,
+}
+
+impl Around {
+    async fn query(&self, client: &Client) -> Result<Value> {
+        let id = match &self.resource {
+            Some(typed) => Some(Target::of(typed).id(client).await?),
+            None => None,
+        };
+        Ok(json!({"resource_id": id, "consumer": self.consumer}))
+    }
+}
+
+fn standing(item: &ResourceItem) -> String {
+    format!("{}{}", item.resource.status, if item.drifted { ", drifted" } else { "" })
+}
+
+pub async fn list(client: &Client, filter: List) -> Result<()> {
+    let items: Vec<ResourceItem> = client.all("/v1/resources", json!(filter)).await?;
+    let row = |item: &ResourceItem| {
+        let resource = &item.resource;
+        let collection = item.collect_after.map(output::time).unwrap_or_default();
+        [
+            resource.kind.clone(),
+            resource.name.clone(),
+            resource.place(),
+            standing(item),
+            resource.origin.to_string(),
+            item.dependents.to_string(),
+            collection,
+        ]
+    };
+    let header = ["KIND", "NAME", "WHERE", "STATUS", "ORIGIN", "DEPENDENTS", "COLLECTED AFTER"];
+    client.show(&items, |items| table(header, items.iter().map(row), "No resources match."))
+}
+
+pub async fn show(client: &Client, target: Target) -> Result<()> {
+    client.show(&target.detail(client, false).await?, |detail| {
+        let ResourceDetail { item, .. } = detail;
+        let resource = &item.resource;
+        line(format!(
+            "{resource}: {}, {}, {}",
+            standing(item),
+            resource.origin,
+            words::count(item.dependents, "dependent")
+        ))?;
+        line(format!("id = {}", resource.id.unwrap_or_default()))?;
+        print_outputs(resource)?;
+        line("")?;
+        let fields = detail.fields.iter().map(|field| {
+            let by = if field.released_at.is_some() {
+                "released".into()
+            } else {
+                words::some_of(&field.declared_by, field.declarers)
+            };
+            [
+                field.field.clone(),
+                field.spec_version.to_string(),
+                by,
+                words::shorten(&words::show(&field.value), 60),
+            ]
+        });
+        table(["FIELD", "VERSION", "DECLARED BY", "VALUE"], fields, "Nobody declares a spec.")?;
+        let drift = detail.drift.iter().map(|change| {
+            format!(
+                "drift: {} is {} in AWS and should be {}",
+                change.field,
+                words::show(&change.from),
+                words::show(&change.to)
+            )
+        });
+        let foreign = detail.foreign_parts.iter().map(|part| format!("not declared: {part}"));
+        let owner = detail.other_owner.iter().map(|owner| format!("also managed by: {owner}"));
+        drift
+            .chain(foreign)
+            .chain(owner)
+            .chain(item.note.iter().map(|note| format!("note: {note}")))
+            .try_for_each(line)
+    })
+}
+
+fn dependency_cells(item: &DependencyItem) -> [String; 4] {
+    let via = if item.via == "default" { String::new() } else { item.via.clone() };
+    [via, item.role(), item.source.get("owner").cloned().unwrap_or_default(), output::time(item.last_seen_at)]
+}
+
+pub async fn who_uses(client: &Client, target: Target) -> Result<()> {
+    let detail = target.detail(client, false).await?;
+    let items: Vec<DependencyItem> =
+        client.all("/v1/dependencies", json!({"resource_id": detail.item.resource.id})).await?;
+    let hidden = detail.item.dependents.saturating_sub(items.len());
+    let answer = json!({"dependencies": items, "hidden": hidden, "impact": detail.impact});
+    client.show(&answer, |_| {
+        let direct = items.iter().map(|item| {
+            let [via, role, owner, seen] = dependency_cells(item);
+            [item.consumer.clone(), via, role, owner, seen]
+        });
+        let is_direct = |consumer: &String| items.iter().any(|item| item.consumer == *consumer);
+        let row =
+            |name: String, how: &str| [name, String::new(), how.to_owned(), String::new(), String::new()];
+        let resources =
+            detail.impact.resources.iter().map(|item| row(item.resource.to_string(), "refers to it"));
+        let indirect = detail
+            .impact
+            .consumers
+            .iter()
+            .filter(|name| !is_direct(name))
+            .map(|name| row(name.clone(), "through a reference"));
+        let more = (hidden > 0).then(|| row(format!("{hidden} outside this token's scope"), ""));
+        table(
+            ["DEPENDENT", "VIA", "HOW", "OWNER", "LAST SEEN"],
+            direct.chain(resources).chain(indirect).chain(more),
+            "Nothing depends on it.",
+        )
+    })
+}
+
+pub async fn needs(client: &Client, Needs { consumer }: Needs) -> Result<()> {
+    let mut items: Vec<DependencyItem> =
+        client.all("/v1/dependencies", json!({"consumer": consumer})).await?;
+    if items.is_empty() {
+        return Err(Exit::with(
+            Exit::NOT_YET,
+            format!("`{consumer}` has no dependencies within this token's scope"),
+        ));
+    }
+    items.sort_by(|a, b| (&a.kind, &a.name).cmp(&(&b.kind, &b.name)));
+    let row = |item: &DependencyItem| {
+        let [via, role, _, seen] = dependency_cells(item);
+        [item.kind.clone(), item.name.clone(), item.place(), item.status.to_string(), via, role, seen]
+    };
+    client.show(&items, |items| {
+        table(["KIND", "NAME", "WHERE", "STATUS", "VIA", "HOW", "LAST SEEN"], items.iter().map(row), "")
+    })
+}
+
+pub async fn graph(client: &Client, graph: Graph) -> Result<()> {
+    let mut query = graph.around.query(client).await?;
+    query["format"] = if client.wants_json { "json".into() } else { graph.format.into() };
+    let mut response = client.send(Method::GET, "/v1/graph", &query, None).await?;
+    while let Some(chunk) = response.chunk().await? {
+        output::raw(&chunk)?;
+    }
+    Ok(())
+}
+
+pub async fn order(client: &Client, query: Order) -> Result<()> {
+    let order: order::Order = client.get("/v1/order", json!(query)).await?;
+    client.show(&order, |order| {
+        let waves =
+            order.waves.iter().zip(1..).map(|(wave, number)| format!("wave {number}: {}", wave.join(", ")));
+        let cycles = order.cycles.iter().map(|cycle| format!("cycle: {}", cycle.join(", ")));
+        let blocked =
+            (!order.blocked.is_empty()).then(|| format!("waiting for a cycle: {}", order.blocked.join(", ")));
+        let hidden = (order.hidden > 0).then(|| format!("{} more outside this token's scope", order.hidden));
+        waves.chain(cycles).chain(blocked).chain(hidden).try_for_each(line)
+    })?;
+    if order.cycles.is_empty() {
+        Ok(())
+    } else {
+        Err(Exit::with(Exit::CONFLICT, "some consumers wait for one another"))
+    }
+}
+
+pub async fn events(client: &Client, events: Events) -> Result<()> {
+    let items: Vec<EventItem> =
+        client.items("/v1/events", events.around.query(client).await?, events.limit).await?;
+    let row = |event: &EventItem| {
+        let fields = if event.action == "update" {
+            crate::domain::record::Change::fields(&event.changes)
+        } else {
+            String::new()
+        };
+        [output::time(event.at), event.actor.clone(), event.summary.clone(), fields]
+    };
+    client.show(&items, |items| {
+        table(["TIME", "TOKEN", "WHAT", "FIELDS"], items.iter().map(row), "Nothing has happened yet.")
+    })
+}

@@ -1,0 +1,60 @@
+//! What the commands print. Other people's text is never allowed to steer the terminal.
+
+use std::io::Write;
+
+use anyhow::Result;
+use chrono::{DateTime, Utc};
+use comfy_table::{Table, presets};
+use serde::Serialize;
+
+/// Shows control and direction characters as escapes.
+pub fn plain(text: &str) -> String {
+    let steers = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    text.chars().map(|c| if steers(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+}
+
+pub fn raw(bytes: &[u8]) -> Result<()> {
+    Ok(std::io::stdout().write_all(bytes)?)
+}
+
+pub fn line(text: impl AsRef<str>) -> Result<()> {
+    raw(format!("{}\n", plain(text.as_ref())).as_bytes())
+}
+
+/// Text whose line breaks are ours.
+pub fn lines(text: impl ToString) -> Result<()> {
+    text.to_string().lines().try_for_each(line)
+}
+
+/// Progress and warnings, which stay out of what a script reads.
+pub fn note(text: impl AsRef<str>) {
+    let _ = writeln!(std::io::stderr(), "{}", plain(text.as_ref()));
+}
+
+pub fn json(value: &impl Serialize) -> Result<()> {
+    raw(format!("{}\n", serde_json::to_string_pretty(value)?).as_bytes())
+}
+
+/// Leaves out the columns in which every cell is empty.
+pub fn table<const N: usize>(
+    header: [&str; N],
+    rows: impl IntoIterator<Item = [String; N]>,
+    when_empty: &str,
+) -> Result<()> {
+    let rows: Vec<[String; N]> = rows.into_iter().collect();
+    if rows.is_empty() {
+        note(when_empty);
+        return Ok(());
+    }
+    let filled: Vec<usize> =
+        (0..N).filter(|&column| rows.iter().any(|row| !row[column].is_empty())).collect();
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).set_header(filled.iter().map(|&column| header[column]));
+    table.add_rows(rows.iter().map(|row| filled.iter().map(|&column| plain(&row[column]))));
+    table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
+    lines(table.trim_fmt())
+}
+
+pub fn time(at: DateTime<Utc>) -> String {
+    at.format("%Y-%m-%d %H:%M:%SZ").to_string()
+}

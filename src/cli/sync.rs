@@ -1,0 +1,79 @@
+//! `ensured sync`: releases what a consumer's state no longer holds.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::json;
+
+use super::client::Client;
+use super::output::{self, line};
+use super::state::{Accounts, Document};
+use crate::domain::identity::DEFAULT;
+use crate::wire::{DependencyItem, ReleaseBody, SyncBody, Synced};
+
+#[derive(clap::Args)]
+pub struct Sync {
+    /// A state file, or the output of `terraform show -json`
+    #[arg(default_value = "-")]
+    state: PathBuf,
+    /// The default is the one that the state's modules name
+    #[arg(long, env = "ENSURED_CONSUMER")]
+    consumer: Option<String>,
+    /// Release, and do not only preview
+    #[arg(long)]
+    apply: bool,
+    /// Accept a state that keeps none of the consumer's dependencies
+    #[arg(long)]
+    allow_empty: bool,
+}
+
+pub async fn sync(client: &Client, sync: Sync) -> Result<()> {
+    let state = Document::read(&sync.state)?;
+    ensure!(
+        state.doomed.is_none(),
+        "this is a plan, and sync needs a state. Run `terraform show -json` with no file"
+    );
+    let consumer = state
+        .consumer(sync.consumer.as_deref())?
+        .context("this state is empty or has no ensured module, so it names no consumer. Give --consumer")?;
+    let mut keep = state.dependencies();
+    keep.retain(|dependency| dependency.consumer.as_ref() == Some(&consumer));
+
+    // What `ensured import` recorded has no module, and lasts while the state still names the resource.
+    let mut accounts = Accounts::fetch(client).await?;
+    let named = state.named(&mut accounts);
+    let recorded: Vec<DependencyItem> = client.all("/v1/dependencies", json!({"consumer": consumer})).await?;
+    let imported = recorded.into_iter().filter(|item| item.via == DEFAULT).map(|item| ReleaseBody {
+        kind: item.kind,
+        name: item.name,
+        account: Some(item.account),
+        region: item.region,
+        ..Default::default()
+    });
+    keep.extend(
+        imported.filter(|dependency| accounts.key_of(dependency).is_some_and(|key| named.contains_key(&key))),
+    );
+    ensure!(
+        !keep.is_empty() || sync.allow_empty,
+        "this state is empty or shows nothing of {consumer}'s, as the wrong folder or workspace would. If it is right, add --allow-empty"
+    );
+
+    let synced: Synced =
+        client.post("/v1/sync", SyncBody { consumer: consumer.clone(), keep, dry_run: !sync.apply }).await?;
+    client.show(&synced, |synced| {
+        let verb = if synced.dry_run { "would release" } else { "released" };
+        for item in &synced.released {
+            let what = if item.ends { "" } else { "stale holders of " };
+            let via = if item.via == DEFAULT { String::new() } else { format!(" (via {})", item.via) };
+            line(format!("{verb} {what}{} {}{via}", item.kind, item.name))?;
+        }
+        if synced.hidden > 0 {
+            output::note(format!("{} outside this token's scope were left alone.", synced.hidden));
+        }
+        match (synced.released.is_empty(), synced.dry_run) {
+            (true, _) => line(format!("{consumer} has nothing to release")),
+            (false, true) => line("Nothing was changed. Add --apply to release."),
+            (false, false) => Ok(()),
+        }
+    })
+}

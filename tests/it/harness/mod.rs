@@ -1,0 +1,172 @@
+//! Real parts for each test: its own database, its own account in moto behind its own proxy, and
+//! the real binary.
+
+mod api;
+mod cloud;
+mod postgres;
+mod process;
+pub mod proxy;
+mod server;
+mod terraform;
+
+use std::ops::Deref;
+use std::os::unix::fs::PermissionsExt;
+use std::time::{Duration, Instant};
+
+pub use serde_json::{Value, json};
+use tempfile::TempDir;
+
+pub use api::{Api, Reply};
+pub use cloud::xml;
+pub use postgres::{Cluster, Database};
+pub use process::{Daemon, Ran, command, free_port, run};
+pub use proxy::{Effect, Proxy};
+pub use server::{ADMIN_TOKEN, Server};
+pub use terraform::Terraform;
+
+pub const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
+
+/// What replicas share.
+pub struct Ground {
+    pub aws: Proxy,
+    pub db: Database,
+    pub dir: TempDir,
+    config: String,
+}
+
+/// A running registry. It derefs to its API, called with the admin token.
+pub struct World {
+    pub server: Server,
+    pub ground: Ground,
+    pub aws: Proxy,
+}
+
+impl Deref for World {
+    type Target = Api;
+
+    fn deref(&self) -> &Api {
+        &self.server.api
+    }
+}
+
+impl Ground {
+    /// `{account}` in `config` stands for this test's AWS account id, and `{other}` for a second.
+    pub async fn new(config: &str) -> Self {
+        let aws = Proxy::start().await;
+        // The usual pace would make the larger tests wait for nothing.
+        let config = format!("{config}\n[accounts.default]\ncalls_per_second = 1000\n");
+        let config = config.replace("{account}", &aws.account).replace("{other}", &aws.other_account());
+        Self { aws, db: Cluster::shared().database().await, dir: scratch(), config }
+    }
+}
+
+impl World {
+    pub async fn new() -> Self {
+        Self::with("", &[]).await
+    }
+
+    pub async fn with(config: &str, env: &[(&str, &str)]) -> Self {
+        Self::on(Ground::new(config).await, env).await
+    }
+
+    pub async fn on(ground: Ground, env: &[(&str, &str)]) -> Self {
+        Self { server: Server::start(&ground, env).await, aws: ground.aws.clone(), ground }
+    }
+
+    pub async fn replica(&self, env: &[(&str, &str)]) -> Server {
+        Server::start(&self.ground, env).await
+    }
+
+    /// Makes the grace period pass: a replica with none runs the reconciler once.
+    pub async fn collect(&self) {
+        self.replica(&[("ENSURED_GRACE", "0s")]).await.reconcile().await;
+    }
+
+    pub fn arn(&self, resource: &str) -> String {
+        format!("arn:aws:iam::{}:{resource}", self.aws.account)
+    }
+}
+
+/// A folder that the user whom Postgres runs as can pass through.
+pub fn scratch() -> TempDir {
+    let dir = tempfile::Builder::new().prefix("ensured-test.").tempdir_in("/tmp").unwrap();
+    std::fs::set_permissions(dir.path(), std::fs::Permissions::from_mode(0o711)).unwrap();
+    dir
+}
+
+/// Polls until `check` gives something. The limit only keeps a broken test from hanging.
+pub async fn eventually<T>(what: &str, mut check: impl AsyncFnMut() -> Option<T>) -> T {
+    let deadline = Instant::now() + Duration::from_secs(120);
+    loop {
+        if let Some(found) = check().await {
+            return found;
+        }
+        assert!(Instant::now() < deadline, "gave up waiting for {what}");
+        tokio::time::sleep(Duration::from_millis(40)).await;
+    }
+}
+
+#[track_caller]
+pub fn assert_mentions(text: &str, words: &[&str]) {
+    for word in words {
+        assert!(text.contains(word), "expected `{word}` in: {text}");
+    }
+}
+
+pub fn trusting(principal: Value) -> Value {
+    json!({"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Principal": principal, "Action": "sts:AssumeRole"}]})
+}
+
+pub fn trust() -> Value {
+    trusting(json!({"Service": "ecs-tasks.amazonaws.com"}))
+}
+
+pub fn allowing(action: &str) -> Value {
+    json!({"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Action": action, "Resource": "*"}]})
+}
+
+pub fn request(consumer: &str, kind: &str, name: &str, spec: Value) -> Value {
+    json!({"consumer": consumer, "kind": kind, "name": name, "spec": spec})
+}
+
+/// A request for the role `shared` with the usual trust, and `more` in its spec.
+pub fn role(consumer: &str, more: Value) -> Value {
+    request(consumer, "iam_role", "shared", json!({"assume_role_policy": trust()}).and(more))
+}
+
+/// A request that only uses the role `shared`.
+pub fn user(consumer: &str) -> Value {
+    request(consumer, "iam_role", "shared", Value::Null)
+}
+
+pub trait JsonExt {
+    /// Adds the members of `more`.
+    fn and(self, more: Value) -> Value;
+    fn text(&self) -> &str;
+    fn list(&self) -> &[Value];
+    /// One member of each item, as text.
+    fn each(&self, member: &str) -> Vec<&str>;
+}
+
+impl JsonExt for Value {
+    fn and(mut self, more: Value) -> Value {
+        self.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+        self
+    }
+
+    #[track_caller]
+    fn text(&self) -> &str {
+        self.as_str().unwrap_or_else(|| panic!("not text: {self}"))
+    }
+
+    #[track_caller]
+    fn list(&self) -> &[Value] {
+        self.as_array().unwrap_or_else(|| panic!("not a list: {self}"))
+    }
+
+    fn each(&self, member: &str) -> Vec<&str> {
+        self.list().iter().map(|item| item[member].text()).collect()
+    }
+}
+
+pub const NONE: [&str; 0] = [];

@@ -1,0 +1,240 @@
+//! Stands between the registry and moto: counts calls, injects faults, and keeps tests apart by
+//! giving each an account of its own.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use axum::extract::State;
+use axum::http::{HeaderMap, StatusCode};
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+
+use super::api::HTTP;
+use super::cloud::Corrections;
+use super::{Daemon, command, eventually, free_port, scratch};
+
+pub type Answer = (u16, String);
+
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub service: String,
+    pub action: String,
+    pub parameters: BTreeMap<String, String>,
+    pub body: String,
+    pub headers: HeaderMap,
+}
+
+#[derive(Clone)]
+pub enum Effect {
+    /// Answers with this status, code and message, and does not pass the call on.
+    Fail(u16, &'static str, &'static str),
+    /// Passes the call on, and answers as if it had failed.
+    LoseReply,
+    /// Passes the call on, and signals this process before it can read the answer.
+    SignalAfter(Pid, Signal),
+    /// Holds the call until [`Proxy::heal`].
+    Hang,
+    Rewrite(Rewrite),
+}
+
+type Rewrite = Arc<dyn Fn(&Call, Answer) -> Answer + Send + Sync>;
+
+impl Effect {
+    pub const THROTTLE: Self = Self::Fail(400, "Throttling", "Rate exceeded");
+    pub const OUTAGE: Self = Self::Fail(500, "ServiceFailure", "Internal error");
+    pub const MISSING: Self = Self::Fail(404, "NoSuchEntity", "It cannot be found");
+
+    pub fn rewrite(rewrite: impl Fn(&Call, Answer) -> Answer + Send + Sync + 'static) -> Self {
+        Self::Rewrite(Arc::new(rewrite))
+    }
+}
+
+struct Rule {
+    /// An action; `Name=value`; `*` for all but STS; or `**` for all.
+    pattern: String,
+    skip: usize,
+    times: usize,
+    effect: Effect,
+}
+
+#[derive(Clone)]
+pub struct Proxy {
+    pub url: String,
+    pub account: String,
+    calls: Arc<Mutex<Vec<Call>>>,
+    rules: Arc<Mutex<Vec<Rule>>>,
+    healed: Arc<tokio::sync::Notify>,
+    pub(super) corrections: Arc<Corrections>,
+}
+
+fn moto() -> &'static str {
+    static MOTO: OnceLock<(String, Daemon)> = OnceLock::new();
+    let (url, _) = MOTO.get_or_init(|| {
+        let (port, dir) = (free_port(), scratch().keep());
+        let (log, arguments) =
+            (dir.join("log"), ["moto_server", "--host", "127.0.0.1", "--port", &port.to_string()]);
+        (
+            format!("http://127.0.0.1:{port}"),
+            Daemon::start(command("sh"), &arguments, "TERM", &log, Some(&dir)).await_port(port, &log),
+        )
+    });
+    url
+}
+
+impl Call {
+    pub fn read(headers: HeaderMap, body: String) -> Self {
+        let header = |name: &str| headers.get(name).map_or("", |value| value.to_str().unwrap());
+        let parameters: BTreeMap<String, String> =
+            url::form_urlencoded::parse(body.as_bytes()).into_owned().collect();
+        let action = parameters
+            .get("Action")
+            .map_or_else(|| header("x-amz-target").rsplit('.').next().unwrap(), String::as_str)
+            .to_owned();
+        let service = header("authorization").split('/').nth(3).unwrap_or_default().to_owned();
+        Self { service, action, parameters, body, headers }
+    }
+
+    pub fn is_write(&self) -> bool {
+        !["Get", "List", "Describe", "AssumeRole"].iter().any(|start| self.action.starts_with(start))
+    }
+
+    pub fn failure(&self, status: u16, code: &str, message: &str) -> Answer {
+        match self.parameters.contains_key("Action") {
+            true => (
+                status,
+                format!(
+                    "<ErrorResponse><Error><Code>{code}</Code><Message>{message}</Message></Error></ErrorResponse>"
+                ),
+            ),
+            false => (status, serde_json::json!({"__type": code, "message": message}).to_string()),
+        }
+    }
+}
+
+impl Proxy {
+    pub async fn start() -> Self {
+        static ACCOUNTS: AtomicU64 = AtomicU64::new(100_000_000_001);
+        moto();
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let proxy = Self {
+            url: format!("http://{}", listener.local_addr().unwrap()),
+            account: ACCOUNTS.fetch_add(1, Ordering::Relaxed).to_string(),
+            calls: Arc::default(),
+            rules: Arc::default(),
+            healed: Arc::default(),
+            corrections: Arc::default(),
+        };
+        tokio::spawn(
+            axum::serve(listener, axum::Router::new().fallback(handle).with_state(proxy.clone()))
+                .into_future(),
+        );
+        proxy
+    }
+
+    pub fn other_account(&self) -> String {
+        self.account.replacen('1', "2", 1)
+    }
+
+    /// For calls by hand in the second account.
+    pub fn in_other_account(&self) -> Self {
+        Self { account: self.other_account(), ..self.clone() }
+    }
+
+    /// Applies `effect` to the next `times` calls that match, after letting `skip` through.
+    pub fn after(&self, skip: usize, pattern: &str, times: usize, effect: Effect) {
+        self.rules.lock().unwrap().push(Rule { pattern: pattern.to_owned(), skip, times, effect });
+    }
+
+    pub fn next(&self, times: usize, pattern: &str, effect: Effect) {
+        self.after(0, pattern, times, effect);
+    }
+
+    pub fn always(&self, pattern: &str, effect: Effect) {
+        self.next(usize::MAX, pattern, effect);
+    }
+
+    pub fn heal(&self) {
+        self.rules.lock().unwrap().clear();
+        self.healed.notify_waiters();
+    }
+
+    pub fn calls(&self) -> Vec<Call> {
+        self.calls.lock().unwrap().clone()
+    }
+
+    pub fn count(&self, action: &str) -> usize {
+        self.calls().iter().filter(|call| call.action == action).count()
+    }
+
+    pub async fn sees(&self, action: &str) {
+        eventually(action, async || (self.count(action) > 0).then_some(())).await;
+    }
+
+    /// The actions since the last take, without the identity checks that starting makes.
+    pub fn take_calls(&self) -> Vec<Call> {
+        std::mem::take(&mut *self.calls.lock().unwrap())
+            .into_iter()
+            .filter(|call| call.service != "sts")
+            .collect()
+    }
+
+    pub fn take_writes(&self) -> Vec<String> {
+        self.take_calls().into_iter().filter(Call::is_write).map(|call| call.action).collect()
+    }
+
+    fn effect_for(&self, call: &Call) -> Option<Effect> {
+        let matches = |rule: &&mut Rule| match rule.pattern.as_str() {
+            "*" => call.service != "sts",
+            "**" => true,
+            pattern if pattern.contains('=') => call.body.contains(pattern),
+            action => call.action == action,
+        };
+        let mut rules = self.rules.lock().unwrap();
+        let rule = rules.iter_mut().filter(|rule| rule.times > 0).find(matches)?;
+        if rule.skip > 0 {
+            rule.skip -= 1;
+            return None;
+        }
+        rule.times -= 1;
+        Some(rule.effect.clone())
+    }
+
+    pub(super) async fn to_moto(&self, call: &Call) -> Answer {
+        let mut headers = call.headers.clone();
+        for name in ["host", "content-length", "accept-encoding"] {
+            headers.remove(name);
+        }
+        // Credentials from an assumed role name their own account.
+        if !headers.contains_key("x-amz-security-token") {
+            headers.insert("x-moto-account-id", self.account.parse().unwrap());
+        }
+        let response = HTTP.post(moto()).headers(headers).body(call.body.clone()).send().await.unwrap();
+        (response.status().as_u16(), response.text().await.unwrap())
+    }
+}
+
+async fn handle(State(proxy): State<Proxy>, headers: HeaderMap, body: String) -> (StatusCode, String) {
+    let call = Call::read(headers, body);
+    let (healed, effect) = (proxy.healed.notified(), proxy.effect_for(&call));
+    proxy.calls.lock().unwrap().push(call.clone());
+    let (status, body) = match effect {
+        None => proxy.as_aws(&call).await,
+        Some(Effect::Fail(status, code, message)) => call.failure(status, code, message),
+        Some(Effect::Rewrite(rewrite)) => rewrite(&call, proxy.as_aws(&call).await),
+        Some(Effect::Hang) => {
+            healed.await;
+            proxy.as_aws(&call).await
+        }
+        Some(Effect::LoseReply) => {
+            proxy.as_aws(&call).await;
+            (504, String::new())
+        }
+        Some(Effect::SignalAfter(pid, signal)) => {
+            let answer = proxy.as_aws(&call).await;
+            kill(pid, signal).unwrap();
+            answer
+        }
+    };
+    (StatusCode::from_u16(status).unwrap(), body)
+}

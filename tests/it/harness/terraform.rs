@@ -1,0 +1,89 @@
+//! Real Terraform or OpenTofu, on a copy of the modules and examples.
+
+use std::path::PathBuf;
+
+use super::{REPOSITORY, Ran, Value, World, command, run};
+
+#[derive(Clone)]
+pub struct Terraform {
+    program: &'static str,
+    pub dir: PathBuf,
+    pub env: Vec<(String, String)>,
+}
+
+impl Terraform {
+    /// `folder` is relative to `terraform/examples`.
+    pub async fn example(world: &World, program: &'static str, folder: &str) -> Self {
+        let terraform = Self::at(world, program, folder).await;
+        terraform.run("init").await.ok();
+        terraform
+    }
+
+    /// A new configuration. `REGISTRY` in it stands for the `url` and `token` arguments.
+    pub async fn new(world: &World, program: &'static str, name: &str, main: &str) -> Self {
+        let terraform = Self::at(world, program, name).await;
+        std::fs::create_dir(&terraform.dir).unwrap();
+        std::fs::copy(terraform.dir.join("../registry.tf"), terraform.dir.join("registry.tf")).unwrap();
+        terraform.write(main);
+        terraform.run("init").await.ok();
+        terraform
+    }
+
+    async fn at(world: &World, program: &'static str, folder: &str) -> Self {
+        let copy = world.ground.dir.path().join("terraform");
+        if !copy.exists() {
+            let mut cp = command("cp");
+            cp.arg("-R").arg(format!("{REPOSITORY}/terraform")).arg(&copy);
+            run(cp).await.ok();
+        }
+        let terraform = Self { program, dir: copy.join("examples").join(folder), env: Vec::new() };
+        terraform
+            .with("AWS_ENDPOINT_URL", &world.aws.url)
+            .with("TF_VAR_ensured_url", &format!("{}/", world.url))
+            .with_token(&world.token)
+    }
+
+    pub fn with(mut self, name: &str, value: &str) -> Self {
+        self.env.push((name.to_owned(), value.to_owned()));
+        self
+    }
+
+    pub fn with_token(self, token: &str) -> Self {
+        self.with("TF_VAR_ensured_token", token).with("ENSURED_TOKEN", token)
+    }
+
+    pub fn write(&self, main: &str) {
+        std::fs::write(
+            self.dir.join("main.tf"),
+            main.replace("REGISTRY", "url = var.ensured_url\ntoken = var.ensured_token"),
+        )
+        .unwrap();
+    }
+
+    pub async fn run(&self, arguments: &str) -> Ran {
+        let mut terraform = command(self.program);
+        terraform
+            .args(arguments.split(' '))
+            .current_dir(&self.dir)
+            .envs(self.env.clone())
+            .envs([("TF_INPUT", "0"), ("TF_CLI_ARGS", "-no-color")]);
+        run(terraform).await
+    }
+
+    /// Exits 0 when there is nothing to do, and 2 when there is.
+    pub async fn plan(&self) -> Ran {
+        self.run("plan -detailed-exitcode").await
+    }
+
+    pub async fn apply(&self) -> Ran {
+        self.run("apply -auto-approve").await
+    }
+
+    pub async fn destroy(&self) -> Ran {
+        self.run("destroy -auto-approve").await
+    }
+
+    pub async fn output(&self, name: &str) -> Value {
+        serde_json::from_str(&self.run(&format!("output -json {name}")).await.ok().stdout).unwrap()
+    }
+}
