@@ -25,6 +25,8 @@ use crate::domain::words;
 use crate::service::Service;
 use crate::wire::Problem;
 
+pub use track::Refusal;
+
 pub struct Parts {
     pub service: Arc<Service>,
     pub auth: Auth,

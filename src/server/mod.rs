@@ -128,8 +128,8 @@ async fn warn_of_risks(service: &Arc<Service>, has_tls: bool) -> anyhow::Result<
         tracing::warn!("deletions are paused: the database may have been restored. See `ensured deletions`.");
     }
     // In the background, as the service is of use without AWS.
-    for name in service.config.accounts.keys().cloned() {
-        let service = service.clone();
+    for name in service.config.accounts.keys() {
+        let (service, name) = (service.clone(), name.clone());
         tokio::spawn(async move {
             match service.verified_account(&name).await {
                 Ok(account) => {

@@ -15,6 +15,15 @@ use crate::wire::{GraphQuery, Page};
 
 const BATCH: Option<i64> = Some(1000);
 
+/// One dependency, as a drawing needs it.
+#[derive(sqlx::FromRow)]
+pub struct Tie {
+    pub resource_id: Uuid,
+    pub consumer: String,
+    pub owner: Option<String>,
+    pub declares: bool,
+}
+
 /// Keeps the resources of `table` that belong in the graph.
 fn in_graph(query: &mut Query, table: &str, around: &GraphQuery, grant: &Grant) {
     query.push(format!(" and {table}.phase <> 'deleted'")).resources_in(grant, table);
@@ -111,6 +120,25 @@ impl Store {
             Ok((Edge { from, to, relation, via: None, row }, (from, key)))
         };
         self.page(query.push(" order by from_id, to_key"), BATCH, edge).await
+    }
+
+    /// The first dependencies of each resource.
+    pub async fn ties(&self, resources: &[Uuid], most_each: i64, grant: &Grant) -> Result<Vec<Tie>> {
+        let mut query = Query::new("select tie.* from unnest(");
+        query.push_bind(resources).push(
+            ") r(id), lateral (select resource_id, consumer, source ->> 'owner' as owner, spec_version is not null as declares
+             from dependencies where resource_id = r.id",
+        );
+        query.consumers_in(grant, "consumer").push(format!(" order by consumer limit {most_each}) tie"));
+        Ok(query.build_query_as().fetch_all(&self.pool).await?)
+    }
+
+    pub async fn references_among(&self, resources: &[Uuid]) -> Result<Vec<(Uuid, Uuid)>> {
+        let query = sqlx::query_as(
+            "select from_id, r.id from refs join resources r on r.key = to_key and r.phase <> 'deleted'
+             where from_id = any($1) and r.id = any($1) order by to_key desc",
+        );
+        Ok(query.bind(resources).fetch_all(&self.pool).await?)
     }
 
     pub async fn needs(&self) -> Result<Needs> {

@@ -23,6 +23,7 @@ use sqlx::{ConnectOptions, Connection, PgPool, Postgres, Transaction};
 
 pub use claims::Claim;
 pub use events::Event;
+pub use graph::Tie;
 pub use lists::{Related, View};
 pub use resources::{Entry, Intent, Sighting, Snapshot};
 pub use tokens::{Purpose, StoredToken};

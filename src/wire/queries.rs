@@ -45,7 +45,7 @@ pub struct ArnQuery {
 /// Declares a list's query, with the paging that all lists share.
 macro_rules! list_query {
     ($name:ident { $($members:tt)* }) => {
-        #[derive(Clone, Debug, Default, Deserialize, IntoParams)]
+        #[derive(Clone, Debug, Default, PartialEq, Deserialize, IntoParams)]
         #[serde(deny_unknown_fields)]
         #[into_params(parameter_in = Query)]
         pub struct $name {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use reqwest::header::HeaderMap;
 use reqwest::{Client, Method};
 
-use super::{JsonExt, Ran, Value, command, json, run};
+use super::{JsonExt, Ran, Value, ensured, json};
 
 /// Without a pool, as a connection belongs to the runtime of the test that opened it.
 pub static HTTP: LazyLock<Client> = LazyLock::new(|| {
@@ -158,8 +158,6 @@ impl Api {
     }
 
     pub async fn cli(&self, arguments: &[&str]) -> Ran {
-        let mut cli = command(env!("CARGO_BIN_EXE_ensured"));
-        cli.args(arguments).env("ENSURED_URL", &self.url).env("ENSURED_TOKEN", &self.token);
-        run(cli).await
+        ensured(arguments, &[("ENSURED_URL", &self.url), ("ENSURED_TOKEN", &self.token)]).await
     }
 }

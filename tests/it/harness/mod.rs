@@ -2,7 +2,9 @@
 //! the real binary.
 
 mod api;
+mod browser;
 mod cloud;
+mod kubernetes;
 mod postgres;
 mod process;
 pub mod proxy;
@@ -17,11 +19,13 @@ pub use serde_json::{Value, json};
 use tempfile::TempDir;
 
 pub use api::{Api, Reply};
+pub use browser::Browser;
 pub use cloud::xml;
+pub use kubernetes::Kubernetes;
 pub use postgres::{Cluster, Database};
 pub use process::{Daemon, Ran, command, free_port, run};
 pub use proxy::{Effect, Proxy};
-pub use server::{ADMIN_TOKEN, Server};
+pub use server::Server;
 pub use terraform::Terraform;
 
 pub const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
@@ -82,6 +86,11 @@ impl World {
         self.replica(&[("ENSURED_GRACE", "0s")]).await.reconcile().await;
     }
 
+    /// Writes a file that lasts as long as the test, and gives its path.
+    pub fn file(&self, name: &str, contents: impl AsRef<[u8]>) -> String {
+        write_in(&self.ground.dir, name, contents)
+    }
+
     pub fn arn(&self, resource: &str) -> String {
         format!("arn:aws:iam::{}:{resource}", self.aws.account)
     }
@@ -93,6 +102,29 @@ pub fn scratch() -> TempDir {
     std::fs::set_permissions(dir.path(), std::fs::Permissions::from_mode(0o711)).unwrap();
     dir
 }
+
+pub fn write_in(dir: &TempDir, name: &str, contents: impl AsRef<[u8]>) -> String {
+    let path = dir.path().join(name);
+    std::fs::write(&path, contents).unwrap();
+    path.display().to_string()
+}
+
+/// Serves `router` on loopback for the rest of the test, and gives its URL.
+pub async fn serve(router: axum::Router) -> String {
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    tokio::spawn(axum::serve(listener, router).into_future());
+    url
+}
+
+pub async fn ensured(arguments: &[&str], env: &[(&str, &str)]) -> Ran {
+    let mut cli = command(env!("CARGO_BIN_EXE_ensured"));
+    cli.args(arguments).envs(env.iter().copied());
+    run(cli).await
+}
+
+/// The config table of a second account, named `other`.
+pub const OTHER_ACCOUNT: &str = "[accounts.other]\nrole_arn = \"arn:aws:iam::{other}:role/ensured\"\nexternal_id = \"outside\"\ncalls_per_second = 1000\n";
 
 /// Polls until `check` gives something. The limit only keeps a broken test from hanging.
 pub async fn eventually<T>(what: &str, mut check: impl AsyncFnMut() -> Option<T>) -> T {
@@ -167,6 +199,11 @@ impl JsonExt for Value {
     fn each(&self, member: &str) -> Vec<&str> {
         self.list().iter().map(|item| item[member].text()).collect()
     }
+}
+
+/// `RECORD=1 scripts/test NAME` writes the files that a test compares with.
+pub fn is_recording() -> bool {
+    std::env::var_os("RECORD").is_some()
 }
 
 pub const NONE: [&str; 0] = [];

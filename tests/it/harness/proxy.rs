@@ -115,11 +115,15 @@ impl Call {
 impl Proxy {
     pub async fn start() -> Self {
         static ACCOUNTS: AtomicU64 = AtomicU64::new(100_000_000_001);
+        Self::for_account(ACCOUNTS.fetch_add(1, Ordering::Relaxed).to_string()).await
+    }
+
+    pub async fn for_account(account: String) -> Self {
         moto();
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
         let proxy = Self {
             url: format!("http://{}", listener.local_addr().unwrap()),
-            account: ACCOUNTS.fetch_add(1, Ordering::Relaxed).to_string(),
+            account,
             calls: Arc::default(),
             rules: Arc::default(),
             healed: Arc::default(),

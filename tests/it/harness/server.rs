@@ -9,7 +9,7 @@ use nix::unistd::Pid;
 
 use super::{Api, Ground, Value, command, eventually};
 
-pub const ADMIN_TOKEN: &str = "the-admin-token-of-the-tests";
+const ADMIN_TOKEN: &str = "the-admin-token-of-the-tests";
 
 pub struct Server {
     pub api: Api,
@@ -67,6 +67,16 @@ impl Server {
         })
         .await;
         server
+    }
+
+    /// Runs a server that must fail to start, and gives what it said.
+    pub async fn refuses_to_start(ground: &Ground, env: &[(&str, &str)]) -> String {
+        super::run(Self::command(ground, env)).await.exits(1).stderr
+    }
+
+    pub async fn has_waiters(&self, count: usize) {
+        eventually("waiters", async || (self.metric("ensured_waiters").await == count as f64).then_some(()))
+            .await;
     }
 
     pub fn log(&self) -> String {

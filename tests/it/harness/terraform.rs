@@ -83,6 +83,18 @@ impl Terraform {
         self.run("destroy -auto-approve").await
     }
 
+    /// Saves what `terraform show -json` prints, and gives the file's path.
+    pub async fn shown(&self, plan: Option<&str>) -> String {
+        let (path, arguments) =
+            (self.dir.join("shown.json"), format!("show -json {}", plan.unwrap_or_default()));
+        std::fs::write(&path, self.run(arguments.trim()).await.ok().stdout).unwrap();
+        path.display().to_string()
+    }
+
+    pub fn state_file(&self) -> String {
+        self.dir.join("terraform.tfstate").display().to_string()
+    }
+
     pub async fn output(&self, name: &str) -> Value {
         serde_json::from_str(&self.run(&format!("output -json {name}")).await.ok().stdout).unwrap()
     }

@@ -1,0 +1,132 @@
+//! The first page: what needs attention, then every resource.
+
+use std::time::Duration;
+
+use askama::Template;
+use axum::extract::State;
+use axum::http::Uri;
+use axum::response::Html;
+
+use super::session::Viewer;
+use super::{Frame, render, show};
+use crate::api::App;
+use crate::api::extract::Query;
+use crate::cloud::kinds;
+use crate::domain::access::Caller;
+use crate::domain::error::Result;
+use crate::domain::record::Status;
+use crate::service::Service;
+use crate::wire::{
+    ConsumerItem, ConsumerQuery, DependencyItem, DependencyQuery, Page, ResourceItem, ResourceQuery,
+};
+
+const FEW: Option<i64> = Some(4);
+const LONG_UNSEEN: Duration = Duration::from_secs(30 * 86_400);
+
+#[derive(Template)]
+#[template(path = "overview.html")]
+struct Overview {
+    frame: Frame,
+    deletions_paused: bool,
+    /// Only when nothing is searched for.
+    attention: Option<Attention>,
+    filters: Filters,
+    resources: Vec<ResourceItem>,
+    next: Option<String>,
+    /// Those whose name has the text that was searched for.
+    consumers: Option<Page<ConsumerItem>>,
+}
+
+struct Attention {
+    missing: Page<ResourceItem>,
+    drifted: Page<ResourceItem>,
+    unused: Page<ResourceItem>,
+    behind: Page<DependencyItem>,
+    unseen: Page<ConsumerItem>,
+}
+
+/// The search form, with the choices that the viewer has.
+pub(super) struct Filters {
+    pub query: ResourceQuery,
+    pub kinds: Vec<String>,
+    pub accounts: Vec<String>,
+    pub statuses: Vec<String>,
+    pub status: Option<String>,
+}
+
+impl Filters {
+    pub fn new(service: &Service, caller: &Caller, query: ResourceQuery) -> Self {
+        let accounts = service.config.accounts.keys().filter(|name| caller.grant.reaches_account(name));
+        Self {
+            kinds: kinds::names().into_iter().map(str::to_owned).collect(),
+            accounts: accounts.cloned().collect(),
+            statuses: Status::ALL.iter().map(ToString::to_string).collect(),
+            status: query.status.map(|status| status.to_string()),
+            query,
+        }
+    }
+
+    pub fn are_set(&self) -> bool {
+        self.query != ResourceQuery { limit: self.query.limit, ..Default::default() }
+    }
+}
+
+impl Attention {
+    async fn gather(service: &Service, caller: &Caller) -> Result<Self> {
+        let resources = async |status, drifted| {
+            service
+                .resources(caller, &ResourceQuery { status, drifted, limit: FEW, ..Default::default() })
+                .await
+        };
+        let behind = DependencyQuery { behind: true, limit: FEW, ..Default::default() };
+        let unseen = ConsumerQuery { unseen_for: Some(LONG_UNSEEN), limit: FEW, ..Default::default() };
+        Ok(Self {
+            missing: resources(Some(Status::Missing), false).await?,
+            drifted: resources(None, true).await?,
+            unused: resources(Some(Status::Unused), false).await?,
+            behind: service.store.dependencies(&behind, &caller.grant).await?,
+            unseen: service.store.consumers(&unseen, &caller.grant).await?,
+        })
+    }
+
+    /// The title, class and link of each list of resources that is not empty.
+    fn resource_cards(&self) -> Vec<(&str, &str, &str, &Page<ResourceItem>)> {
+        let all = [
+            ("Missing from AWS", "missing", "/?status=missing", &self.missing),
+            ("Drifted", "drifted", "/?drifted=true", &self.drifted),
+            ("Unused", "unused", "/?status=unused", &self.unused),
+        ];
+        all.into_iter().filter(|(.., page)| !page.items.is_empty()).collect()
+    }
+
+    fn is_calm(&self) -> bool {
+        self.resource_cards().is_empty() && self.behind.items.is_empty() && self.unseen.items.is_empty()
+    }
+}
+
+pub async fn page(
+    State(app): State<App>,
+    viewer: Viewer,
+    uri: Uri,
+    Query(query): Query<ResourceQuery>,
+) -> Result<Html<String>> {
+    let (service, caller) = (&app.service, &viewer.0);
+    let filters = Filters::new(service, caller, ResourceQuery { limit: query.limit.or(show::ROWS), ..query });
+    let ResourceQuery { q, owner, cursor, .. } = filters.query.clone();
+    let resources = service.resources(caller, &filters.query).await?;
+    let named = ConsumerQuery { q, owner, limit: Some(12), ..Default::default() };
+    let consumers = match named.q.is_some() && cursor.is_none() {
+        true => Some(service.store.consumers(&named, &caller.grant).await?),
+        false => None,
+    };
+    let attention = if filters.are_set() { None } else { Some(Attention::gather(service, caller).await?) };
+    render(Overview {
+        frame: viewer.frame("resources"),
+        deletions_paused: service.deletions().await?.paused,
+        next: show::next_page(&uri, &resources.next_cursor),
+        resources: resources.items,
+        consumers: consumers.filter(|page| !page.items.is_empty()),
+        attention,
+        filters,
+    })
+}

@@ -1,0 +1,65 @@
+//! Values as the pages show them.
+
+use axum::http::Uri;
+use chrono::{DateTime, Utc};
+use serde_json::Value;
+use url::form_urlencoded::{Serializer, parse};
+
+pub use crate::domain::words::count;
+use crate::wire::Resource;
+
+/// The rows of one page of a list.
+pub const ROWS: Option<i64> = Some(50);
+
+pub fn link(path: &str, parameter: &str, value: &str) -> String {
+    format!("{path}?{}", Serializer::new(String::new()).append_pair(parameter, value).finish())
+}
+
+/// In the query, because a name may hold slashes and dots that a path would lose.
+pub fn consumer_link(name: &str) -> String {
+    link("/consumer", "name", name)
+}
+
+pub fn resource_link(resource: &Resource) -> String {
+    format!("/resources/{}", resource.id.unwrap_or_default())
+}
+
+/// This page with the same filters, from `cursor` on.
+pub fn next_page(uri: &Uri, cursor: &Option<String>) -> Option<String> {
+    let filters = parse(uri.query().unwrap_or_default().as_bytes()).filter(|(name, _)| name != "cursor");
+    let query =
+        Serializer::new(String::new()).extend_pairs(filters).append_pair("cursor", cursor.as_ref()?).finish();
+    Some(format!("{}?{query}", uri.path()))
+}
+
+/// "3 days ago", or "in 5 hours".
+pub fn relative(at: &DateTime<Utc>) -> String {
+    let minutes = (Utc::now() - *at).num_minutes();
+    let span = match minutes.unsigned_abs() as usize {
+        0 => return "just now".to_owned(),
+        minutes @ ..90 => count(minutes, "minute"),
+        minutes @ ..2880 => count((minutes + 30) / 60, "hour"),
+        minutes => count((minutes + 720) / 1440, "day"),
+    };
+    if minutes > 0 { format!("{span} ago") } else { format!("in {span}") }
+}
+
+pub fn value(value: &Value) -> String {
+    match value {
+        Value::Null => "(absent)".to_owned(),
+        Value::String(text) => text.clone(),
+        value => format!("{value:#}"),
+    }
+}
+
+/// The lines of both values, each marked `-`, `+` or with a space.
+pub fn diff(from: &Value, to: &Value) -> Vec<(char, String)> {
+    let (from, to) = (value(from), value(to));
+    let (from, to): (Vec<&str>, Vec<&str>) = (from.lines().collect(), to.lines().collect());
+    let marked = |line: diff::Result<&&str>| match line {
+        diff::Result::Left(line) => ('-', (*line).to_owned()),
+        diff::Result::Both(line, _) => (' ', (*line).to_owned()),
+        diff::Result::Right(line) => ('+', (*line).to_owned()),
+    };
+    diff::slice(&from, &to).into_iter().map(marked).collect()
+}

@@ -1,0 +1,113 @@
+//! Headless Chromium, driven through ChromeDriver.
+
+use std::path::PathBuf;
+
+use reqwest::Method;
+use tempfile::TempDir;
+
+use super::api::HTTP;
+use super::{Daemon, JsonExt, Reply, Value, command, eventually, free_port, json, scratch};
+
+pub struct Browser {
+    session: String,
+    _driver: Daemon,
+    dir: TempDir,
+}
+
+impl Browser {
+    pub async fn start() -> Self {
+        let (port, dir) = (free_port(), scratch());
+        let (log, mut sh) = (dir.path().join("log"), command("sh"));
+        sh.env("TMPDIR", dir.path()).env("HOME", dir.path());
+        let driver = Daemon::start(sh, &["chromedriver", &format!("--port={port}")], "TERM", &log, None);
+        let driver = driver.await_port(port, &log);
+        // Over a pipe, Chromium ends when its driver does. The rule keeps it from resolving any other host.
+        let mut arguments: Vec<&str> =
+            "--headless --remote-debugging-pipe --disable-gpu --disable-quic --no-first-run \
+            --disable-background-networking --disable-component-update --disable-sync --disable-dev-shm-usage"
+                .split(' ')
+                .chain(["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"])
+                .collect();
+        arguments.extend(nix::unistd::geteuid().is_root().then_some("--no-sandbox"));
+        let options = json!({"args": arguments, "prefs": {"download.default_directory": dir.path()}});
+        let wanted = json!({"goog:chromeOptions": options, "goog:loggingPrefs": {"browser": "ALL"}, "timeouts": {"implicit": 20_000}});
+        let mut browser = Self { session: format!("http://127.0.0.1:{port}/session"), _driver: driver, dir };
+        let made = browser.post("", json!({"capabilities": {"alwaysMatch": wanted}})).await;
+        browser.session += &format!("/{}", made["sessionId"].text());
+        browser.resize(1280).await;
+        browser
+    }
+
+    async fn post(&self, path: &str, body: Value) -> Value {
+        Reply::to(HTTP.post(format!("{}{path}", self.session)).json(&body)).await.ok()["value"].take()
+    }
+
+    pub async fn get(&self, path: &str) -> Value {
+        Reply::to(HTTP.request(Method::GET, format!("{}{path}", self.session))).await.ok()["value"].take()
+    }
+
+    pub async fn open(&self, url: &str) {
+        self.post("/url", json!({"url": url})).await;
+    }
+
+    async fn element(&self, selector: &str) -> String {
+        let found = self.post("/element", json!({"using": "css selector", "value": selector})).await;
+        format!("/element/{}", found.as_object().unwrap().values().next().unwrap().text())
+    }
+
+    pub async fn click(&self, selector: &str) {
+        self.post(&format!("{}/click", self.element(selector).await), json!({})).await;
+    }
+
+    /// Types into an element, or only focuses it, and presses Enter.
+    pub async fn enter(&self, selector: &str, text: &str) {
+        self.post(
+            &format!("{}/value", self.element(selector).await),
+            json!({"text": format!("{text}\u{e007}")}),
+        )
+        .await;
+    }
+
+    pub async fn eval(&self, expression: &str) -> Value {
+        self.post("/execute/sync", json!({"script": format!("return {expression}"), "args": []})).await
+    }
+
+    /// Waits for a page whose URL ends like this.
+    pub async fn reaches(&self, end: &str) {
+        let check = format!("document.readyState == 'complete' && location.href.endsWith({})", json!(end));
+        eventually(end, async || (self.eval(&check).await == true).then_some(())).await;
+    }
+
+    pub async fn texts(&self, selector: &str) -> Vec<String> {
+        let all = format!(
+            "[...document.querySelectorAll({})].map(node => node.textContent.trim())",
+            json!(selector)
+        );
+        serde_json::from_value(self.eval(&all).await).unwrap()
+    }
+
+    pub async fn resize(&self, width: u32) {
+        let size = json!({"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": false});
+        self.emulate("setDeviceMetricsOverride", size).await;
+    }
+
+    pub async fn emulate(&self, what: &str, parameters: Value) {
+        self.post("/goog/cdp/execute", json!({"cmd": format!("Emulation.{what}"), "params": parameters}))
+            .await;
+    }
+
+    pub async fn downloaded(&self, name: &str) -> String {
+        let path: PathBuf = self.dir.path().join(name);
+        eventually(name, async || std::fs::read_to_string(&path).ok().filter(|text| !text.is_empty())).await
+    }
+
+    /// What the console has shown since the last call, breaches of the content security policy included.
+    pub async fn console(&self) -> Vec<String> {
+        self.post("/se/log", json!({"type": "browser"}))
+            .await
+            .each("message")
+            .into_iter()
+            .map(str::to_owned)
+            .collect()
+    }
+}

@@ -1,0 +1,269 @@
+//! One suite that every kind with a cloud object passes. A new kind adds a sample and a line below.
+
+use std::collections::BTreeSet;
+
+use futures_util::future::join_all;
+use nix::sys::signal::Signal;
+
+use crate::harness::*;
+
+struct Sample {
+    kind: &'static str,
+    /// `#` stands for a number, as one test needs several resources.
+    name: &'static str,
+    create: &'static str,
+    first: Value,
+    /// A field about which `first` and `second` disagree.
+    contested: &'static str,
+    second: Value,
+    is_collected: bool,
+    is_tagged: bool,
+}
+
+fn sample(kind: &'static str) -> Sample {
+    let tags = |value: &str, only_here: &str| json!({"tags": {"Team": value, only_here: "x"}});
+    let sample = |name, create, contested, first: Value, second: Value| Sample {
+        kind,
+        name,
+        create,
+        contested,
+        first: first.and(tags("a", "First")),
+        second: second.and(tags("b", "Second")),
+        is_collected: kind.starts_with("iam_"),
+        is_tagged: true,
+    };
+    let keep = |count: u32| {
+        let selection = json!({"tagStatus": "any", "countType": "imageCountMoreThan", "countNumber": count});
+        json!({"rules": [{"rulePriority": 1, "selection": selection, "action": {"type": "expire"}}]})
+    };
+    match kind {
+        "iam_role" => sample(
+            "role-#",
+            "CreateRole",
+            "description",
+            json!({"assume_role_policy": trust(), "description": "one", "inline_policies": {"one": allowing("s3:*")}}),
+            json!({"assume_role_policy": trust(), "description": "two", "inline_policies": {"two": allowing("s3:*")}}),
+        ),
+        "iam_policy" => sample(
+            "policy-#",
+            "CreatePolicy",
+            "policy",
+            json!({"policy": allowing("s3:*"), "path": "/team/", "description": "für alle"}),
+            json!({"policy": allowing("sqs:*")}),
+        ),
+        "iam_instance_profile" => sample(
+            "profile-#",
+            "CreateInstanceProfile",
+            "role",
+            json!({"role": "left", "path": "/team/"}),
+            json!({"role": "right"}),
+        ),
+        "iam_oidc_provider" => sample(
+            "id.example.com/tenant-#",
+            "CreateOpenIDConnectProvider",
+            "tags.Team",
+            json!({"client_ids": ["one"]}),
+            json!({"client_ids": ["two"], "thumbprints": ["ab".repeat(20)]}),
+        ),
+        "iam_service_linked_role" => Sample {
+            first: json!({"description": "one"}),
+            second: json!({"description": "two"}),
+            is_collected: false,
+            is_tagged: false,
+            ..sample("service#.amazonaws.com", "CreateServiceLinkedRole", "description", json!({}), json!({}))
+        },
+        "ecr_repository" => sample(
+            "team/app-#",
+            "CreateRepository",
+            "image_tag_mutability",
+            json!({"image_tag_mutability": "IMMUTABLE", "scan_on_push": true, "lifecycle_policy": keep(10)}),
+            json!({"image_tag_mutability": "MUTABLE", "scan_on_push": false, "lifecycle_policy": keep(20)}),
+        ),
+        "log_group" => sample(
+            "/app/#",
+            "CreateLogGroup",
+            "retention_in_days",
+            json!({"retention_in_days": 7}),
+            json!({"retention_in_days": 30}),
+        ),
+        _ => panic!("{kind} has no sample"),
+    }
+}
+
+impl Sample {
+    fn asks(&self, consumer: &str, number: usize, spec: &Value) -> Value {
+        request(consumer, self.kind, &self.name.replace('#', &number.to_string()), spec.clone())
+    }
+}
+
+async fn world() -> World {
+    let w = World::new().await;
+    for name in ["left", "right"] {
+        w.aws.make_role(name, trust()).await;
+    }
+    w
+}
+
+async fn is_created_once_under_a_race_and_reads_back_with_no_drift(it: Sample) {
+    let w = world().await;
+    let replica = w.replica(&[]).await;
+    let requests: Vec<Value> = (0..20).map(|n| it.asks(&format!("c{n}"), 1, &it.first)).collect();
+    let planned = w.plan(&requests[0]).await.does("create");
+    assert_eq!(w.aws.take_writes(), NONE);
+
+    let racers = requests.iter().zip([&w.server, &replica].into_iter().cycle());
+    let answers: Vec<Value> = join_all(racers.map(|(request, server)| server.ensure(request)))
+        .await
+        .into_iter()
+        .map(Reply::ok)
+        .collect();
+
+    assert_eq!((w.aws.count(it.create), w.dependents().await.len()), (1, 20));
+    assert!(answers.iter().all(|answer| answer["resource"] == answers[0]["resource"]));
+    let predicted = &planned["resource"]["outputs"]["arn"];
+    assert_eq!(
+        predicted,
+        if it.is_tagged { &answers[0]["resource"]["outputs"]["arn"] } else { &Value::Null }
+    );
+    assert_eq!(w.replan(&requests[0]).await.does("none")["warnings"], json!([]));
+    w.reconcile().await;
+    assert_eq!(w.detail(&answers[0]).await["drift"], json!([]));
+}
+
+async fn is_adopted_with_no_write_and_changed_only_when_taken_over(it: Sample) {
+    let w = world().await;
+    let (first, second) = (it.asks("a", 1, &it.first), it.asks("a", 1, &it.second));
+    let other_database = Cluster::shared().database().await;
+    w.replica(&[("DATABASE_URL", &other_database.url)]).await.ensure(&first).await.does("create");
+    w.aws.take_writes();
+
+    w.ensure(&second).await.refused(409, "spec_conflict");
+    assert_eq!(w.ensure(&first).await.does("adopt")["resource"]["origin"], "adopted");
+    w.release(&first).await.ok();
+    w.collect().await;
+    assert_eq!(w.aws.take_writes(), NONE);
+
+    let taken = w.ensure(&second.clone().and(json!({"take_over": true}))).await.does("update");
+    assert_eq!(taken["resource"]["origin"], "taken_over");
+    w.replan(&second).await.does("none");
+}
+
+async fn lives_through_conflict_update_drift_release_and_delete(it: Sample) {
+    let w = world().await;
+    let (first, rival) = (it.asks("a", 1, &it.first), it.asks("b", 1, &it.second));
+    let second = rival.clone().and(json!({"spec_version": 2}));
+    let made = w.ensure(&first).await.does("create");
+
+    assert_mentions(&w.ensure(&rival).await.refused(409, "spec_conflict"), &[it.contested]);
+    let updated = w.ensure(&second).await.does("update");
+    assert_eq!(updated["resource"]["outputs"], made["resource"]["outputs"]);
+    assert_eq!(w.replan(&first).await.does("none")["warnings"].each("code"), ["behind"]);
+
+    let other_database = Cluster::shared().database().await;
+    let stranger = w.replica(&[("DATABASE_URL", &other_database.url)]).await;
+    stranger.ensure(&first.clone().and(json!({"take_over": true}))).await.does("update");
+    assert!(w.replan(&second).await.does("update")["changes"].each("field").contains(&it.contested));
+    w.ensure(&second).await.does("update");
+    w.replan(&second).await.does("none");
+
+    w.delete(&made).await.refused(409, "in_use");
+    w.release(&first).await.ok();
+    w.release(&second).await.ok();
+    w.collect().await;
+    assert_eq!(w.detail(&made).await["status"], if it.is_collected { "deleted" } else { "unused" });
+    assert_eq!(w.delete(&made).await.ok()["removed_from_cloud"], !it.is_collected);
+    stranger.replan(&first).await.does("create");
+
+    w.post("/v1/recover", &json!({"dry_run": true})).await.ok();
+    let policy: Value = serde_json::from_str(&ensured(&["iam-policy"], &[]).await.ok().stdout).unwrap();
+    let allowed: BTreeSet<&str> = policy["Statement"]
+        .list()
+        .iter()
+        .flat_map(|statement| statement["Action"].list())
+        .map(JsonExt::text)
+        .collect();
+    for call in w.aws.take_calls() {
+        assert!(
+            allowed.contains(format!("{}:{}", call.service, call.action).as_str()),
+            "`ensured iam-policy` lacks {}",
+            call.action
+        );
+    }
+}
+
+async fn converges_after_a_crash_that_follows_each_write(it: Sample) {
+    let w = world().await;
+    // Steps 0 to 3 are create, update, release and delete.
+    let step = async |api: &Api, number: usize, step: usize| {
+        let (first, second) = (it.asks("a", number, &it.first), it.asks("a", number, &it.second));
+        match step {
+            0 | 1 => api.ensure([&first, &second][step]).await,
+            2 => api.release(&first).await,
+            _ => {
+                api.delete(
+                    &w.get(&format!("/v1/lookup?kind={}&name={}", it.kind, first["name"].text())).await.ok(),
+                )
+                .await
+            }
+        }
+    };
+    let mut writes = Vec::new();
+    for index in 0..4 {
+        step(&w, 0, index).await.ok();
+        writes.extend(w.aws.take_writes().into_iter().map(|action| (index, action)));
+    }
+
+    for (done, (crashing, action)) in writes.iter().enumerate() {
+        let (number, earlier) =
+            (done + 1, writes[..done].iter().filter(|write| **write == writes[done]).count());
+        for index in 0..4 {
+            if index == *crashing {
+                let victim = w.replica(&[]).await;
+                w.aws.after(earlier, action, 1, Effect::SignalAfter(victim.pid(), Signal::SIGKILL));
+                assert_eq!(step(&victim, number, index).await.status, 0, "{action}");
+                // Spares the wait for the dead replica's claim to lapse, which another test covers.
+                w.ground.db.execute("delete from claims").await;
+            }
+            let answer = step(&w, number, index).await.ok();
+            assert_eq!(answer["resource"]["origin"].as_str().unwrap_or("created"), "created", "{action}");
+            if index < 2 {
+                w.replan(&it.asks("a", number, [&it.first, &it.second][index])).await.does("none");
+            }
+        }
+        w.replan(&it.asks("a", number, &it.first)).await.does("create");
+        assert_eq!(w.aws.take_writes().iter().filter(|write| *write == it.create).count(), 1, "{action}");
+    }
+}
+
+macro_rules! conforms {
+    ($($kind:ident),+) => {
+        $(mod $kind {
+            conforms!(@ $kind: is_created_once_under_a_race_and_reads_back_with_no_drift,
+                is_adopted_with_no_write_and_changed_only_when_taken_over,
+                lives_through_conflict_update_drift_release_and_delete,
+                converges_after_a_crash_that_follows_each_write);
+        })+
+
+        #[tokio::test]
+        async fn no_kind_is_left_out() {
+            let refusal = World::new().await.get("/v1/resources?kind=zz").await.refused(422, "invalid_request");
+            assert_mentions(&refusal, &[concat!("one of: ", $(stringify!($kind), ", ",)+ "published.")]);
+        }
+    };
+    (@ $kind:ident: $($test:ident),+) => {$(
+        #[tokio::test]
+        async fn $test() {
+            super::$test(super::sample(stringify!($kind))).await;
+        }
+    )+};
+}
+
+conforms!(
+    iam_role,
+    iam_policy,
+    iam_instance_profile,
+    iam_oidc_provider,
+    iam_service_linked_role,
+    ecr_repository,
+    log_group
+);
