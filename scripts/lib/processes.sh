@@ -6,13 +6,16 @@ scratch=$(mktemp -d /tmp/ensured.XXXXXX)
 chmod 711 "$scratch"
 started=()
 
+stop_last() {
+  local last=$((${#started[@]} - 1))
+  kill "${started[last]}" 2>/dev/null || true
+  wait "${started[last]}" 2>/dev/null || true
+  unset 'started[last]'
+}
+
 stop_all() {
-  local index
   trap '' INT TERM
-  for ((index = ${#started[@]} - 1; index >= 0; index--)); do
-    kill "${started[index]}" 2>/dev/null || true
-    wait "${started[index]}" 2>/dev/null || true
-  done
+  while [ ${#started[@]} -gt 0 ]; do stop_last; done
   rm -rf "$scratch"
 }
 trap stop_all EXIT
@@ -21,7 +24,8 @@ trap 'exit 143' TERM HUP
 
 # start NAME COMMAND...
 start() {
-  "${@:2}" >"$scratch/$1.log" 2>&1 &
+  : >"$scratch/$1.log"
+  "${@:2}" >>"$scratch/$1.log" 2>&1 &
   started+=($!)
 }
 

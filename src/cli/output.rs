@@ -7,9 +7,12 @@ use chrono::{DateTime, Utc};
 use comfy_table::{Table, presets};
 use serde::Serialize;
 
+fn steers(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
 /// Shows control and direction characters as escapes.
 pub fn plain(text: &str) -> String {
-    let steers = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     text.chars().map(|c| if steers(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
 }
 
@@ -31,8 +34,13 @@ pub fn note(text: impl AsRef<str>) {
     let _ = writeln!(std::io::stderr(), "{}", plain(text.as_ref()));
 }
 
+/// JSON must escape only some control characters. Escaping the others keeps its meaning.
 pub fn json(value: &impl Serialize) -> Result<()> {
-    raw(format!("{}\n", serde_json::to_string_pretty(value)?).as_bytes())
+    let escape = |c: char| match steers(c) && c != '\n' {
+        true => format!("\\u{:04x}", u32::from(c)),
+        false => c.to_string(),
+    };
+    raw((serde_json::to_string_pretty(value)?.chars().map(escape).collect::<String>() + "\n").as_bytes())
 }
 
 /// Leaves out the columns in which every cell is empty.

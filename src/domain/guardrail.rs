@@ -154,7 +154,9 @@ impl Guardrails {
         check_listed("allowed_principals", &self.allowed_principals, &format!("trusting {name}"), |glob| {
             let is_its_root =
                 Arn::parse(glob).is_some_and(|arn| arn.resource == "root" && arn.account == name);
-            glob_matches(glob, name, false) || account == Some(glob) || is_its_root
+            // Or `*.amazonaws.com` would match a stranger's role with such a name.
+            let is_same_form = glob == "*" || glob.starts_with("arn:") == name.starts_with("arn:");
+            (is_same_form && glob_matches(glob, name, false)) || account == Some(glob) || is_its_root
         })
     }
 }

@@ -4,8 +4,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use petgraph::algo::tarjan_scc;
-use petgraph::graphmap::DiGraphMap;
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::{DiGraph, NodeIndex};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -157,14 +157,18 @@ impl Needs {
         creators: &[(u32, u32)],
         first_creator: &[Option<u32>],
     ) -> Vec<Vec<u32>> {
-        let mut waits_for = DiGraphMap::<u32, ()>::new();
-        for &consumer in stuck {
-            let unmet =
-                partners(&self.uses, consumer).filter(|&resource| first_creator[resource as usize].is_none());
-            waits_for.extend(
-                unmet.flat_map(|resource| partners(creators, resource)).map(|creator| (consumer, creator)),
-            );
-        }
-        tarjan_scc(&waits_for).into_iter().filter(|group| group.len() > 1).collect()
+        // Resources are nodes too, numbered after the consumers, so that edges do not multiply.
+        let first_resource = self.consumers.len() as u32;
+        let is_unmet = |resource: u32| first_creator[resource as usize].is_none();
+        let uses = self.uses.iter().filter(|pair| stuck.contains(&pair.0) && is_unmet(pair.1));
+        let makers = creators.iter().filter(|pair| is_unmet(pair.0));
+        let waits_for = DiGraph::<(), ()>::from_edges(
+            uses.map(|&(consumer, resource)| (consumer, first_resource + resource))
+                .chain(makers.map(|&(resource, creator)| (first_resource + resource, creator))),
+        );
+        let consumers = |group: Vec<NodeIndex>| -> Vec<u32> {
+            group.iter().map(|node| node.index() as u32).filter(|node| *node < first_resource).collect()
+        };
+        kosaraju_scc(&waits_for).into_iter().map(consumers).filter(|group| group.len() > 1).collect()
     }
 }

@@ -10,7 +10,8 @@ pub fn unknown<'a>(what: &str, typed: &str, known: impl IntoIterator<Item = &'a 
     let likeness = |word: &str| {
         let word = word.to_lowercase();
         let overlaps = lower.len() > 2 && (lower.contains(&word) || word.contains(&lower));
-        strsim::normalized_damerau_levenshtein(&lower, &word) + if overlaps { 0.4 } else { 0.0 }
+        let likeness = strsim::normalized_damerau_levenshtein(&lower, &word);
+        if overlaps { likeness.max(0.5 + likeness / 3.0) } else { likeness }
     };
     let nearest = known.iter().map(|word| (likeness(word), word)).max_by(|a, b| a.0.total_cmp(&b.0));
     match nearest {

@@ -44,8 +44,11 @@ impl Service {
             }
             _ if is_due => self.remove_or_keep(&claim, &located, snapshot).await,
             _ => match cutoff.filter(|_| is_past(digest.released_since)) {
-                Some(cutoff) => self.expire_parts(&claim, &located, entry, cutoff).await,
-                None => Ok(()),
+                // A resource that names this one may rely on any of its parts, like a user with no spec.
+                Some(cutoff) if self.store.referrers(&identity.key).await?.is_empty() => {
+                    self.expire_parts(&claim, &located, entry, cutoff).await
+                }
+                _ => Ok(()),
             },
         }
     }

@@ -62,7 +62,8 @@ impl Store {
             .equals("resource_id", filter.resource_id)
             .equals("consumer", filter.consumer.as_ref())
             .equals("action", filter.action.as_ref());
-        query.consumers_in(grant, "consumer").resources_in(grant, "e").push(" order by id desc");
+        query.push(" and (consumer is null or true").consumers_in(grant, "consumer").push(")");
+        query.resources_in(grant, "e").push(" order by id desc");
         self.page(&mut query, filter.limit, |row| {
             let id = row.try_get("id")?;
             let item = EventItem {

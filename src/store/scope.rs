@@ -34,23 +34,33 @@ fn like(glob: &str) -> String {
     literal(glob).replace('*', "%").replace('?', "_")
 }
 
+/// One `like` for each glob, because Postgres uses no index for `like any`.
+fn any_like(query: &mut Query, tests: impl Iterator<Item = (String, String)>) -> &mut Query {
+    query.push(" and (false");
+    for (subject, glob) in tests {
+        query.push(format!(" or {subject} like ")).push_bind(like(&glob));
+    }
+    query.push(")")
+}
+
 impl Scoped for Query {
     fn consumers_in(&mut self, grant: &Grant, column: &str) -> &mut Self {
         if grant.is_admin() {
             return self;
         }
-        let patterns: Vec<String> = grant.consumers.iter().map(|glob| like(glob)).collect();
-        self.push(format!(" and ({column} is null or {column} like any(")).push_bind(patterns).push("))")
+        any_like(self, grant.consumers.iter().map(|glob| (column.to_owned(), glob.clone())))
     }
 
     fn resources_in(&mut self, grant: &Grant, table: &str) -> &mut Self {
         if grant.is_admin() {
             return self;
         }
-        let patterns: Vec<String> = grant.key_globs().map(|glob| like(&glob)).collect();
-        let folded: Vec<String> = patterns.iter().map(|pattern| pattern.to_lowercase()).collect();
-        self.push(format!(" and {table}.key like any(case when {table}.ignores_case then "));
-        self.push_bind(folded).push(" else ").push_bind(patterns).push(" end)")
+        let tests = grant.key_globs().flat_map(|glob| {
+            let folded = Some(glob.to_lowercase()).filter(|folded| *folded != glob);
+            let folded = folded.map(|folded| (format!("{table}.ignores_case and {table}.key"), folded));
+            folded.into_iter().chain([(format!("{table}.key"), glob)])
+        });
+        any_like(self, tests)
     }
 
     fn equals<'t, T: sqlx::Encode<'t, Postgres> + sqlx::Type<Postgres>>(

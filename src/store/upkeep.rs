@@ -24,7 +24,8 @@ impl Store {
                  select id from resources r
                  where account = $1 and aws_id is not null and phase <> 'deleted' and (tend_after <= now() or $4)
                    and (intent is not null or status in ('pending', 'deleting')
-                        or released_since <= $2 or (collectable and unused_since <= $2))
+                        or (collectable and unused_since <= $2)
+                        or (released_since <= $2 and not exists (select from refs where to_key = r.key)))
                    and not exists (select from claims where claims.key = r.key and expires_at > now())
                  order by tend_after limit 50 for update skip locked)
              returning kind, account, region, name, key, ignores_case",

@@ -22,7 +22,10 @@ async fn a_provider_is_configured_from_values_that_are_published_later() {
     assert_mentions(&server.destroy().await.exits(1).said(), &["in_use", "prod/app"]);
     app.destroy().await.ok();
     server.destroy().await.ok();
-    assert_eq!((database.count("pg_database where datname = 'app'").await, w.dependents().await), (0, vec![]));
+    assert_eq!(
+        (database.count("pg_database where datname = 'app'").await, w.dependents().await),
+        (0, vec![])
+    );
 }
 
 #[tokio::test]
@@ -30,12 +33,21 @@ async fn a_manifest_waits_for_its_late_crd_and_fails_without_the_wait() {
     const CRDS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
     let cluster = Kubernetes::start().await;
     let Kubernetes { url, ca_file, token_file, kubeconfig, .. } = &cluster;
-    let w = World::with(&format!("[probes.cluster]\nurl = \"{url}{CRDS}\"\nca_file = {ca_file:?}\ntoken_file = {token_file:?}"), &[]).await;
+    let w = World::with(
+        &format!(
+            "[probes.cluster]\nurl = \"{url}{CRDS}\"\nca_file = {ca_file:?}\ntoken_file = {token_file:?}"
+        ),
+        &[],
+    )
+    .await;
     let operator = Terraform::example(&w, "terraform", "wait-for-crd/operator").await;
-    let app = Terraform::example(&w, "terraform", "wait-for-crd/app").await.with("KUBE_CONFIG_PATH", kubeconfig);
+    let app =
+        Terraform::example(&w, "terraform", "wait-for-crd/app").await.with("KUBE_CONFIG_PATH", kubeconfig);
     let main = std::fs::read_to_string(app.dir.join("main.tf")).unwrap();
-    let manifest = main[main.find("resource \"").unwrap()..].replace("module.crd.outputs.api_version", "\"example.com/v1\"");
-    let hasty = Terraform::new(&w, "terraform", "hasty", &manifest).await.with("KUBE_CONFIG_PATH", kubeconfig);
+    let manifest = main[main.find("resource \"").unwrap()..]
+        .replace("module.crd.outputs.api_version", "\"example.com/v1\"");
+    let hasty =
+        Terraform::new(&w, "terraform", "hasty", &manifest).await.with("KUBE_CONFIG_PATH", kubeconfig);
     let later = async {
         w.server.has_waiters(1).await;
         operator.apply().await.ok();
@@ -48,13 +60,18 @@ async fn a_manifest_waits_for_its_late_crd_and_fails_without_the_wait() {
 
     tokio::join!(async { app.apply().await.ok() }, later);
 
-    assert_eq!(cluster.get("/apis/example.com/v1/namespaces/default/widgets/first").await.ok()["spec"]["size"], 3);
+    assert_eq!(
+        cluster.get("/apis/example.com/v1/namespaces/default/widgets/first").await.ok()["spec"]["size"],
+        3
+    );
 }
 
 #[tokio::test]
 async fn the_aws_provider_assumes_a_role_that_was_made_during_the_plan() {
     let w = World::new().await;
-    let tf = Terraform::example(&w, "terraform", "assume-new-role").await.with("TF_VAR_account_id", &w.aws.account);
+    let tf = Terraform::example(&w, "terraform", "assume-new-role")
+        .await
+        .with("TF_VAR_account_id", &w.aws.account);
 
     tf.apply().await.ok();
 

@@ -7,17 +7,33 @@ use crate::harness::*;
 
 const PROSE: [&str; 4] = ["summary", "detail", "message", "request_id"];
 /// What differs each time that a history is played from the start.
-const FRESH: [&str; 10] =
-    ["id", "resource_id", "unique_id", "token", "at", "last_seen_at", "observed_at", "released_at", "unused_since", "collect_after"];
+const FRESH: [&str; 10] = [
+    "id",
+    "resource_id",
+    "unique_id",
+    "token",
+    "at",
+    "last_seen_at",
+    "observed_at",
+    "released_at",
+    "unused_since",
+    "collect_after",
+];
 /// The dump's observations stay fresh, as its cloud is long gone.
 const NEVER_STALE: (&str, &str) = ("ENSURED_MAX_AGE", "90years");
 
 /// Requests that make a history. The same run then reads it back, for the dump's answers.
 fn history() -> Vec<(&'static str, Value)> {
     let ensure = |request| ("POST /v1/ensure", request);
-    let orders = role("prod/orders", json!({"description": "für alle", "inline_policies": {"orders": allowing("s3:*")}, "tags": {"A": 1}}));
+    let orders = role(
+        "prod/orders",
+        json!({"description": "für alle", "inline_policies": {"orders": allowing("s3:*")}, "tags": {"A": 1}}),
+    );
     let orders = orders.and(json!({"holder": "one", "source": {"owner": "team-orders"}}));
-    let billing = role("prod/billing", json!({"description": "new", "managed_policy_arns": ["arn:aws:iam::ACCOUNT:policy/reader"]}));
+    let billing = role(
+        "prod/billing",
+        json!({"description": "new", "managed_policy_arns": ["arn:aws:iam::ACCOUNT:policy/reader"]}),
+    );
     let leaver = role("prod/leaver", json!({"inline_policies": {"left": allowing("sqs:*")}}));
     vec![
         ("POST /v1/plan", orders.clone()),
@@ -29,11 +45,21 @@ fn history() -> Vec<(&'static str, Value)> {
         ensure(leaver),
         ("POST /v1/release", json!({"consumer": "prod/leaver", "kind": "iam_role", "name": "shared"})),
         ensure(request("prod/orders", "iam_instance_profile", "carrier", json!({"role": "shared"}))),
-        ensure(request("prod/orders", "iam_oidc_provider", "https://id.example.com", json!({"client_ids": ["x"]}))),
+        ensure(request(
+            "prod/orders",
+            "iam_oidc_provider",
+            "https://id.example.com",
+            json!({"client_ids": ["x"]}),
+        )),
         ensure(request("prod/orders", "iam_service_linked_role", "autoscaling.amazonaws.com", json!({}))),
         ensure(request("prod/orders", "ecr_repository", "orders", json!({"scan_on_push": true}))),
         ensure(request("prod/orders", "log_group", "/orders", json!({"retention_in_days": 7}))),
-        ensure(request("prod/database", "published", "db", json!({"outputs": {"host": "db.example.com", "port": 5432}}))),
+        ensure(request(
+            "prod/database",
+            "published",
+            "db",
+            json!({"outputs": {"host": "db.example.com", "port": 5432}}),
+        )),
         ensure(request("prod/orders", "published", "db", Value::Null)),
         ("POST /v1/plan", orders),
         ("POST /v1/plan", role("x", json!({"path": "/other/"}))),
@@ -49,7 +75,10 @@ fn history() -> Vec<(&'static str, Value)> {
         ("GET /v1/dependencies?consumer=prod/reports", Value::Null),
         ("GET /v1/order", Value::Null),
         ("GET /v1/events", Value::Null),
-        ("POST /v1/tokens", json!({"name": "ci", "permissions": ["write"], "consumers": ["prod/*"], "resources": ["*"]})),
+        (
+            "POST /v1/tokens",
+            json!({"name": "ci", "permissions": ["write"], "consumers": ["prod/*"], "resources": ["*"]}),
+        ),
     ]
 }
 
@@ -70,7 +99,8 @@ async fn record(folder: &Path) {
     let account = format!("3{:011}", rand::random_range(0..100_000_000_000_u64));
     let (w, mut played) = (world_in(&account, "", &[]).await, Vec::new());
     for (route, body) in history() {
-        played.push(exchange(&w, route, &body.to_string().replace("ACCOUNT", &account).parse().unwrap()).await);
+        played
+            .push(exchange(&w, route, &body.to_string().replace("ACCOUNT", &account).parse().unwrap()).await);
     }
     let token = played.last().unwrap()["answer"]["token"].clone();
     let (holder, mut stored) = (w.with_token(token.text()), Vec::new());
@@ -86,9 +116,16 @@ async fn record(folder: &Path) {
     pg_dump.args(["--column-inserts", "--no-owner", "--no-privileges", &w.ground.db.url]);
     let dump = run(pg_dump).await.ok().stdout;
     // Comments, psql's commands and newer settings would tie the dump to one version of Postgres.
-    let is_portable = |line: &&str| !line.is_empty() && !["--", "\\", "SET transaction_timeout"].iter().any(|start| line.starts_with(start));
+    let is_portable = |line: &&str| {
+        !line.is_empty()
+            && !["--", "\\", "SET transaction_timeout"].iter().any(|start| line.starts_with(start))
+    };
     std::fs::create_dir_all(folder).unwrap();
-    std::fs::write(folder.join("database.sql"), dump.lines().filter(is_portable).collect::<Vec<_>>().join("\n") + "\n").unwrap();
+    std::fs::write(
+        folder.join("database.sql"),
+        dump.lines().filter(is_portable).collect::<Vec<_>>().join("\n") + "\n",
+    )
+    .unwrap();
     let lines = |all: Vec<Value>| all.iter().map(|one| format!("{one}\n")).collect::<String>();
     std::fs::write(folder.join("history.jsonl"), lines(played)).unwrap();
     std::fs::write(folder.join("stored.jsonl"), lines(stored)).unwrap();
@@ -105,7 +142,10 @@ fn assert_kept(recorded: &Value, now: &Value, free: &[&str], at: &str) {
             }
         }
         (Value::Array(items), Value::Array(present)) if items.len() == present.len() => {
-            items.iter().zip(present).for_each(|(item, found)| assert_kept(item, found, free, &format!("{at}[]")));
+            items
+                .iter()
+                .zip(present)
+                .for_each(|(item, found)| assert_kept(item, found, free, &format!("{at}[]")));
         }
         _ => assert_eq!(now, recorded, "{at}"),
     }

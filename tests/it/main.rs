@@ -1,6 +1,9 @@
 //! Every test drives the real binary. Run them with `scripts/test`, which installs what they need.
 
 mod accounts;
+mod apply_order;
+mod cli;
+mod compatibility;
 mod drift;
 mod ensure;
 mod faults;
@@ -10,9 +13,14 @@ mod input;
 mod kind_rules;
 mod kinds;
 mod model;
+mod moving;
 mod oidc;
+mod openapi;
+mod operations;
 mod permissions;
+mod publish;
 mod real_aws;
 mod report;
+mod serve;
 mod sharing;
 mod terraform;

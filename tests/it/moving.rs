@@ -42,14 +42,18 @@ async fn deleting_a_module_block_and_syncing_releases_exactly_that_dependency(pr
         (r#"{"format_version": "1.0"}"#, "a", "--allow-empty"),
         (&whole, "b", "belongs to a"),
     ] {
-        let refused = w.cli(&["sync", &w.file("bad.json", text), "--consumer", consumer, "--apply"]).await.exits(1);
+        let refused =
+            w.cli(&["sync", &w.file("bad.json", text), "--consumer", consumer, "--apply"]).await.exits(1);
         assert_mentions(&refused.stderr, &[words]);
     }
     assert_eq!(w.dependents().await, ["a", "a", "b"]);
 
     assert_eq!(w.cli(&["sync", &shown, "--apply"]).await.ok().stdout, "released log_group /app\n");
 
-    assert_eq!((w.items("/v1/dependencies?consumer=a").await.each("name"), w.dependents().await.len()), (vec!["shared"], 2));
+    assert_eq!(
+        (w.items("/v1/dependencies?consumer=a").await.each("name"), w.dependents().await.len()),
+        (vec!["shared"], 2)
+    );
     tf.plan().await.ok();
 }
 
@@ -66,22 +70,31 @@ async fn sync_follows_opentofu() {
 #[tokio::test]
 async fn a_role_moves_in_is_shared_and_moves_out_with_the_same_unique_id() {
     let w = World::new().await;
-    let plain = PLAIN.replace("TRUST", &trust().to_string()).replace("POLICY", &allowing("s3:GetObject").to_string());
+    let plain =
+        PLAIN.replace("TRUST", &trust().to_string()).replace("POLICY", &allowing("s3:GetObject").to_string());
     let tf = Terraform::new(&w, "terraform", "platform", &plain).await;
     tf.apply().await.ok();
     let original = w.aws.role("shared").await;
-    let reader = w.file("orders.tfstate", state_with("aws_iam_role", "data", json!({"arn": w.arn("role/team/shared")})));
+    let reader = w.file(
+        "orders.tfstate",
+        state_with("aws_iam_role", "data", json!({"arn": w.arn("role/team/shared")})),
+    );
     w.aws.take_writes();
 
     let import = ["import", &tf.state_file(), &reader, "--modules", "../../modules"];
     assert_mentions(&w.cli(&import).await.ok().stdout, &["platform manages it", "orders reads it"]);
     assert_eq!(w.dependents().await, NONE);
-    let imported: Value = serde_json::from_str(&w.cli(&[&import[..], &["--apply", "--json"]].concat()).await.ok().stdout).unwrap();
+    let imported: Value =
+        serde_json::from_str(&w.cli(&[&import[..], &["--apply", "--json"]].concat()).await.ok().stdout)
+            .unwrap();
     assert_eq!(w.dependents().await, ["orders", "platform"]);
 
     tf.run("plan -destroy -out=destroy").await.ok();
     let check = w.cli(&["check", &tf.shown(Some("destroy")).await, "--consumer", "platform"]).await.exits(4);
-    assert_eq!(check.stdout, "aws_iam_role.shared would delete or replace iam_role shared, which is needed by orders\n");
+    assert_eq!(
+        check.stdout,
+        "aws_iam_role.shared would delete or replace iam_role shared, which is needed by orders\n"
+    );
 
     tf.write(imported["blocks"]["platform"].text());
     tf.run("init").await.ok();
@@ -109,12 +122,22 @@ async fn every_kind_is_exported_in_a_form_that_the_aws_provider_imports() {
     let lifecycle = json!({"rules": [{"rulePriority": 1, "action": {"type": "expire"},
         "selection": {"tagStatus": "any", "countType": "imageCountMoreThan", "countNumber": 9}}]});
     let all = [
-        request("a", "iam_policy", "reader", json!({"policy": allowing("s3:*"), "description": "x", "tags": {"a b": "1"}})),
+        request(
+            "a",
+            "iam_policy",
+            "reader",
+            json!({"policy": allowing("s3:*"), "description": "x", "tags": {"a b": "1"}}),
+        ),
         role("a", json!({"managed_policy_arns": [w.arn("policy/reader")]})),
         request("a", "iam_instance_profile", "carrier", json!({"role": "shared"})),
         request("a", "iam_oidc_provider", "id.example.com", json!({"client_ids": ["x"]})),
         request("a", "iam_service_linked_role", "autoscaling.amazonaws.com", json!({})),
-        request("a", "ecr_repository", "team/app", json!({"scan_on_push": true, "lifecycle_policy": lifecycle})),
+        request(
+            "a",
+            "ecr_repository",
+            "team/app",
+            json!({"scan_on_push": true, "lifecycle_policy": lifecycle}),
+        ),
         request("a", "log_group", "/app", json!({"retention_in_days": 7})),
     ];
     let mut main = String::new();
@@ -126,7 +149,8 @@ async fn every_kind_is_exported_in_a_form_that_the_aws_provider_imports() {
     let planned = Terraform::new(&w, "terraform", "plain", &main).await.plan().await.exits(2);
 
     assert_mentions(&planned.said(), &["9 to import, 0 to add, 6 to change, 0 to destroy"]);
-    let edits: Vec<&str> = planned.stdout.lines().map(str::trim).filter(|line| line.starts_with(['+', '-'])).collect();
+    let edits: Vec<&str> =
+        planned.stdout.lines().map(str::trim).filter(|line| line.starts_with(['+', '-'])).collect();
     assert!(edits.iter().all(|line| line.contains("ensured:id")), "{}", planned.stdout);
 }
 
@@ -137,20 +161,43 @@ async fn import_finds_a_mention_in_a_nested_module_and_sends_no_secret() {
     w.server.logs("AWS accepts the credentials").await;
     let sent = std::sync::Arc::new(std::sync::Mutex::new(String::new()));
     let (api, noted) = (w.server.api.clone(), sent.clone());
-    let relay = serve(axum::Router::new().fallback(async move |method, uri: axum::http::Uri, body: String| {
-        noted.lock().unwrap().push_str(&format!("{uri} {body}\n"));
-        let reply = api.send(method, &uri.to_string(), body).await;
-        (axum::http::StatusCode::from_u16(reply.status).unwrap(), reply.text)
-    }))
-    .await;
+    let relay =
+        serve(axum::Router::new().fallback(async move |method, uri: axum::http::Uri, body: String| {
+            noted.lock().unwrap().push_str(&format!("{uri} {body}\n"));
+            let reply = api.send(method, &uri.to_string(), body).await;
+            (axum::http::StatusCode::from_u16(reply.status).unwrap(), reply.text)
+        }))
+        .await;
     let policy = json!({"Resource": [w.arn("role/shared"), w.arn("role/gone")]}).to_string();
-    let first = w.file("a.tfstate", state_with("aws_db_instance", "managed", json!({"password": "hunter2", "policy": policy, "own": w.arn("role/hunter2")})));
-    let second = format!("prod/b={}", w.file("x.json", state_with("aws_ecs_task_definition", "managed", json!({"nested": [{"roles": policy}]}))));
+    let first = w.file(
+        "a.tfstate",
+        state_with(
+            "aws_db_instance",
+            "managed",
+            json!({"password": "hunter2", "policy": policy, "own": w.arn("role/hunter2")}),
+        ),
+    );
+    let second = format!(
+        "prod/b={}",
+        w.file(
+            "x.json",
+            state_with("aws_ecs_task_definition", "managed", json!({"nested": [{"roles": policy}]}))
+        )
+    );
 
     let printed = w.cli(&["import", &first, &second, "--apply", "--url", &relay]).await.ok().stdout;
 
-    assert_mentions(&printed, &["prod/b mentions it", "iam_role gone (not in AWS", "module.outer.module.inner.aws_db_instance.it"]);
-    assert_eq!((w.dependents().await, w.aws.take_writes()), (vec!["a".to_owned(), "prod/b".to_owned()], vec![]));
-    assert_mentions(&w.cli(&["sync", &first, "--consumer", "a", "--url", &relay]).await.ok().stdout, &["nothing to release"]);
+    assert_mentions(
+        &printed,
+        &["prod/b mentions it", "iam_role gone (not in AWS", "module.outer.module.inner.aws_db_instance.it"],
+    );
+    assert_eq!(
+        (w.dependents().await, w.aws.take_writes()),
+        (vec!["a".to_owned(), "prod/b".to_owned()], vec![])
+    );
+    assert_mentions(
+        &w.cli(&["sync", &first, "--consumer", "a", "--url", &relay]).await.ok().stdout,
+        &["nothing to release"],
+    );
     assert!(!sent.lock().unwrap().contains("hunter2") && !printed.contains("hunter2"));
 }

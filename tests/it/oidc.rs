@@ -33,7 +33,9 @@ struct Issuer {
 }
 
 fn new_key() -> EncodingKey {
-    EncodingKey::from_ec_der(&rcgen::KeyPair::generate().unwrap().serialize_der())
+    EncodingKey::from_ec_der(
+        &rcgen::KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).unwrap().serialize_der(),
+    )
 }
 
 fn sign(key: &EncodingKey, algorithm: Algorithm, id: &str, claims: &Value) -> String {

@@ -10,7 +10,10 @@ async fn the_committed_document_is_what_the_handlers_give() {
         std::fs::write(&path, &served).unwrap();
     }
 
-    assert!(std::fs::read_to_string(path).unwrap() == served, "stale: run `RECORD=1 scripts/test committed_document`");
+    assert!(
+        std::fs::read_to_string(path).unwrap() == served,
+        "stale: run `RECORD=1 scripts/test committed_document`"
+    );
 }
 
 #[tokio::test]
@@ -19,15 +22,26 @@ async fn schemathesis_finds_no_server_error_and_no_mismatch() {
     let made = w.ensure(&role("a", json!({"description": "x"}))).await.ok();
     w.ensure(&request("a", "published", "values", json!({"outputs": {"a": 1}}))).await.ok();
     // A known id reaches the detail. No wait is asked for, as it would last up to 15 minutes.
-    let config = format!("[[operations]]\ninclude-name = \"GET /v1/resources/{{id}}\"\nparameters.id = {}\n", made["resource"]["id"]);
+    let config = format!(
+        "[[operations]]\ninclude-name = \"GET /v1/resources/{{id}}\"\nparameters.id = {}\n",
+        made["resource"]["id"]
+    );
     let mut document = w.get("/openapi.json").await.ok();
     for path in ["/v1/lookup", "/v1/arn"] {
-        document["paths"][path]["get"]["parameters"].as_array_mut().unwrap().retain(|parameter| parameter["name"] != "wait");
+        document["paths"][path]["get"]["parameters"]
+            .as_array_mut()
+            .unwrap()
+            .retain(|parameter| parameter["name"] != "wait");
     }
     document["components"]["schemas"]["EnsureBody"]["properties"].as_object_mut().unwrap().remove("wait");
     w.file("schemathesis.toml", config);
     let mut schemathesis = command("schemathesis");
-    schemathesis.current_dir(w.ground.dir.path()).args(["run", &w.file("openapi.json", document.to_string()), "--url", &w.url]);
+    schemathesis.current_dir(w.ground.dir.path()).args([
+        "run",
+        &w.file("openapi.json", document.to_string()),
+        "--url",
+        &w.url,
+    ]);
     schemathesis.args(["--header", &format!("Authorization: Bearer {}", w.token), "--checks"]);
     schemathesis.arg("not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance,response_headers_conformance");
     schemathesis.args("--seed 7 --max-examples 20 --phases examples,coverage,fuzzing --suppress-health-check all --no-color".split(' '));
@@ -35,5 +49,8 @@ async fn schemathesis_finds_no_server_error_and_no_mismatch() {
     let ran = run(schemathesis).await.ok();
 
     assert_mentions(&ran.stdout, &["Fuzzing", "passed"]);
-    assert!(w.metric("ensured_request_seconds_count{method=\"POST\",route=\"/v1/ensure\",status=\"422\"}").await > 20.0);
+    assert!(
+        w.metric("ensured_request_seconds_count{method=\"POST\",route=\"/v1/ensure\",status=\"422\"}").await
+            > 20.0
+    );
 }

@@ -18,7 +18,9 @@ async fn balance(mut replicas: [String; 2]) -> String {
             replicas.reverse();
             for address in &replicas {
                 if let Ok(mut replica) = TcpStream::connect(address).await {
-                    tokio::spawn(async move { tokio::io::copy_bidirectional(&mut client, &mut replica).await });
+                    tokio::spawn(
+                        async move { tokio::io::copy_bidirectional(&mut client, &mut replica).await },
+                    );
                     break;
                 }
             }
@@ -36,8 +38,11 @@ async fn a_rolling_restart_fails_no_apply() {
     let url = balance(addresses.clone()).await;
     let mut all = Vec::new();
     for consumer in ["a", "b", "c"] {
-        let each = format!("for_each = toset([\"1\", \"2\", \"3\", \"4\"])\nvia = each.key\ntags = {{ \"{consumer}${{each.key}}\" = \"x\" }}");
-        let tf = Terraform::new(&w, "terraform", consumer, &crate::terraform::role_module(consumer, &each)).await;
+        let each = format!(
+            "for_each = toset([\"1\", \"2\", \"3\", \"4\"])\nvia = each.key\ntags = {{ \"{consumer}${{each.key}}\" = \"x\" }}"
+        );
+        let tf =
+            Terraform::new(&w, "terraform", consumer, &crate::terraform::role_module(consumer, &each)).await;
         all.push(tf.with("TF_VAR_ensured_url", &url));
     }
     let mut applying = std::pin::pin!(join_all(all.iter().map(Terraform::apply)));
@@ -55,7 +60,10 @@ async fn a_rolling_restart_fails_no_apply() {
 
     applied.into_iter().for_each(|applied| drop(applied.ok()));
     assert!(restarts >= 2, "only {restarts} restarts fell within the applies");
-    assert_eq!((w.dependents().await.len(), w.aws.role("shared").await["tags"].as_object().unwrap().len()), (12, 12));
+    assert_eq!(
+        (w.dependents().await.len(), w.aws.role("shared").await["tags"].as_object().unwrap().len()),
+        (12, 12)
+    );
 }
 
 #[tokio::test]
@@ -111,25 +119,44 @@ async fn metrics_have_bounded_labels_and_errors_carry_the_id_that_is_logged() {
     w.reconcile().await;
     let refused = w.get("/no/such/path").await;
 
-    let throttled = "ensured_aws_calls_total{account=\"default\",action=\"iam:CreateRole\",outcome=\"throttled\"}";
+    let throttled =
+        "ensured_aws_calls_total{account=\"default\",action=\"iam:CreateRole\",outcome=\"throttled\"}";
     assert_eq!((w.metric(throttled).await, w.metric("ensured_drifted_resources").await), (2.0, 1.0));
     let metrics = w.get("/metrics").await.text;
-    assert_mentions(&metrics, &["route=\"/v1/resources/{id}\"", "ensured_db_connections", "ensured_waiters 0"]);
-    assert!(["shared", "orders", "no/such", made["resource"]["id"].text()].iter().all(|name| !metrics.contains(name)));
+    assert_mentions(
+        &metrics,
+        &["route=\"/v1/resources/{id}\"", "ensured_db_connections", "ensured_waiters 0"],
+    );
+    assert!(
+        ["shared", "orders", "no/such", made["resource"]["id"].text()]
+            .iter()
+            .all(|name| !metrics.contains(name))
+    );
     let lines: Vec<Value> = w.server.log().lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     let line = lines.iter().find(|line| line["request_id"] == refused.body["request_id"]).unwrap();
-    assert_eq!((&line["status"], refused.headers["x-request-id"].to_str().unwrap()), (&json!(404), line["request_id"].text()));
+    assert_eq!(
+        (&line["status"], refused.headers["x-request-id"].to_str().unwrap()),
+        (&json!(404), line["request_id"].text())
+    );
 }
 
 /// The backup has the role as unused, and lacks the consumer that came after it.
-async fn a_restore_deletes_nothing(ground: &Ground, old: &Server, from: (&str, &str), to: (&str, &str)) -> Server {
+async fn a_restore_deletes_nothing(
+    ground: &Ground,
+    old: &Server,
+    from: (&str, &str),
+    to: (&str, &str),
+) -> Server {
     let dump = ground.dir.path().join("dump").display().to_string();
     let made = old.ensure(&role("early", json!({}))).await.ok();
     old.release(&user("early")).await.ok();
     ensured(&["backup", &dump], &[from]).await.ok();
     old.ensure(&user("late")).await.ok();
     let cut_short = write_in(&ground.dir, "cut", &std::fs::read(&dump).unwrap()[..20_000]);
-    assert_mentions(&ensured(&["restore", &cut_short], &[to]).await.exits(1).stderr, &["nothing was restored"]);
+    assert_mentions(
+        &ensured(&["restore", &cut_short], &[to]).await.exits(1).stderr,
+        &["nothing was restored"],
+    );
     ensured(&["restore", &dump], &[from]).await.exits(1);
 
     ensured(&["restore", &dump], &[to]).await.ok();
@@ -152,7 +179,13 @@ async fn a_restore_deletes_nothing(ground: &Ground, old: &Server, from: (&str, &
 #[tokio::test]
 async fn a_restored_database_deletes_nothing_until_it_is_told_to() {
     let (w, empty) = (World::new().await, Cluster::shared().database().await);
-    a_restore_deletes_nothing(&w.ground, &w.server, ("DATABASE_URL", &w.ground.db.url), ("DATABASE_URL", &empty.url)).await;
+    a_restore_deletes_nothing(
+        &w.ground,
+        &w.server,
+        ("DATABASE_URL", &w.ground.db.url),
+        ("DATABASE_URL", &empty.url),
+    )
+    .await;
 }
 
 #[tokio::test]
@@ -161,7 +194,9 @@ async fn the_private_postgres_is_backed_up_while_it_serves_and_restored_into_a_n
     let [from, to] = ["old", "new"].map(|name| ground.dir.path().join(name).display().to_string());
     let mut old = start_alone(&ground, &from).await;
 
-    let mut new = a_restore_deletes_nothing(&ground, &old, ("ENSURED_DATA_DIR", &from), ("ENSURED_DATA_DIR", &to)).await;
+    let mut new =
+        a_restore_deletes_nothing(&ground, &old, ("ENSURED_DATA_DIR", &from), ("ENSURED_DATA_DIR", &to))
+            .await;
 
     assert_eq!((old.stop(Signal::SIGTERM).await, new.stop(Signal::SIGTERM).await), (Some(0), Some(0)));
 }
@@ -185,7 +220,10 @@ async fn a_lost_database_deletes_nothing_and_ownership_is_recovered_from_the_tag
 
     new.reconcile().await;
     let recovered = new.items("/v1/resources").await;
-    assert_eq!((recovered.each("name"), recovered.each("origin")), (vec!["shared", "/app"], vec!["created"; 2]));
+    assert_eq!(
+        (recovered.each("name"), recovered.each("origin")),
+        (vec!["shared", "/app"], vec!["created"; 2])
+    );
     assert_eq!(new.ensure(&part("b")).await.does("join")["resource"], made["resource"]);
     assert_eq!((w.aws.take_writes(), new.dependents().await), (vec![], vec!["a".to_owned(), "b".to_owned()]));
     new.ensure(&role("b", json!({"inline_policies": {"b": allowing("sqs:*")}}))).await.does("update");

@@ -29,11 +29,17 @@ async fn one_publisher_overwrites_and_cannot_leave_while_others_use() {
     let w = World::new().await;
     w.plan(&using("app", "db")).await.refused(404, "not_found");
     w.ensure(&publish("server", "db", "one")).await.does("create");
-    assert_eq!(w.ensure(&using("app", "db")).await.does("join")["resource"]["outputs"], json!({"host": "one"}));
+    assert_eq!(
+        w.ensure(&using("app", "db")).await.does("join")["resource"]["outputs"],
+        json!({"host": "one"})
+    );
 
     w.ensure(&publish("server", "db", "two")).await.does("update");
     assert_eq!(w.plan(&using("app", "db")).await.does("none")["resource"]["outputs"], json!({"host": "two"}));
-    assert_mentions(&w.ensure(&publish("rival", "db", "three")).await.refused(409, "spec_conflict"), &["server", "take_over"]);
+    assert_mentions(
+        &w.ensure(&publish("rival", "db", "three")).await.refused(409, "spec_conflict"),
+        &["server", "take_over"],
+    );
     assert_mentions(&w.release(&using("server", "db")).await.refused(409, "in_use"), &["app"]);
 
     w.ensure(&publish("rival", "db", "three").and(json!({"take_over": true}))).await.does("update");
@@ -50,14 +56,20 @@ async fn waiters_of_every_route_and_kind_hold_no_connection_and_wake_from_anothe
     let w = World::with("", &[("ENSURED_DB_POOL", "2")]).await;
     let other = w.replica(&[]).await;
     let waiters = join_all([("published", "db"), ("iam_role", "shared")].map(async |(kind, name)| {
-        let (ask, lookup) = (waiting(request("app", kind, name, Value::Null), 120), format!("/v1/lookup?kind={kind}&name={name}&wait=120"));
+        let (ask, lookup) = (
+            waiting(request("app", kind, name, Value::Null), 120),
+            format!("/v1/lookup?kind={kind}&name={name}&wait=120"),
+        );
         let replies = tokio::join!(w.get(&lookup), w.plan(&ask), w.ensure(&ask));
         <[Reply; 3]>::from(replies).map(|reply| reply.ok()["resource"]["outputs"].take())
     }));
     let makers = async {
         w.server.has_waiters(6).await;
         w.plan(&publish("server", "other", "x")).await.does("create");
-        [other.ensure(&publish("server", "db", "one")).await.ok(), other.ensure(&role("server", json!({}))).await.ok()]
+        [
+            other.ensure(&publish("server", "db", "one")).await.ok(),
+            other.ensure(&role("server", json!({}))).await.ok(),
+        ]
     };
 
     let (woken, made) = tokio::join!(waiters, makers);
@@ -112,25 +124,33 @@ async fn ready_means_that_the_probe_has_passed() {
     }))
     .await;
     let dir = scratch();
-    let config = format!("[probes.api]\nurl = \"{target}/base\"\ntoken_file = {:?}", write_in(&dir, "token", "key\n"));
+    let config =
+        format!("[probes.api]\nurl = \"{target}/base\"\ntoken_file = {:?}", write_in(&dir, "token", "key\n"));
     let w = World::with(&config, &[]).await;
-    for path in ["../up", "a/../../up", "//host/x", "%2e%2e/up", "x?y=1", "..;/up", "\\host", "http://host/"] {
+    for path in ["../up", "a/../../up", "//host/x", "%2e%2e/up", "x?y=1", "..;/up", "\\host", "http://host/"]
+    {
         w.ensure(&probed(json!({"probe": "api", "path": path}))).await.refused(422, "invalid_request");
     }
     w.ensure(&probed(json!({"probe": target}))).await.refused(422, "invalid_request");
     w.ensure(&probed(json!({"probe": "api", "url": target}))).await.refused(422, "invalid_request");
-    let publisher = probed(json!({"probe": "api", "path": "/things/one", "json": {"conditions": [{"up": true}]}}));
+    let publisher =
+        probed(json!({"probe": "api", "path": "/things/one", "json": {"conditions": [{"up": true}]}}));
     let last_seen = async |words: &str| {
-        let reply = eventually(words, async || Some(w.plan(&using("app", "crd")).await).filter(|reply| reply.text.contains(words))).await;
+        let reply = eventually(words, async || {
+            Some(w.plan(&using("app", "crd")).await).filter(|reply| reply.text.contains(words))
+        })
+        .await;
         assert!(!reply.refused(409, "not_ready").contains("private"));
     };
 
     assert_eq!(w.ensure(&publisher).await.does("create")["resource"]["status"], "pending");
 
     last_seen("status 302, not 200").await;
-    *answer.lock().unwrap() = (StatusCode::OK, json!({"conditions": [{"up": false}], "private": 1}).to_string());
+    *answer.lock().unwrap() =
+        (StatusCode::OK, json!({"conditions": [{"up": false}], "private": 1}).to_string());
     last_seen("does not meet the condition").await;
-    *answer.lock().unwrap() = (StatusCode::OK, json!({"conditions": [{"other": 1}, {"up": "true", "since": 2}]}).to_string());
+    *answer.lock().unwrap() =
+        (StatusCode::OK, json!({"conditions": [{"other": 1}, {"up": "true", "since": 2}]}).to_string());
     assert_eq!(w.cli(&["wait", "published/crd", "--output", "a"]).await.ok().stdout, "1\n");
     assert_eq!(w.plan(&publisher).await.does("none")["resource"]["status"], "ready");
     assert!(asked.lock().unwrap().iter().all(|asked| asked == "/base/things/one \"Bearer key\""));
@@ -142,7 +162,10 @@ async fn a_tcp_probe_passes_once_the_port_is_open() {
     socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
     let w = World::with(&format!("[probes.port]\ntcp = \"{}\"", socket.local_addr().unwrap()), &[]).await;
     w.ensure(&probed(json!({"probe": "port"}))).await.ok();
-    assert_mentions(&w.cli(&["wait", "published", "crd", "--timeout", "1s"]).await.exits(3).stderr, &["not_ready"]);
+    assert_mentions(
+        &w.cli(&["wait", "published", "crd", "--timeout", "1s"]).await.exits(3).stderr,
+        &["not_ready"],
+    );
 
     let _listener = socket.listen(8).unwrap();
 

@@ -126,7 +126,10 @@ async fn hostile_names_stay_text_and_every_page_fits_a_phone() {
     let background = "getComputedStyle(document.body).backgroundColor";
     let light = browser.eval(background).await;
     browser
-        .emulate("setEmulatedMedia", json!({"features": [{"name": "prefers-color-scheme", "value": "dark"}]}))
+        .devtools(
+            "Emulation.setEmulatedMedia",
+            json!({"features": [{"name": "prefers-color-scheme", "value": "dark"}]}),
+        )
         .await;
     assert_ne!(browser.eval(background).await, light);
 }

@@ -29,9 +29,16 @@ async fn alone_it_runs_a_private_postgres_and_finds_it_again_after_kill_9() {
 
     let port = running.lines().nth(3).unwrap();
     let stranger = Database { url: format!("postgres://ensured:guess@127.0.0.1:{port}/postgres") };
-    assert_mentions(&stranger.try_execute("select").await.unwrap_err().to_string(), &["password authentication failed"]);
+    assert_mentions(
+        &stranger.try_execute("select").await.unwrap_err().to_string(),
+        &["password authentication failed"],
+    );
     for private in ["admin-token", "postgres-password", "postgres"] {
-        assert_eq!(std::fs::metadata(format!("{data}/{private}")).unwrap().permissions().mode() & 0o077, 0, "{private}");
+        assert_eq!(
+            std::fs::metadata(format!("{data}/{private}")).unwrap().permissions().mode() & 0o077,
+            0,
+            "{private}"
+        );
     }
     assert_mentions(&Server::refuses_to_start(&ground, &PRIVATE).await, &["another ensured is using"]);
 
@@ -52,13 +59,28 @@ async fn a_mistake_in_the_config_stops_the_start_and_names_its_line() {
     let rule = "[issuers.ci]\nurl = \"https://ci.example.com\"\naudience = \"x\"\n[[issuers.ci.rules]]\nconsumers = \"*\"\nresources = \"*\"\n";
     for (text, words) in [
         ("\n[acounts.x]".to_owned(), "line 2: unknown field `acounts`; did you mean `accounts`?"),
-        ("[accounts.default.guardrails]\n\npath_prefix = \"shared\"".to_owned(), "line 3: `shared` must be a path"),
-        ("[accounts.default.guardrails]\npermission_boundary = \"x\"".to_owned(), "line 2: unknown field `permission_boundary`"),
-        ("# accounts\n[accounts.prod]\nregion = \"eu-west-1\"".to_owned(), "line 2: accounts.prod: needs `role_arn`"),
-        ("[blueprints.x]\nkind = \"iam_role\"\nnames = \"*\"\nspec.descripton = \"x\"".to_owned(), "did you mean `description`"),
+        (
+            "[accounts.default.guardrails]\n\npath_prefix = \"shared\"".to_owned(),
+            "line 3: `shared` must be a path",
+        ),
+        (
+            "[accounts.default.guardrails]\npermission_boundary = \"x\"".to_owned(),
+            "line 2: unknown field `permission_boundary`",
+        ),
+        (
+            "# accounts\n[accounts.prod]\nregion = \"eu-west-1\"".to_owned(),
+            "line 2: accounts.prod: needs `role_arn`",
+        ),
+        (
+            "[blueprints.x]\nkind = \"iam_role\"\nnames = \"*\"\nspec.descripton = \"x\"".to_owned(),
+            "did you mean `description`",
+        ),
         ("[probes.x]\nurl = \"ftp://example.com\"".to_owned(), "line 1: a probe needs"),
         ("[probes.x]\nurl = \"unclosed".to_owned(), "line 2"),
-        (rule.replace("https", "http"), "line 2: `http://ci.example.com` must start with https://"),
+        (
+            rule.replace("https", "http") + "permissions = \"read\"\nclaims.sub = \"x\"",
+            "line 2: `http://ci.example.com` must start with https://",
+        ),
         (format!("{rule}permissions = \"read\"\nclaims.sub = \"*\""), "must pin something"),
         (format!("{rule}permissions = \"admin\"\nclaims.sub = \"x\""), "cannot give `admin`"),
     ] {
@@ -66,12 +88,22 @@ async fn a_mistake_in_the_config_stops_the_start_and_names_its_line() {
         assert_mentions(&ensured(&["config", "check", &file], &[]).await.exits(1).stderr, &[&file, words]);
         assert_mentions(&Server::refuses_to_start(&ground, &[("ENSURED_CONFIG", &file)]).await, &[words]);
     }
-    let windows = write_in(&ground.dir, "good.toml", format!("\u{feff}{rule}permissions = \"read\"\nclaims.sub = \"x\"").replace('\n', "\r\n"));
+    let windows = write_in(
+        &ground.dir,
+        "good.toml",
+        format!("\u{feff}{rule}permissions = \"read\"\nclaims.sub = \"x\"").replace('\n', "\r\n"),
+    );
     assert_mentions(&ensured(&["config", "check", &windows], &[]).await.ok().stdout, &["1 issuer"]);
-    assert_mentions(&Server::refuses_to_start(&ground, &[("ENSURED_GRACE", "soon")]).await, &["--grace", "15m"]);
+    assert_mentions(
+        &Server::refuses_to_start(&ground, &[("ENSURED_GRACE", "soon")]).await,
+        &["--grace", "15m"],
+    );
     let nowhere = [("DATABASE_URL", "postgres://user:hunter2@127.0.0.1:1/x")];
     let said = Server::refuses_to_start(&ground, &nowhere).await;
-    assert!(said.contains("cannot connect to Postgres at 127.0.0.1:1") && !said.contains("hunter2"), "{said}");
+    assert!(
+        said.contains("cannot connect to Postgres at 127.0.0.1:1") && !said.contains("hunter2"),
+        "{said}"
+    );
 }
 
 #[tokio::test]
@@ -115,10 +147,14 @@ async fn oversized_and_slow_requests_are_refused() {
         String::from_utf8(answer).unwrap()
     };
     let announcing = |length: usize| {
-        format!("POST /v1/plan HTTP/1.1\r\nhost: x\r\nconnection: close\r\nauthorization: Bearer {}\r\ncontent-length: {length}\r\n\r\n{{", w.token)
+        format!(
+            "POST /v1/plan HTTP/1.1\r\nhost: x\r\nconnection: close\r\nauthorization: Bearer {}\r\ncontent-length: {length}\r\n\r\n{{",
+            w.token
+        )
     };
 
-    let (large, slow, silent) = tokio::join!(exchange(announcing(2 << 20)), exchange(announcing(50)), exchange("POST /v1/pl".into()));
+    let (large, slow, silent) =
+        tokio::join!(exchange(announcing(2 << 20)), exchange(announcing(50)), exchange("POST /v1/pl".into()));
 
     assert_mentions(&large, &["413", "too_large", "1 MiB"]);
     assert_mentions(&slow, &["408", "request_timeout"]);

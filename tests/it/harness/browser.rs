@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use reqwest::Method;
 use tempfile::TempDir;
 
 use super::api::HTTP;
@@ -29,21 +28,19 @@ impl Browser {
                 .chain(["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"])
                 .collect();
         arguments.extend(nix::unistd::geteuid().is_root().then_some("--no-sandbox"));
-        let options = json!({"args": arguments, "prefs": {"download.default_directory": dir.path()}});
+        let options = json!({"args": arguments});
         let wanted = json!({"goog:chromeOptions": options, "goog:loggingPrefs": {"browser": "ALL"}, "timeouts": {"implicit": 20_000}});
         let mut browser = Self { session: format!("http://127.0.0.1:{port}/session"), _driver: driver, dir };
         let made = browser.post("", json!({"capabilities": {"alwaysMatch": wanted}})).await;
         browser.session += &format!("/{}", made["sessionId"].text());
+        let downloads = json!({"behavior": "allow", "downloadPath": browser.dir.path()});
+        browser.devtools("Browser.setDownloadBehavior", downloads).await;
         browser.resize(1280).await;
         browser
     }
 
     async fn post(&self, path: &str, body: Value) -> Value {
         Reply::to(HTTP.post(format!("{}{path}", self.session)).json(&body)).await.ok()["value"].take()
-    }
-
-    pub async fn get(&self, path: &str) -> Value {
-        Reply::to(HTTP.request(Method::GET, format!("{}{path}", self.session))).await.ok()["value"].take()
     }
 
     pub async fn open(&self, url: &str) {
@@ -88,12 +85,11 @@ impl Browser {
 
     pub async fn resize(&self, width: u32) {
         let size = json!({"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": false});
-        self.emulate("setDeviceMetricsOverride", size).await;
+        self.devtools("Emulation.setDeviceMetricsOverride", size).await;
     }
 
-    pub async fn emulate(&self, what: &str, parameters: Value) {
-        self.post("/goog/cdp/execute", json!({"cmd": format!("Emulation.{what}"), "params": parameters}))
-            .await;
+    pub async fn devtools(&self, command: &str, parameters: Value) {
+        self.post("/goog/cdp/execute", json!({"cmd": command, "params": parameters})).await;
     }
 
     pub async fn downloaded(&self, name: &str) -> String {

@@ -52,6 +52,10 @@ impl Proxy {
         if action == "CreateOpenIDConnectProvider" && !call.body.contains("ThumbprintList.member") {
             call.body += &format!("&ThumbprintList.member.1={FILLED_THUMBPRINT}");
         }
+        // The SDK leaves out a member that is false, which moto takes for no change.
+        if action == "PutImageScanningConfiguration" {
+            call.body = call.body.replace("{}", r#"{"scanOnPush":false}"#);
+        }
         let (status, body) = self.to_moto(&call).await;
         match (action, status) {
             ("CreateServiceLinkedRole", 409) => {

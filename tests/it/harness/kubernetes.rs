@@ -43,7 +43,7 @@ impl Kubernetes {
                 format!(
                     "kube-apiserver --etcd-servers {etcd} --bind-address 127.0.0.1 --advertise-address 127.0.0.1 \
                 --secure-port {port} --endpoint-reconciler-type none --tls-cert-file {ca_file} --tls-private-key-file {key} \
-                --token-auth-file {tokens} --service-account-key-file {key} --service-account-signing-key-file {key} \
+                --token-auth-file {tokens} --service-account-key-file {ca_file} --service-account-signing-key-file {key} \
                 --service-account-issuer tests --service-cluster-ip-range 10.0.0.0/24"
                 ),
             ),
