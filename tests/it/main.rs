@@ -12,6 +12,7 @@ mod harness;
 mod input;
 mod kind_rules;
 mod kinds;
+mod manual;
 mod model;
 mod moving;
 mod oidc;

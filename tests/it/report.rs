@@ -188,7 +188,7 @@ async fn the_overview_teaches_the_first_step_and_then_leads_with_what_needs_atte
         role(consumer, json!({"description": "wanted"})).and(json!({"name": name}))
     };
     let drifting = w.ensure(&named("old", "drifting")).await.ok();
-    assert_mentions(&w.get("/").await.text, &["Nothing does."]);
+    assert_mentions(&w.get("/").await.text, &["All is well."]);
     w.ensure(&named("new", "drifting").and(json!({"spec_version": 2}))).await.ok();
     for name in ["vanished", "idle"] {
         w.ensure(&named("silent", name)).await.ok();
