@@ -1,3 +1,7 @@
+/// A plan makes many small allocations, on which the system allocator spends a fifth of its time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::process::ExitCode {
     ensured::run()
 }

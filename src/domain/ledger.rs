@@ -4,6 +4,7 @@
 //! version. The ledger therefore grows with the spec, and not with the number of dependents.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
@@ -22,7 +23,8 @@ pub struct Declaration {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Ledger {
-    claims: BTreeMap<String, BTreeMap<i32, Claim>>,
+    /// Shared between copies until one changes, as most decisions change nothing.
+    claims: Arc<BTreeMap<String, BTreeMap<i32, Claim>>>,
     /// Values whose declarers have left. Each outranks every live claim on its field.
     held: BTreeMap<String, Held>,
     /// Whose each part is, for the parts that are or were in force.
@@ -146,7 +148,7 @@ impl Ledger {
         }
         for (key, entry) in new.values.iter() {
             let highest = self.winner(key).map_or(new.version, |winner| winner.version);
-            let claims = self.claims.entry(key.clone()).or_default();
+            let claims = Arc::make_mut(&mut self.claims).entry(key.clone()).or_default();
             let claim =
                 claims.entry(new.version).or_insert_with(|| Claim { entry: entry.clone(), declarers: 0 });
             if !same(key, &claim.entry.value, &entry.value) {
@@ -183,14 +185,15 @@ impl Ledger {
 
     /// Takes a declaration out with no trace.
     pub fn withdraw(&mut self, declaration: &Declaration) {
+        let by_field = Arc::make_mut(&mut self.claims);
         for (key, _) in declaration.values.iter() {
-            let Some(claims) = self.claims.get_mut(key) else { continue };
+            let Some(claims) = by_field.get_mut(key) else { continue };
             if let Some(claim) = claims.get_mut(&declaration.version) {
                 claim.declarers -= 1;
             }
             claims.retain(|_, claim| claim.declarers > 0);
             if claims.is_empty() {
-                self.claims.remove(key);
+                by_field.remove(key);
             }
         }
         self.declarers -= 1;

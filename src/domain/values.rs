@@ -1,6 +1,7 @@
 //! A spec, flattened so that each setting and each part is one entry.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -20,9 +21,9 @@ pub struct Entry {
     pub value: Value,
 }
 
-/// Entries by [`Schema::key`].
+/// Entries by [`Schema::key`]. Copies share them until one is changed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Values(BTreeMap<String, Entry>);
+pub struct Values(Arc<BTreeMap<String, Entry>>);
 
 impl Values {
     pub fn get(&self, key: &str) -> &Value {
@@ -56,9 +57,9 @@ impl Values {
     /// Records what is there. `Null` means that nothing is.
     pub fn set(&mut self, schema: &Schema, address: &str, value: impl Into<Value>) {
         match value.into() {
-            Value::Null => self.0.remove(&schema.key(address)),
-            value => self.0.insert(schema.key(address), Entry { address: address.to_owned(), value }),
-        };
+            Value::Null => _ = Arc::make_mut(&mut self.0).remove(&schema.key(address)),
+            value => self.declare(schema, address, value),
+        }
     }
 
     pub fn set_part(&mut self, schema: &Schema, field: &str, key: &str, value: impl Into<Value>) {
@@ -69,7 +70,7 @@ impl Values {
         let agrees = |((key, a), (other_key, b)): ((&String, &Entry), (&String, &Entry))| {
             key == other_key && schema.same(key, &a.value, &b.value, partition)
         };
-        self.0.len() == other.0.len() && self.0.iter().zip(&other.0).all(agrees)
+        self.0.len() == other.0.len() && self.iter().zip(other.iter()).all(agrees)
     }
 
     /// The nested form that requests use.
@@ -161,7 +162,7 @@ impl Values {
     }
 
     fn declare(&mut self, schema: &Schema, address: &str, value: Value) {
-        self.0.insert(schema.key(address), Entry { address: address.to_owned(), value });
+        Arc::make_mut(&mut self.0).insert(schema.key(address), Entry { address: address.to_owned(), value });
     }
 }
 

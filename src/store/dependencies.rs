@@ -4,7 +4,7 @@ use sqlx::types::Json;
 use sqlx::{Postgres, QueryBuilder, Row};
 use uuid::Uuid;
 
-use super::resources::identity;
+use super::rows::identity;
 use super::scope::Scoped;
 use super::{Store, Tx};
 use crate::domain::access::Grant;

@@ -3,7 +3,7 @@
 use sqlx::Row;
 use sqlx::types::Json;
 
-use super::resources::document;
+use super::rows::document;
 use super::scope::{Query, Scoped, after};
 use super::{Store, Tx};
 use crate::domain::access::{Caller, Grant};

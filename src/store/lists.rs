@@ -8,7 +8,7 @@ use sqlx::postgres::PgRow;
 use uuid::Uuid;
 
 use super::Store;
-use super::resources::{document, identity, word};
+use super::rows::{document, identity, word};
 use super::scope::{Query, Scoped, after};
 use crate::domain::access::Grant;
 use crate::domain::error::Result;

@@ -7,8 +7,10 @@ mod events;
 mod graph;
 mod listen;
 mod lists;
+mod reader;
 mod references;
 mod resources;
+mod rows;
 mod scope;
 mod tokens;
 mod upkeep;
@@ -35,6 +37,7 @@ pub struct Store {
     pool: PgPool,
     /// Apart from `pool`, so that a rush of requests cannot keep a claim from being renewed.
     renewals: PgPool,
+    reader: tokio::sync::mpsc::UnboundedSender<reader::Question>,
     options: PgConnectOptions,
     queues: Keyed<tokio::sync::Mutex<()>>,
 }
@@ -46,7 +49,7 @@ fn pool(options: &PgConnectOptions, size: u32) -> PgPool {
     PgPoolOptions::new()
         .max_connections(size)
         .acquire_timeout(Duration::from_secs(4))
-        // A busy connection was alive a moment ago, and a ping would double the cost of a plan.
+        // A busy connection was alive a moment ago, and a ping would double the cost of a query.
         .test_before_acquire(false)
         .before_acquire(|connection, use_so_far| {
             Box::pin(async move {
@@ -76,6 +79,7 @@ impl Store {
         Ok(Self {
             pool: pool(&options, pool_size),
             renewals: pool(&options, 2),
+            reader: reader::start(options.clone()),
             options,
             queues: Keyed::default(),
         })

@@ -2,7 +2,7 @@
 
 use uuid::Uuid;
 
-use super::resources::identity;
+use super::rows::identity;
 use super::{Store, Tx};
 use crate::domain::error::{Code, Result};
 use crate::domain::identity::Identity;

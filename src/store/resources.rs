@@ -3,17 +3,14 @@
 use std::time::Duration;
 
 use chrono::{DateTime, Utc};
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use sqlx::Row;
-use sqlx::postgres::PgRow;
 use sqlx::types::Json;
 use uuid::Uuid;
 
+use super::rows::{Documents, entry_columns};
 use super::{Event, Store, Tx};
 use crate::domain::access::Caller;
 use crate::domain::error::Result;
-use crate::domain::identity::{Dependent, Identity};
 use crate::domain::record::{Dependency, Digest, Observation, Record, Status};
 use crate::domain::request::Request;
 
@@ -101,103 +98,13 @@ impl Snapshot {
     }
 }
 
-macro_rules! select_snapshot {
-    ($condition:literal) => {
-        concat!(
-            "select r.id, r.key, r.kind, r.account, r.region, r.name, r.ignores_case, r.aws_id, r.status, r.origin,
-                    r.unique_id, r.ledger, r.intent, r.observation, r.observed_at, r.written_at, r.unused_since,
-                    r.note, r.revision, d.holders, d.declaration, d.source, d.last_seen_at, now()
-             from resources r
-             left join dependencies d on d.resource_id = r.id and d.consumer = $2 and d.via = $3
-             where ",
-            $condition
-        )
-    };
-}
-
-pub(super) fn document<T: DeserializeOwned>(row: &PgRow, column: &str) -> sqlx::Result<Option<T>> {
-    Ok(row.try_get::<Option<Json<T>>, _>(column)?.map(|json| json.0))
-}
-
-pub(super) fn word<T: TryFrom<String, Error = String>>(row: &PgRow, column: &str) -> sqlx::Result<T> {
-    T::try_from(row.try_get(column)?).map_err(|why| sqlx::Error::Decode(why.into()))
-}
-
-pub(super) fn identity(row: &PgRow) -> sqlx::Result<Identity> {
-    Ok(Identity {
-        kind: row.try_get("kind")?,
-        account: row.try_get("account")?,
-        region: row.try_get("region")?,
-        name: row.try_get("name")?,
-        key: row.try_get("key")?,
-        ignores_case: row.try_get("ignores_case")?,
-    })
-}
-
-fn sighting(row: &PgRow) -> sqlx::Result<Option<Sighting>> {
-    let seen = document(row, "observation")?;
-    Ok(row.try_get::<Option<_>, _>("observed_at")?.map(|at| Sighting { seen, at }))
-}
-
-fn snapshot(row: PgRow) -> sqlx::Result<Snapshot> {
-    let record = Record {
-        id: row.try_get("id")?,
-        identity: identity(&row)?,
-        status: word(&row, "status")?,
-        origin: word(&row, "origin")?,
-        unique_id: row.try_get("unique_id")?,
-        ledger: document(&row, "ledger")?.unwrap_or_default(),
-    };
-    let entry = Entry {
-        record,
-        aws_id: row.try_get("aws_id")?,
-        sighting: sighting(&row)?,
-        intent: document(&row, "intent")?,
-        written_at: row.try_get("written_at")?,
-        unused_since: row.try_get("unused_since")?,
-        note: row.try_get("note")?,
-        revision: row.try_get("revision")?,
-    };
-    let (declaration, source) =
-        (document(&row, "declaration")?, document(&row, "source")?.unwrap_or_default());
-    let dependency =
-        row.try_get::<Option<_>, _>("holders")?.map(|holders| Dependency { declaration, holders, source });
-    Ok(Snapshot {
-        entry: Some(entry),
-        stray: None,
-        dependency,
-        last_seen_at: row.try_get("last_seen_at")?,
-        now: row.try_get("now")?,
-    })
-}
-
 impl Store {
-    /// One indexed read for a registered resource, however many dependents it has.
-    pub async fn snapshot(&self, key: &str, dependent: Option<&Dependent>) -> Result<Snapshot> {
-        let registered = sqlx::query(select_snapshot!("r.key = $1 and r.phase <> 'deleted'"))
-            .bind(key)
-            .bind(dependent.map(|dependent| &dependent.consumer))
-            .bind(dependent.map(|dependent| &dependent.via));
-        if let Some(snapshot) = registered.try_map(snapshot).fetch_optional(&self.pool).await? {
-            return Ok(snapshot);
-        }
-        let row =
-            sqlx::query("select observation, observed_at, now from now() left join sightings on key = $1")
-                .bind(key);
-        let row = row.fetch_one(&self.pool).await?;
-        Ok(Snapshot {
-            entry: None,
-            stray: sighting(&row)?,
-            dependency: None,
-            last_seen_at: None,
-            now: row.try_get("now")?,
-        })
-    }
-
     /// Finds a deleted resource too.
     pub async fn entry(&self, id: Uuid) -> Result<Option<Entry>> {
-        let query = sqlx::query(select_snapshot!("r.id = $1")).bind(id).bind("").bind("");
-        Ok(query.try_map(snapshot).fetch_optional(&self.pool).await?.and_then(|snapshot| snapshot.entry))
+        let query =
+            concat!("select ", entry_columns!(), ", observation, observed_at from resources r where id = $1");
+        let query = sqlx::query(query).bind(id).try_map(|row| Documents::default().entry(&row));
+        Ok(query.fetch_optional(&self.pool).await?.flatten())
     }
 
     /// Whether `seen` is a stale read of an object that the registry has just deleted.

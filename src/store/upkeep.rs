@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use chrono::{DateTime, Utc};
 
-use super::resources::identity;
+use super::rows::identity;
 use super::{Store, Tx};
 use crate::domain::error::Result;
 use crate::domain::identity::Identity;

@@ -81,7 +81,8 @@ async fn every_setting_command_route_and_code_is_documented() {
     names(variables.filter(|word| word.starts_with("ENSURED_")).collect(), "docs/settings.md", 15);
 
     let help = ensured(&["--help"], &[]).await.ok().stdout;
-    let commands = between(&help, "Commands:\n", "\n  help")[0].lines().filter(|line| !line.starts_with("   "));
+    let commands =
+        between(&help, "Commands:\n", "\n  help")[0].lines().filter(|line| !line.starts_with("   "));
     names(commands.filter_map(|line| line.split_whitespace().next()).collect(), "docs/cli.md", 25);
 
     let document: Value = read("openapi/openapi.json").parse().unwrap();
@@ -99,7 +100,8 @@ fn every_link_leads_somewhere() {
         for link in between(&read(&page), "](", ")").into_iter().filter(|link| !link.starts_with("https:")) {
             let (path, wanted) = link.split_once('#').unwrap_or((link, ""));
             let target = if path.is_empty() { page.clone() } else { page.with_file_name(path) };
-            let has_heading = || read(&target).lines().any(|line| line.starts_with('#') && anchor(line) == wanted);
+            let has_heading =
+                || read(&target).lines().any(|line| line.starts_with('#') && anchor(line) == wanted);
             assert!(target.exists() && (wanted.is_empty() || has_heading()), "{}: {link}", page.display());
         }
     }

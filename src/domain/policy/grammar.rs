@@ -206,8 +206,9 @@ fn check_condition(condition: &Value) -> Result<(), String> {
         if !OPERATORS.split(' ').any(|known| known == base) {
             return Err(words::unknown("condition operator", operator, OPERATORS.split(' ')));
         }
-        let tests =
-            tests.as_object().ok_or(format!("{operator} must be an object, keyed by condition key."))?;
+        let tests = tests
+            .as_object()
+            .ok_or_else(|| format!("{operator} must be an object, keyed by condition key."))?;
         let mut keys = BTreeSet::new();
         for (key, values) in tests {
             if !keys.insert(key.to_lowercase()) {

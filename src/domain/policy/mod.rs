@@ -13,7 +13,7 @@ use super::input;
 
 /// The size that IAM's quotas count.
 pub fn size(document: &Value) -> usize {
-    document.to_string().chars().filter(|c| !c.is_whitespace()).count()
+    serde_json::to_string(document).unwrap_or_default().chars().filter(|c| !c.is_whitespace()).count()
 }
 
 pub fn statements(document: &Value) -> &[Value] {

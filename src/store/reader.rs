@@ -1,0 +1,117 @@
+//! The read that every request starts with. Requests that arrive together share one query.
+//!
+//! A query starts only after all of its requests have arrived, so each sees every earlier commit.
+
+use std::collections::VecDeque;
+use std::io::ErrorKind;
+use std::time::Duration;
+
+use futures_util::TryStreamExt;
+use sqlx::postgres::PgConnectOptions;
+use sqlx::{ConnectOptions, PgConnection};
+use tokio::sync::{mpsc, oneshot};
+
+use super::rows::{Documents, entry_columns};
+use super::{Snapshot, Store};
+use crate::domain::error::{Code, Error, Result};
+use crate::domain::identity::Dependent;
+
+const MOST_AT_ONCE: usize = 128;
+/// A connection that has gone silent must not hold up the requests behind it for long.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+/// Left to itself, Postgres plans each batch anew, and scans tables that were small at that moment.
+const ONE_PLAN: &str = "set plan_cache_mode = force_generic_plan; set enable_seqscan = off;
+    set enable_hashjoin = off; set enable_mergejoin = off; set jit = off";
+
+const SELECT: &str = concat!(
+    "select ",
+    entry_columns!(),
+    ", coalesce(r.observation, s.observation) as observation, coalesce(r.observed_at, s.observed_at) as observed_at,
+       d.holders, d.declaration, d.source, d.last_seen_at, now()
+     from unnest($1, $2, $3) with ordinality asked(key, consumer, via, position)
+     left join lateral (select * from resources where key = asked.key and phase <> 'deleted' limit 1) r on true
+     left join lateral (select * from dependencies
+                        where (resource_id, consumer, via) = (r.id, asked.consumer, asked.via) limit 1) d on true
+     left join lateral (select * from sightings where r.id is null and key = asked.key limit 1) s on true
+     order by position"
+);
+
+pub(super) struct Question {
+    key: String,
+    dependent: Option<Dependent>,
+    answer: oneshot::Sender<Result<Snapshot>>,
+}
+
+struct Reader {
+    options: PgConnectOptions,
+    connection: Option<PgConnection>,
+    documents: Documents,
+}
+
+pub(super) fn start(options: PgConnectOptions) -> mpsc::UnboundedSender<Question> {
+    let (sender, mut questions) = mpsc::unbounded_channel();
+    let mut reader = Reader { options, connection: None, documents: Documents::default() };
+    tokio::spawn(async move {
+        let mut batch = Vec::new();
+        while questions.recv_many(&mut batch, MOST_AT_ONCE).await > 0 {
+            reader.answer(std::mem::take(&mut batch).into()).await;
+        }
+    });
+    sender
+}
+
+impl Reader {
+    async fn answer(&mut self, mut batch: VecDeque<Question>) {
+        loop {
+            // An old connection may have been closed since its last use, which says nothing about now.
+            let is_last_try = self.connection.is_none();
+            let reading = tokio::time::timeout(PATIENCE, self.read(&mut batch)).await;
+            match reading.unwrap_or_else(|_| Err(sqlx::Error::Io(ErrorKind::TimedOut.into()))) {
+                Ok(()) => return,
+                Err(error) if is_last_try => {
+                    let error = Error::from(error);
+                    return batch
+                        .into_iter()
+                        .for_each(|question| _ = question.answer.send(Err(error.clone())));
+                }
+                Err(_) => {}
+            }
+        }
+    }
+
+    /// Takes each question off the batch as it is answered. Only a success keeps the connection.
+    async fn read(&mut self, batch: &mut VecDeque<Question>) -> sqlx::Result<()> {
+        let mut connection = match self.connection.take() {
+            Some(connection) => connection,
+            None => {
+                let mut connection = self.options.connect().await?;
+                sqlx::raw_sql(ONE_PLAN).execute(&mut connection).await?;
+                connection
+            }
+        };
+        let column = |part: fn(&Question) -> Option<&str>| batch.iter().map(part).collect::<Vec<_>>();
+        let mut rows = sqlx::query(SELECT)
+            .bind(column(|question| Some(&question.key)))
+            .bind(column(|question| Some(&question.dependent.as_ref()?.consumer)))
+            .bind(column(|question| Some(&question.dependent.as_ref()?.via)))
+            .fetch(&mut connection);
+        while let Some(row) = rows.try_next().await? {
+            if let Some(question) = batch.pop_front() {
+                let _ = question.answer.send(self.documents.snapshot(&row).map_err(Error::from));
+            }
+        }
+        drop(rows);
+        self.connection = Some(connection);
+        Ok(())
+    }
+}
+
+impl Store {
+    /// It costs two index lookups, however many dependents the resource has.
+    pub async fn snapshot(&self, key: &str, dependent: Option<&Dependent>) -> Result<Snapshot> {
+        let (answer, answered) = oneshot::channel();
+        let _ = self.reader.send(Question { key: key.to_owned(), dependent: dependent.cloned(), answer });
+        answered.await.unwrap_or_else(|_| Err(Code::Unavailable.because("This replica is shutting down.")))
+    }
+}
