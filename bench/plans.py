@@ -6,11 +6,28 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import partial
+from pathlib import Path
 
 from .figure import Figure, medians, milliseconds
 from .registry import HERE, SCRATCH, Client, Json, Server, new_database, role, run
 
 SECONDS = 5
+
+# The same request as in terraform/examples/bare.
+WITH_MODULE = """
+module "role" {
+  source   = "../../modules/iam-role"
+  url      = var.ensured_url
+  token    = var.ensured_token
+  consumer = "prod/orders"
+  name     = "dynamodb-access"
+  assume_role_policy = jsonencode({
+    Version   = "2012-10-17"
+    Statement = [{ Effect = "Allow", Principal = { Service = "ecs-tasks.amazonaws.com" }, Action = "sts:AssumeRole" }]
+  })
+}
+output "role_arn" { value = module.role.arn }
+"""
 
 
 def shared_by(client: Client, name: str, dependents: int) -> list[Json]:
@@ -81,9 +98,12 @@ def terraform(servers: ExitStack) -> Iterator[Figure]:
     def command(example: str, *arguments: str) -> float:
         return milliseconds(lambda: run("terraform", f"-chdir={copy}/examples/{example}", *arguments, env=env))
 
-    examples = ["three-services/orders", "bare"]
+    shutil.copytree(f"{copy}/examples/bare", f"{copy}/examples/module")
+    Path(copy, "examples/module/main.tf").write_text(WITH_MODULE)
+    examples = ["module", "bare"]
     for example in examples:
         command(example, "init")
         command(example, "apply", "-auto-approve")
-    module, bare = medians(21, *(partial(command, example, "plan", "-detailed-exitcode") for example in examples))
-    yield Figure("terraform plan, module against bare block", module / bare, f"{module:.0f} and {bare:.0f} ms", at_most=1.3)
+    module, bare = medians(51, *(partial(command, example, "plan", "-detailed-exitcode") for example in examples))
+    detail = f"{module:.0f} and {bare:.0f} ms, {run('terraform', 'version').splitlines()[0]}"
+    yield Figure("terraform plan, module against bare block", module / bare, detail, at_most=1.3)

@@ -74,6 +74,7 @@ create table dependencies (
 
 create index dependencies_by_consumer on dependencies (consumer, resource_id, via);
 create index dependencies_by_version on dependencies (resource_id, spec_version, consumer) where spec_version is not null;
+create index dependencies_declaring on dependencies (consumer) where spec_version is not null;
 create index dependencies_by_owner on dependencies ((source ->> 'owner'), resource_id) where source ->> 'owner' is not null;
 
 create table consumers (
@@ -83,6 +84,16 @@ create table consumers (
 );
 
 create index consumers_by_sight on consumers (last_seen_at, name);
+
+-- Searches work without these indexes, so a Postgres that lacks the extension is no reason to fail.
+do $$
+begin
+    create extension if not exists pg_trgm;
+    create index resources_by_name on resources using gin (name gin_trgm_ops) with (fastupdate = off);
+    create index consumers_by_name on consumers using gin (name gin_trgm_ops) with (fastupdate = off);
+exception when others then
+    raise warning 'searching by name will read every row, as pg_trgm cannot be used: %', sqlerrm;
+end $$;
 
 -- By key and not by id, because a spec may name a resource before the registry knows it.
 create table refs (

@@ -44,7 +44,9 @@ async fn run(
     }));
     let _ = url.set_password(None);
     let status =
-        prepare(command.args(["--no-owner", "--no-privileges", "--dbname", url.as_str()])).status().await;
+        prepare(command.args(["--no-owner", "--no-privileges", "--no-comments", "--dbname", url.as_str()]))
+            .status()
+            .await;
     if let Some(postgres) = private {
         postgres.stop().await?;
     }

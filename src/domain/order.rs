@@ -8,6 +8,7 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
+use uuid::Uuid;
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Order {
@@ -26,18 +27,10 @@ pub struct Order {
 pub struct Needs {
     consumers: Vec<String>,
     consumer_numbers: HashMap<String, u32>,
-    resource_numbers: HashMap<String, u32>,
+    resource_numbers: HashMap<Uuid, u32>,
     /// Sorted pairs of consumer and resource.
     creates: Vec<(u32, u32)>,
     uses: Vec<(u32, u32)>,
-}
-
-fn number(numbers: &mut HashMap<String, u32>, name: &str) -> u32 {
-    let next = numbers.len() as u32;
-    numbers.get(name).copied().unwrap_or_else(|| {
-        numbers.insert(name.to_owned(), next);
-        next
-    })
 }
 
 fn partners(pairs: &[(u32, u32)], of: u32) -> impl Iterator<Item = u32> {
@@ -52,12 +45,15 @@ fn flipped(pairs: &[(u32, u32)]) -> Vec<(u32, u32)> {
 }
 
 impl Needs {
-    pub fn add(&mut self, consumer: &str, resource: &str, can_create: bool) {
-        let consumer_number = number(&mut self.consumer_numbers, consumer);
-        if consumer_number as usize == self.consumers.len() {
+    pub fn add(&mut self, consumer: &str, resource: Uuid, can_create: bool) {
+        let consumer_number = self.consumer_numbers.get(consumer).copied().unwrap_or_else(|| {
+            let next = self.consumers.len() as u32;
             self.consumers.push(consumer.to_owned());
-        }
-        let pair = (consumer_number, number(&mut self.resource_numbers, resource));
+            self.consumer_numbers.insert(consumer.to_owned(), next);
+            next
+        });
+        let next = self.resource_numbers.len() as u32;
+        let pair = (consumer_number, *self.resource_numbers.entry(resource).or_insert(next));
         if can_create { &mut self.creates } else { &mut self.uses }.push(pair);
     }
 

@@ -142,14 +142,16 @@ impl Store {
     }
 
     pub async fn needs(&self) -> Result<Needs> {
-        let query = "select consumer, r.key, can_create, refers_to from dependencies join resources r on r.id = resource_id";
+        let query = "select consumer, resource_id, can_create, case when refers_to <> '{}' then
+                            array(select id from resources where key = any(refers_to) and phase <> 'deleted') end
+                     from dependencies";
         let mut rows = sqlx::query(query).fetch(&self.pool);
         let mut needs = Needs::default();
         while let Some(row) = rows.try_next().await? {
             let consumer = row.try_get(0)?;
             needs.add(consumer, row.try_get(1)?, row.try_get(2)?);
-            for key in row.try_get::<Vec<String>, _>(3)? {
-                needs.add(consumer, &key, false);
+            for named in row.try_get::<Option<Vec<Uuid>>, _>(3)?.into_iter().flatten() {
+                needs.add(consumer, named, false);
             }
         }
         Ok(needs)

@@ -88,11 +88,12 @@ impl Store {
             query.push(" and r.drifted");
         }
         if let Some(owner) = &filter.owner {
-            query.push(" and exists (select from dependencies d where d.resource_id = r.id");
+            // An array, so that Postgres starts from the owner and does not try every resource.
+            query.push(" and r.id = any(array(select resource_id from dependencies d where true");
             query
                 .equals("d.source ->> 'owner'", Some(owner))
                 .consumers_in(view.grant, "d.consumer")
-                .push(")");
+                .push("))");
         }
         if let Some((key, id)) = after::<(String, Uuid)>(&filter.cursor)? {
             query
@@ -172,7 +173,10 @@ impl Store {
              from dependencies d join resources r on r.id = d.resource_id where true",
         );
         if filter.behind {
-            query.push(" and r.leading_version is not null and d.spec_version < r.leading_version");
+            query.push(
+                " and r.leading_version is not null and d.spec_version is not null
+                  and d.spec_version < r.leading_version",
+            );
         }
         if let Some((id, consumer, via)) = after::<(Uuid, String, String)>(&filter.cursor)? {
             query

@@ -151,7 +151,7 @@ async fn forged_expired_and_misdirected_tokens_are_refused() {
     }
     w.with_token(&genuine).get("/v1/resources").await.refused(401, "unauthenticated");
 
-    assert_eq!((*stranger.fetches.lock().unwrap(), w.ground.db.count("tokens").await), (0, 0));
+    assert_eq!((w.ground.db.count("tokens").await, *stranger.fetches.lock().unwrap()), (0, 0));
 }
 
 #[tokio::test]

@@ -1,0 +1,260 @@
+SET statement_timeout = 0;
+SET lock_timeout = 0;
+SET idle_in_transaction_session_timeout = 0;
+SET client_encoding = 'UTF8';
+SET standard_conforming_strings = on;
+SELECT pg_catalog.set_config('search_path', '', false);
+SET check_function_bodies = false;
+SET xmloption = content;
+SET client_min_messages = warning;
+SET row_security = off;
+CREATE EXTENSION IF NOT EXISTS pg_trgm WITH SCHEMA public;
+COMMENT ON EXTENSION pg_trgm IS 'text similarity measurement and index searching based on trigrams';
+CREATE FUNCTION public.database_fingerprint() RETURNS text
+    LANGUAGE sql
+    AS $$
+    select concat_ws('/',
+        (select system_identifier from pg_control_system()),
+        left(pg_walfile_name(pg_current_wal_lsn()), 8),
+        (select oid from pg_database where datname = current_database()),
+        'resources'::text::regclass::oid)
+$$;
+CREATE FUNCTION public.refuse_rewriting_history() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$
+begin
+    raise exception 'events are append-only';
+end
+$$;
+SET default_tablespace = '';
+SET default_table_access_method = heap;
+CREATE TABLE public._sqlx_migrations (
+    version bigint NOT NULL,
+    description text NOT NULL,
+    installed_on timestamp with time zone DEFAULT now() NOT NULL,
+    success boolean NOT NULL,
+    checksum bytea NOT NULL,
+    execution_time bigint NOT NULL
+);
+CREATE TABLE public.accounts (
+    name text NOT NULL,
+    caller_arn text NOT NULL
+);
+CREATE TABLE public.claims (
+    key text NOT NULL COLLATE pg_catalog."C",
+    holder uuid NOT NULL,
+    expires_at timestamp with time zone NOT NULL
+);
+CREATE TABLE public.consumers (
+    name text NOT NULL COLLATE pg_catalog."C",
+    source jsonb NOT NULL,
+    last_seen_at timestamp with time zone DEFAULT now() NOT NULL
+);
+CREATE TABLE public.dependencies (
+    resource_id uuid NOT NULL,
+    consumer text NOT NULL COLLATE pg_catalog."C",
+    via text NOT NULL COLLATE pg_catalog."C",
+    holders text[] NOT NULL,
+    declaration json,
+    source jsonb NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    last_seen_at timestamp with time zone DEFAULT now() NOT NULL,
+    spec_version integer,
+    fields text[] NOT NULL,
+    can_create boolean NOT NULL,
+    refers_to text[] NOT NULL
+)
+WITH (fillfactor='90');
+CREATE TABLE public.events (
+    id bigint NOT NULL,
+    at timestamp with time zone DEFAULT now() NOT NULL,
+    action text NOT NULL,
+    actor text NOT NULL,
+    summary text NOT NULL,
+    changes json NOT NULL,
+    consumer text COLLATE pg_catalog."C",
+    resource_id uuid,
+    key text COLLATE pg_catalog."C",
+    ignores_case boolean,
+    kind text,
+    account text,
+    region text,
+    name text
+);
+ALTER TABLE public.events ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME public.events_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+CREATE TABLE public.passes (
+    hash bytea NOT NULL,
+    purpose text NOT NULL,
+    token_hash bytea NOT NULL,
+    expires_at timestamp with time zone NOT NULL,
+    CONSTRAINT passes_purpose_check CHECK ((purpose = ANY (ARRAY['session'::text, 'link'::text])))
+);
+CREATE TABLE public.refs (
+    from_id uuid NOT NULL,
+    to_key text NOT NULL COLLATE pg_catalog."C"
+);
+CREATE TABLE public.registry (
+    only_row boolean DEFAULT true NOT NULL,
+    fingerprint text NOT NULL,
+    deletions_paused boolean DEFAULT false NOT NULL,
+    CONSTRAINT registry_only_row_check CHECK (only_row)
+);
+CREATE TABLE public.resources (
+    id uuid NOT NULL,
+    key text NOT NULL COLLATE pg_catalog."C",
+    kind text NOT NULL,
+    account text NOT NULL,
+    region text,
+    name text NOT NULL,
+    ignores_case boolean NOT NULL,
+    aws_id text,
+    phase text NOT NULL,
+    unused_since timestamp with time zone,
+    status text GENERATED ALWAYS AS (
+CASE
+    WHEN ((phase = 'ready'::text) AND (unused_since IS NOT NULL)) THEN 'unused'::text
+    ELSE phase
+END) STORED NOT NULL,
+    origin text NOT NULL,
+    unique_id text,
+    ledger json NOT NULL,
+    intent json,
+    observation json,
+    observed_at timestamp with time zone,
+    written_at timestamp with time zone,
+    revision bigint DEFAULT 1 NOT NULL,
+    note text,
+    tend_after timestamp with time zone DEFAULT now() NOT NULL,
+    checked_at timestamp with time zone DEFAULT now() NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    updated_at timestamp with time zone DEFAULT now() NOT NULL,
+    dependents integer NOT NULL,
+    drifted boolean NOT NULL,
+    replaced boolean NOT NULL,
+    collectable boolean NOT NULL,
+    leading_version integer,
+    released_since timestamp with time zone,
+    CONSTRAINT resources_origin_check CHECK ((origin = ANY (ARRAY['created'::text, 'adopted'::text, 'taken_over'::text]))),
+    CONSTRAINT resources_phase_check CHECK ((phase = ANY (ARRAY['pending'::text, 'ready'::text, 'missing'::text, 'deleting'::text, 'deleted'::text])))
+)
+WITH (fillfactor='85');
+CREATE TABLE public.sightings (
+    key text NOT NULL COLLATE pg_catalog."C",
+    observation json,
+    observed_at timestamp with time zone NOT NULL
+);
+CREATE TABLE public.tokens (
+    id uuid NOT NULL,
+    hash bytea NOT NULL,
+    name text NOT NULL,
+    scope json NOT NULL,
+    exchanged boolean NOT NULL,
+    created_by text NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    expires_at timestamp with time zone,
+    revoked_at timestamp with time zone
+);
+INSERT INTO public._sqlx_migrations (version, description, installed_on, success, checksum, execution_time) VALUES (1, 'registry', '2026-12-25 14:22:32.928402+00', true, '\x81436b77447795e9ee69063a85112d73a5d212ed882a7b0925e1c6e8bc9b34775bd06b4164369117278224d579d00adf', 30492330);
+INSERT INTO public.accounts (name, caller_arn) VALUES ('default', 'arn:aws:sts::344115963176:user/moto');
+INSERT INTO public.consumers (name, source, last_seen_at) VALUES ('prod/billing', '{}', '2026-12-25 14:22:33.933907+00');
+INSERT INTO public.consumers (name, source, last_seen_at) VALUES ('prod/reports', '{}', '2026-12-25 14:22:33.95001+00');
+INSERT INTO public.consumers (name, source, last_seen_at) VALUES ('prod/leaver', '{}', '2026-12-25 14:22:34.026824+00');
+INSERT INTO public.consumers (name, source, last_seen_at) VALUES ('prod/database', '{}', '2026-12-25 14:22:34.647623+00');
+INSERT INTO public.consumers (name, source, last_seen_at) VALUES ('prod/orders', '{"owner": "team-orders"}', '2026-12-25 14:22:34.663334+00');
+INSERT INTO public.dependencies (resource_id, consumer, via, holders, declaration, source, created_at, last_seen_at, spec_version, fields, can_create, refers_to) VALUES ('2b17ed73-5cd8-45be-a358-44221ac1af56', 'prod/orders', 'default', '{one}', '{"values": {"tags.a": {"value": "1", "address": "tags.A"}, "description": {"value": "für alle", "address": "description"}, "assume_role_policy": {"value": {"Version": "2012-10-17", "Statement": [{"Action": "sts:AssumeRole", "Effect": "Allow", "Principal": {"Service": "ecs-tasks.amazonaws.com"}}]}, "address": "assume_role_policy"}, "inline_policies.orders": {"value": {"Version": "2012-10-17", "Statement": [{"Action": "s3:*", "Effect": "Allow", "Resource": "*"}]}, "address": "inline_policies.orders"}}, "version": 1, "blueprint": null}', '{"owner": "team-orders"}', '2026-12-25 14:22:33.714155+00', '2026-12-25 14:22:33.714155+00', 1, '{assume_role_policy,description,inline_policies.orders,tags.a}', true, '{}');
+INSERT INTO public.dependencies (resource_id, consumer, via, holders, declaration, source, created_at, last_seen_at, spec_version, fields, can_create, refers_to) VALUES ('be0b303c-f493-4bb0-8f89-ae4dda6cb218', 'prod/billing', 'default', '{}', '{"values": {"policy": {"value": {"Version": "2012-10-17", "Statement": [{"Action": "s3:Get*", "Effect": "Allow", "Resource": "*"}]}, "address": "policy"}}, "version": 1, "blueprint": null}', '{}', '2026-12-25 14:22:33.829538+00', '2026-12-25 14:22:33.829538+00', 1, '{policy}', true, '{}');
+INSERT INTO public.dependencies (resource_id, consumer, via, holders, declaration, source, created_at, last_seen_at, spec_version, fields, can_create, refers_to) VALUES ('2b17ed73-5cd8-45be-a358-44221ac1af56', 'prod/billing', 'default', '{}', '{"values": {"description": {"value": "new", "address": "description"}, "assume_role_policy": {"value": {"Version": "2012-10-17", "Statement": [{"Action": "sts:AssumeRole", "Effect": "Allow", "Principal": {"Service": "ecs-tasks.amazonaws.com"}}]}, "address": "assume_role_policy"}, "inline_policies.admin": {"value": null, "address": "inline_policies.admin"}, "managed_policy_arns.arn:aws:iam::344115963176:policy/reader": {"value": "arn:aws:iam::344115963176:policy/reader", "address": "managed_policy_arns.arn:aws:iam::344115963176:policy/reader"}}, "version": 2, "blueprint": null}', '{}', '2026-12-25 14:22:33.933907+00', '2026-12-25 14:22:33.933907+00', 2, '{assume_role_policy,description,inline_policies.admin,managed_policy_arns.arn:aws:iam::344115963176:policy/reader}', true, '{"default iam_policy/reader "}');
+INSERT INTO public.dependencies (resource_id, consumer, via, holders, declaration, source, created_at, last_seen_at, spec_version, fields, can_create, refers_to) VALUES ('2b17ed73-5cd8-45be-a358-44221ac1af56', 'prod/reports', 'jobs', '{}', NULL, '{}', '2026-12-25 14:22:33.95001+00', '2026-12-25 14:22:33.95001+00', NULL, '{}', false, '{}');
+INSERT INTO public.dependencies (resource_id, consumer, via, holders, declaration, source, created_at, last_seen_at, spec_version, fields, can_create, refers_to) VALUES ('f9c3336f-f05e-4ca3-8a6a-f3b536881d36', 'prod/orders', 'default', '{}', '{"values": {"role": {"value": "shared", "address": "role"}}, "version": 1, "blueprint": null}', '{}', '2026-12-25 14:22:34.149891+00', '2026-12-25 14:22:34.149891+00', 1, '{role}', true, '{"default iam_role/shared "}');
+INSERT INTO public.dependencies (resource_id, consumer, via, holders, declaration, source, created_at, last_seen_at, spec_version, fields, can_create, refers_to) VALUES ('e9928297-cdc7-4d8c-9b7d-5b0880f663e6', 'prod/orders', 'default', '{}', '{"values": {"client_ids.x": {"value": "x", "address": "client_ids.x"}}, "version": 1, "blueprint": null}', '{}', '2026-12-25 14:22:34.242868+00', '2026-12-25 14:22:34.242868+00', 1, '{client_ids.x}', true, '{}');
+INSERT INTO public.dependencies (resource_id, consumer, via, holders, declaration, source, created_at, last_seen_at, spec_version, fields, can_create, refers_to) VALUES ('5aa58df3-204f-4d6e-b113-6a80722b5822', 'prod/orders', 'default', '{}', '{"values": {}, "version": 1, "blueprint": null}', '{}', '2026-12-25 14:22:34.31465+00', '2026-12-25 14:22:34.31465+00', 1, '{}', true, '{}');
+INSERT INTO public.dependencies (resource_id, consumer, via, holders, declaration, source, created_at, last_seen_at, spec_version, fields, can_create, refers_to) VALUES ('1a554184-771a-45c7-859c-008933e11427', 'prod/orders', 'default', '{}', '{"values": {"scan_on_push": {"value": true, "address": "scan_on_push"}}, "version": 1, "blueprint": null}', '{}', '2026-12-25 14:22:34.526202+00', '2026-12-25 14:22:34.526202+00', 1, '{scan_on_push}', true, '{}');
+INSERT INTO public.dependencies (resource_id, consumer, via, holders, declaration, source, created_at, last_seen_at, spec_version, fields, can_create, refers_to) VALUES ('abb26566-7b04-4f0b-a2df-096451c920fb', 'prod/orders', 'default', '{}', '{"values": {"retention_in_days": {"value": 7, "address": "retention_in_days"}}, "version": 1, "blueprint": null}', '{}', '2026-12-25 14:22:34.632161+00', '2026-12-25 14:22:34.632161+00', 1, '{retention_in_days}', true, '{}');
+INSERT INTO public.dependencies (resource_id, consumer, via, holders, declaration, source, created_at, last_seen_at, spec_version, fields, can_create, refers_to) VALUES ('f5e45042-3a40-456f-9017-1f3b0cafa4e8', 'prod/database', 'default', '{}', '{"values": {"outputs": {"value": {"host": "db.example.com", "port": 5432}, "address": "outputs"}}, "version": 1, "blueprint": null}', '{}', '2026-12-25 14:22:34.647623+00', '2026-12-25 14:22:34.647623+00', 1, '{outputs}', true, '{}');
+INSERT INTO public.dependencies (resource_id, consumer, via, holders, declaration, source, created_at, last_seen_at, spec_version, fields, can_create, refers_to) VALUES ('f5e45042-3a40-456f-9017-1f3b0cafa4e8', 'prod/orders', 'default', '{}', NULL, '{}', '2026-12-25 14:22:34.663334+00', '2026-12-25 14:22:34.663334+00', NULL, '{}', false, '{}');
+INSERT INTO public.events (id, at, action, actor, summary, changes, consumer, resource_id, key, ignores_case, kind, account, region, name) OVERRIDING SYSTEM VALUE VALUES (1, '2026-12-25 14:22:33.714155+00', 'create', 'admin', 'prod/orders created iam_role shared', '[{"to": {"Version": "2012-10-17", "Statement": [{"Action": "sts:AssumeRole", "Effect": "Allow", "Principal": {"Service": "ecs-tasks.amazonaws.com"}}]}, "from": null, "field": "assume_role_policy"}, {"to": "für alle", "from": null, "field": "description"}, {"to": {"Version": "2012-10-17", "Statement": [{"Action": "s3:*", "Effect": "Allow", "Resource": "*"}]}, "from": null, "field": "inline_policies.orders"}, {"to": "1", "from": null, "field": "tags.A"}]', 'prod/orders', '2b17ed73-5cd8-45be-a358-44221ac1af56', 'default iam_role/shared ', true, 'iam_role', 'default', NULL, 'shared');
+INSERT INTO public.events (id, at, action, actor, summary, changes, consumer, resource_id, key, ignores_case, kind, account, region, name) OVERRIDING SYSTEM VALUE VALUES (2, '2026-12-25 14:22:33.829538+00', 'create', 'admin', 'prod/billing created iam_policy reader', '[{"to": {"Version": "2012-10-17", "Statement": [{"Action": "s3:Get*", "Effect": "Allow", "Resource": "*"}]}, "from": null, "field": "policy"}]', 'prod/billing', 'be0b303c-f493-4bb0-8f89-ae4dda6cb218', 'default iam_policy/reader ', true, 'iam_policy', 'default', NULL, 'reader');
+INSERT INTO public.events (id, at, action, actor, summary, changes, consumer, resource_id, key, ignores_case, kind, account, region, name) OVERRIDING SYSTEM VALUE VALUES (3, '2026-12-25 14:22:33.933907+00', 'update', 'admin', 'prod/billing updated iam_role shared', '[{"to": "new", "from": "für alle", "field": "description"}, {"to": "arn:aws:iam::344115963176:policy/reader", "from": null, "field": "managed_policy_arns.arn:aws:iam::344115963176:policy/reader"}]', 'prod/billing', '2b17ed73-5cd8-45be-a358-44221ac1af56', 'default iam_role/shared ', true, 'iam_role', 'default', NULL, 'shared');
+INSERT INTO public.events (id, at, action, actor, summary, changes, consumer, resource_id, key, ignores_case, kind, account, region, name) OVERRIDING SYSTEM VALUE VALUES (4, '2026-12-25 14:22:33.95001+00', 'join', 'admin', 'prod/reports (via jobs) joined iam_role shared', '[]', 'prod/reports', '2b17ed73-5cd8-45be-a358-44221ac1af56', 'default iam_role/shared ', true, 'iam_role', 'default', NULL, 'shared');
+INSERT INTO public.events (id, at, action, actor, summary, changes, consumer, resource_id, key, ignores_case, kind, account, region, name) OVERRIDING SYSTEM VALUE VALUES (5, '2026-12-25 14:22:34.026824+00', 'update', 'admin', 'prod/leaver updated iam_role shared', '[{"to": {"Version": "2012-10-17", "Statement": [{"Action": "sqs:*", "Effect": "Allow", "Resource": "*"}]}, "from": null, "field": "inline_policies.left"}]', 'prod/leaver', '2b17ed73-5cd8-45be-a358-44221ac1af56', 'default iam_role/shared ', true, 'iam_role', 'default', NULL, 'shared');
+INSERT INTO public.events (id, at, action, actor, summary, changes, consumer, resource_id, key, ignores_case, kind, account, region, name) OVERRIDING SYSTEM VALUE VALUES (6, '2026-12-25 14:22:34.049192+00', 'release', 'admin', 'prod/leaver released iam_role shared', '[]', 'prod/leaver', '2b17ed73-5cd8-45be-a358-44221ac1af56', 'default iam_role/shared ', true, 'iam_role', 'default', NULL, 'shared');
+INSERT INTO public.events (id, at, action, actor, summary, changes, consumer, resource_id, key, ignores_case, kind, account, region, name) OVERRIDING SYSTEM VALUE VALUES (7, '2026-12-25 14:22:34.149891+00', 'create', 'admin', 'prod/orders created iam_instance_profile carrier', '[{"to": "shared", "from": null, "field": "role"}]', 'prod/orders', 'f9c3336f-f05e-4ca3-8a6a-f3b536881d36', 'default iam_instance_profile/carrier ', true, 'iam_instance_profile', 'default', NULL, 'carrier');
+INSERT INTO public.events (id, at, action, actor, summary, changes, consumer, resource_id, key, ignores_case, kind, account, region, name) OVERRIDING SYSTEM VALUE VALUES (8, '2026-12-25 14:22:34.242868+00', 'create', 'admin', 'prod/orders created iam_oidc_provider id.example.com', '[{"to": "x", "from": null, "field": "client_ids.x"}]', 'prod/orders', 'e9928297-cdc7-4d8c-9b7d-5b0880f663e6', 'default iam_oidc_provider/id.example.com ', true, 'iam_oidc_provider', 'default', NULL, 'id.example.com');
+INSERT INTO public.events (id, at, action, actor, summary, changes, consumer, resource_id, key, ignores_case, kind, account, region, name) OVERRIDING SYSTEM VALUE VALUES (9, '2026-12-25 14:22:34.31465+00', 'create', 'admin', 'prod/orders created iam_service_linked_role autoscaling.amazonaws.com', '[]', 'prod/orders', '5aa58df3-204f-4d6e-b113-6a80722b5822', 'default iam_service_linked_role/autoscaling.amazonaws.com ', false, 'iam_service_linked_role', 'default', NULL, 'autoscaling.amazonaws.com');
+INSERT INTO public.events (id, at, action, actor, summary, changes, consumer, resource_id, key, ignores_case, kind, account, region, name) OVERRIDING SYSTEM VALUE VALUES (10, '2026-12-25 14:22:34.526202+00', 'create', 'admin', 'prod/orders created ecr_repository orders in us-east-1', '[{"to": true, "from": null, "field": "scan_on_push"}]', 'prod/orders', '1a554184-771a-45c7-859c-008933e11427', 'default ecr_repository/orders us-east-1', false, 'ecr_repository', 'default', 'us-east-1', 'orders');
+INSERT INTO public.events (id, at, action, actor, summary, changes, consumer, resource_id, key, ignores_case, kind, account, region, name) OVERRIDING SYSTEM VALUE VALUES (11, '2026-12-25 14:22:34.632161+00', 'create', 'admin', 'prod/orders created log_group /orders in us-east-1', '[{"to": 7, "from": null, "field": "retention_in_days"}]', 'prod/orders', 'abb26566-7b04-4f0b-a2df-096451c920fb', 'default log_group//orders us-east-1', false, 'log_group', 'default', 'us-east-1', '/orders');
+INSERT INTO public.events (id, at, action, actor, summary, changes, consumer, resource_id, key, ignores_case, kind, account, region, name) OVERRIDING SYSTEM VALUE VALUES (12, '2026-12-25 14:22:34.647623+00', 'create', 'admin', 'prod/database created published db', '[{"to": {"host": "db.example.com", "port": 5432}, "from": null, "field": "outputs"}]', 'prod/database', 'f5e45042-3a40-456f-9017-1f3b0cafa4e8', 'default published/db ', false, 'published', 'default', NULL, 'db');
+INSERT INTO public.events (id, at, action, actor, summary, changes, consumer, resource_id, key, ignores_case, kind, account, region, name) OVERRIDING SYSTEM VALUE VALUES (13, '2026-12-25 14:22:34.663334+00', 'join', 'admin', 'prod/orders joined published db', '[]', 'prod/orders', 'f5e45042-3a40-456f-9017-1f3b0cafa4e8', 'default published/db ', false, 'published', 'default', NULL, 'db');
+INSERT INTO public.events (id, at, action, actor, summary, changes, consumer, resource_id, key, ignores_case, kind, account, region, name) OVERRIDING SYSTEM VALUE VALUES (14, '2026-12-25 14:22:34.776418+00', 'create_token', 'admin', 'created the token ci (01a2ad95-0718-72c7-80c3-75c74f520422) with `write`', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.refs (from_id, to_key) VALUES ('2b17ed73-5cd8-45be-a358-44221ac1af56', 'default iam_policy/reader ');
+INSERT INTO public.refs (from_id, to_key) VALUES ('f9c3336f-f05e-4ca3-8a6a-f3b536881d36', 'default iam_role/shared ');
+INSERT INTO public.registry (only_row, fingerprint, deletions_paused) VALUES (true, '7723246922992175606/00000001/16384/16427', false);
+INSERT INTO public.resources (id, key, kind, account, region, name, ignores_case, aws_id, phase, unused_since, origin, unique_id, ledger, intent, observation, observed_at, written_at, revision, note, tend_after, checked_at, created_at, updated_at, dependents, drifted, replaced, collectable, leading_version, released_since) VALUES ('be0b303c-f493-4bb0-8f89-ae4dda6cb218', 'default iam_policy/reader ', 'iam_policy', 'default', NULL, 'reader', true, '344115963176', 'ready', NULL, 'created', 'A2SFMF7961LEJQREB88C4', '{"held": {}, "users": 0, "claims": {"policy": {"1": {"entry": {"value": {"Version": "2012-10-17", "Statement": [{"Action": "s3:Get*", "Effect": "Allow", "Resource": "*"}]}, "address": "policy"}, "declarers": 1}}}, "tenures": {}, "declarers": 1}', NULL, '{"name": "reader", "marker": "be0b303c-f493-4bb0-8f89-ae4dda6cb218", "values": {"path": {"value": "/", "address": "path"}, "policy": {"value": {"Version": "2012-10-17", "Statement": [{"Action": "s3:Get*", "Effect": "Allow", "Resource": "*"}]}, "address": "policy"}}, "outputs": {"arn": "arn:aws:iam::344115963176:policy/reader", "name": "reader", "unique_id": "A2SFMF7961LEJQREB88C4"}, "last_used": null, "unique_id": "A2SFMF7961LEJQREB88C4"}', '2026-12-25 14:22:33.757551+00', '2026-12-25 14:22:33.829114+00', 2, NULL, '2026-12-25 14:22:33.774654+00', '2026-12-25 14:22:33.774654+00', '2026-12-25 14:22:33.774654+00', '2026-12-25 14:22:33.829538+00', 1, false, false, true, NULL, NULL);
+INSERT INTO public.resources (id, key, kind, account, region, name, ignores_case, aws_id, phase, unused_since, origin, unique_id, ledger, intent, observation, observed_at, written_at, revision, note, tend_after, checked_at, created_at, updated_at, dependents, drifted, replaced, collectable, leading_version, released_since) VALUES ('abb26566-7b04-4f0b-a2df-096451c920fb', 'default log_group//orders us-east-1', 'log_group', 'default', 'us-east-1', '/orders', false, '344115963176', 'ready', NULL, 'created', '1798208554600', '{"held": {}, "users": 0, "claims": {"retention_in_days": {"1": {"entry": {"value": 7, "address": "retention_in_days"}, "declarers": 1}}}, "tenures": {}, "declarers": 1}', NULL, '{"name": "/orders", "marker": "abb26566-7b04-4f0b-a2df-096451c920fb", "values": {"retention_in_days": {"value": 7, "address": "retention_in_days"}}, "outputs": {"arn": "arn:aws:logs:us-east-1:344115963176:log-group:/orders", "name": "/orders"}, "last_used": null, "unique_id": "1798208554600"}', '2026-12-25 14:22:34.584772+00', '2026-12-25 14:22:34.63015+00', 3, NULL, '2026-12-25 14:22:34.592969+00', '2026-12-25 14:22:34.592969+00', '2026-12-25 14:22:34.592969+00', '2026-12-25 14:22:34.632161+00', 1, false, false, false, NULL, NULL);
+INSERT INTO public.resources (id, key, kind, account, region, name, ignores_case, aws_id, phase, unused_since, origin, unique_id, ledger, intent, observation, observed_at, written_at, revision, note, tend_after, checked_at, created_at, updated_at, dependents, drifted, replaced, collectable, leading_version, released_since) VALUES ('f5e45042-3a40-456f-9017-1f3b0cafa4e8', 'default published/db ', 'published', 'default', NULL, 'db', false, NULL, 'ready', NULL, 'created', '', '{"held": {}, "users": 1, "claims": {"outputs": {"1": {"entry": {"value": {"host": "db.example.com", "port": 5432}, "address": "outputs"}, "declarers": 1}}}, "tenures": {}, "declarers": 1}', NULL, '{"name": "db", "marker": null, "values": {"outputs": {"value": {"host": "db.example.com", "port": 5432}, "address": "outputs"}}, "outputs": {"host": "db.example.com", "port": 5432}, "last_used": null, "unique_id": ""}', '2026-12-25 14:22:34.646633+00', NULL, 2, NULL, '2026-12-25 14:22:34.647623+00', '2026-12-25 14:22:34.647623+00', '2026-12-25 14:22:34.647623+00', '2026-12-25 14:22:34.663334+00', 2, false, false, false, NULL, NULL);
+INSERT INTO public.resources (id, key, kind, account, region, name, ignores_case, aws_id, phase, unused_since, origin, unique_id, ledger, intent, observation, observed_at, written_at, revision, note, tend_after, checked_at, created_at, updated_at, dependents, drifted, replaced, collectable, leading_version, released_since) VALUES ('2b17ed73-5cd8-45be-a358-44221ac1af56', 'default iam_role/shared ', 'iam_role', 'default', NULL, 'shared', true, '344115963176', 'ready', NULL, 'created', 'AROAVAHXI4UUBQPRUR3HF', '{"held": {"inline_policies.left": {"entry": {"value": {"Version": "2012-10-17", "Statement": [{"Action": "sqs:*", "Effect": "Allow", "Resource": "*"}]}, "address": "inline_policies.left"}, "since": "2026-12-25T14:22:34.045688Z", "version": 1}}, "users": 1, "claims": {"tags.a": {"1": {"entry": {"value": "1", "address": "tags.A"}, "declarers": 1}}, "description": {"1": {"entry": {"value": "für alle", "address": "description"}, "declarers": 1}, "2": {"entry": {"value": "new", "address": "description"}, "declarers": 1}}, "assume_role_policy": {"1": {"entry": {"value": {"Version": "2012-10-17", "Statement": [{"Action": "sts:AssumeRole", "Effect": "Allow", "Principal": {"Service": "ecs-tasks.amazonaws.com"}}]}, "address": "assume_role_policy"}, "declarers": 1}, "2": {"entry": {"value": {"Version": "2012-10-17", "Statement": [{"Action": "sts:AssumeRole", "Effect": "Allow", "Principal": {"Service": "ecs-tasks.amazonaws.com"}}]}, "address": "assume_role_policy"}, "declarers": 1}}, "inline_policies.admin": {"2": {"entry": {"value": null, "address": "inline_policies.admin"}, "declarers": 1}}, "inline_policies.orders": {"1": {"entry": {"value": {"Version": "2012-10-17", "Statement": [{"Action": "s3:*", "Effect": "Allow", "Resource": "*"}]}, "address": "inline_policies.orders"}, "declarers": 1}}, "managed_policy_arns.arn:aws:iam::344115963176:policy/reader": {"2": {"entry": {"value": "arn:aws:iam::344115963176:policy/reader", "address": "managed_policy_arns.arn:aws:iam::344115963176:policy/reader"}, "declarers": 1}}}, "tenures": {"tags.a": "made", "inline_policies.left": "made", "inline_policies.orders": "made", "managed_policy_arns.arn:aws:iam::344115963176:policy/reader": "made"}, "declarers": 2}', NULL, '{"name": "shared", "marker": "2b17ed73-5cd8-45be-a358-44221ac1af56", "values": {"path": {"value": "/", "address": "path"}, "tags.a": {"value": "1", "address": "tags.A"}, "description": {"value": "new", "address": "description"}, "assume_role_policy": {"value": {"Version": "2012-10-17", "Statement": [{"Action": "sts:AssumeRole", "Effect": "Allow", "Principal": {"Service": "ecs-tasks.amazonaws.com"}}]}, "address": "assume_role_policy"}, "inline_policies.left": {"value": {"Version": "2012-10-17", "Statement": [{"Action": "sqs:*", "Effect": "Allow", "Resource": "*"}]}, "address": "inline_policies.left"}, "max_session_duration": {"value": 3600, "address": "max_session_duration"}, "inline_policies.orders": {"value": {"Version": "2012-10-17", "Statement": [{"Action": "s3:*", "Effect": "Allow", "Resource": "*"}]}, "address": "inline_policies.orders"}, "managed_policy_arns.arn:aws:iam::344115963176:policy/reader": {"value": "arn:aws:iam::344115963176:policy/reader", "address": "managed_policy_arns.arn:aws:iam::344115963176:policy/reader"}}, "outputs": {"arn": "arn:aws:iam::344115963176:role/shared", "name": "shared", "unique_id": "AROAVAHXI4UUBQPRUR3HF"}, "last_used": null, "unique_id": "AROAVAHXI4UUBQPRUR3HF"}', '2026-12-25 14:22:33.963876+00', '2026-12-25 14:22:34.026139+00', 9, NULL, '2026-12-25 14:22:33.634423+00', '2026-12-25 14:22:33.634423+00', '2026-12-25 14:22:33.634423+00', '2026-12-25 14:22:34.049192+00', 3, false, false, true, 2, NULL);
+INSERT INTO public.resources (id, key, kind, account, region, name, ignores_case, aws_id, phase, unused_since, origin, unique_id, ledger, intent, observation, observed_at, written_at, revision, note, tend_after, checked_at, created_at, updated_at, dependents, drifted, replaced, collectable, leading_version, released_since) VALUES ('f9c3336f-f05e-4ca3-8a6a-f3b536881d36', 'default iam_instance_profile/carrier ', 'iam_instance_profile', 'default', NULL, 'carrier', true, '344115963176', 'ready', NULL, 'created', 'k7belrni5dnq2xsyfgmg', '{"held": {}, "users": 0, "claims": {"role": {"1": {"entry": {"value": "shared", "address": "role"}, "declarers": 1}}}, "tenures": {}, "declarers": 1}', NULL, '{"name": "carrier", "marker": "f9c3336f-f05e-4ca3-8a6a-f3b536881d36", "values": {"path": {"value": "/", "address": "path"}, "role": {"value": "shared", "address": "role"}}, "outputs": {"arn": "arn:aws:iam::344115963176:instance-profile/carrier", "name": "carrier", "unique_id": "k7belrni5dnq2xsyfgmg"}, "last_used": null, "unique_id": "k7belrni5dnq2xsyfgmg"}', '2026-12-25 14:22:34.085213+00', '2026-12-25 14:22:34.148955+00', 3, NULL, '2026-12-25 14:22:34.099104+00', '2026-12-25 14:22:34.099104+00', '2026-12-25 14:22:34.099104+00', '2026-12-25 14:22:34.149891+00', 1, false, false, true, NULL, NULL);
+INSERT INTO public.resources (id, key, kind, account, region, name, ignores_case, aws_id, phase, unused_since, origin, unique_id, ledger, intent, observation, observed_at, written_at, revision, note, tend_after, checked_at, created_at, updated_at, dependents, drifted, replaced, collectable, leading_version, released_since) VALUES ('e9928297-cdc7-4d8c-9b7d-5b0880f663e6', 'default iam_oidc_provider/id.example.com ', 'iam_oidc_provider', 'default', NULL, 'id.example.com', true, '344115963176', 'ready', NULL, 'created', '2026-12-25T14:22:34.208107Z', '{"held": {}, "users": 0, "claims": {"client_ids.x": {"1": {"entry": {"value": "x", "address": "client_ids.x"}, "declarers": 1}}}, "tenures": {"client_ids.x": "made"}, "declarers": 1}', NULL, '{"name": "id.example.com", "marker": "e9928297-cdc7-4d8c-9b7d-5b0880f663e6", "values": {"client_ids.x": {"value": "x", "address": "client_ids.x"}, "thumbprints.d89e3bd43d5d909b47a18977aa9d5ce36cee184c": {"value": "d89e3bd43d5d909b47a18977aa9d5ce36cee184c", "address": "thumbprints.d89e3bd43d5d909b47a18977aa9d5ce36cee184c"}}, "outputs": {"arn": "arn:aws:iam::344115963176:oidc-provider/id.example.com", "name": "id.example.com", "unique_id": "2026-12-25T14:22:34.208107Z"}, "last_used": null, "unique_id": "2026-12-25T14:22:34.208107Z"}', '2026-12-25 14:22:34.177451+00', '2026-12-25 14:22:34.242013+00', 2, NULL, '2026-12-25 14:22:34.192682+00', '2026-12-25 14:22:34.192682+00', '2026-12-25 14:22:34.192682+00', '2026-12-25 14:22:34.242868+00', 1, false, false, true, NULL, NULL);
+INSERT INTO public.resources (id, key, kind, account, region, name, ignores_case, aws_id, phase, unused_since, origin, unique_id, ledger, intent, observation, observed_at, written_at, revision, note, tend_after, checked_at, created_at, updated_at, dependents, drifted, replaced, collectable, leading_version, released_since) VALUES ('5aa58df3-204f-4d6e-b113-6a80722b5822', 'default iam_service_linked_role/autoscaling.amazonaws.com ', 'iam_service_linked_role', 'default', NULL, 'autoscaling.amazonaws.com', false, '344115963176', 'ready', NULL, 'created', 'AROAVAHXI4UUC5N56PHOO', '{"held": {}, "users": 0, "claims": {}, "tenures": {}, "declarers": 1}', NULL, '{"name": "autoscaling.amazonaws.com", "marker": null, "values": {}, "outputs": {"arn": "arn:aws:iam::344115963176:role/aws-service-role/autoscaling.amazonaws.com/AWSServiceRoleForAutoScaling", "name": "AWSServiceRoleForAutoScaling", "unique_id": "AROAVAHXI4UUC5N56PHOO"}, "last_used": null, "unique_id": "AROAVAHXI4UUC5N56PHOO"}', '2026-12-25 14:22:34.273573+00', '2026-12-25 14:22:34.314225+00', 2, NULL, '2026-12-25 14:22:34.286066+00', '2026-12-25 14:22:34.286066+00', '2026-12-25 14:22:34.286066+00', '2026-12-25 14:22:34.31465+00', 1, false, false, false, NULL, NULL);
+INSERT INTO public.resources (id, key, kind, account, region, name, ignores_case, aws_id, phase, unused_since, origin, unique_id, ledger, intent, observation, observed_at, written_at, revision, note, tend_after, checked_at, created_at, updated_at, dependents, drifted, replaced, collectable, leading_version, released_since) VALUES ('1a554184-771a-45c7-859c-008933e11427', 'default ecr_repository/orders us-east-1', 'ecr_repository', 'default', 'us-east-1', 'orders', false, '344115963176', 'ready', NULL, 'created', '2026-12-25T14:22:34.480999Z', '{"held": {}, "users": 0, "claims": {"scan_on_push": {"1": {"entry": {"value": true, "address": "scan_on_push"}, "declarers": 1}}}, "tenures": {}, "declarers": 1}', NULL, '{"name": "orders", "marker": "1a554184-771a-45c7-859c-008933e11427", "values": {"scan_on_push": {"value": true, "address": "scan_on_push"}, "image_tag_mutability": {"value": "MUTABLE", "address": "image_tag_mutability"}}, "outputs": {"arn": "arn:aws:ecr:us-east-1:344115963176:repository/orders", "name": "orders", "repository_url": "344115963176.dkr.ecr.us-east-1.amazonaws.com/orders"}, "last_used": null, "unique_id": "2026-12-25T14:22:34.480999Z"}', '2026-12-25 14:22:34.455898+00', '2026-12-25 14:22:34.521641+00', 2, NULL, '2026-12-25 14:22:34.470627+00', '2026-12-25 14:22:34.470627+00', '2026-12-25 14:22:34.470627+00', '2026-12-25 14:22:34.526202+00', 1, false, false, false, NULL, NULL);
+INSERT INTO public.sightings (key, observation, observed_at) VALUES ('default iam_role/later ', NULL, '2026-12-25 14:22:34.727798+00');
+INSERT INTO public.tokens (id, hash, name, scope, exchanged, created_by, created_at, expires_at, revoked_at) VALUES ('01a2ad95-0718-72c7-80c3-75c74f520422', '\x3654257adf61f917cec28cfa039edc3a88fa6423396cf3efd1fdd0df3e585af0', 'ci', '{"consumers": ["prod/*"], "resources": ["*"], "blueprints": [], "permission": "write"}', false, 'admin', '2026-12-25 14:22:34.776418+00', NULL, NULL);
+SELECT pg_catalog.setval('public.events_id_seq', 14, true);
+ALTER TABLE ONLY public._sqlx_migrations
+    ADD CONSTRAINT _sqlx_migrations_pkey PRIMARY KEY (version);
+ALTER TABLE ONLY public.accounts
+    ADD CONSTRAINT accounts_pkey PRIMARY KEY (name);
+ALTER TABLE ONLY public.claims
+    ADD CONSTRAINT claims_pkey PRIMARY KEY (key);
+ALTER TABLE ONLY public.consumers
+    ADD CONSTRAINT consumers_pkey PRIMARY KEY (name);
+ALTER TABLE ONLY public.dependencies
+    ADD CONSTRAINT dependencies_pkey PRIMARY KEY (resource_id, consumer, via);
+ALTER TABLE ONLY public.events
+    ADD CONSTRAINT events_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.passes
+    ADD CONSTRAINT passes_pkey PRIMARY KEY (hash);
+ALTER TABLE ONLY public.refs
+    ADD CONSTRAINT refs_pkey PRIMARY KEY (from_id, to_key);
+ALTER TABLE ONLY public.registry
+    ADD CONSTRAINT registry_pkey PRIMARY KEY (only_row);
+ALTER TABLE ONLY public.resources
+    ADD CONSTRAINT resources_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.sightings
+    ADD CONSTRAINT sightings_pkey PRIMARY KEY (key);
+ALTER TABLE ONLY public.tokens
+    ADD CONSTRAINT tokens_hash_key UNIQUE (hash);
+ALTER TABLE ONLY public.tokens
+    ADD CONSTRAINT tokens_pkey PRIMARY KEY (id);
+CREATE INDEX consumers_by_name ON public.consumers USING gin (name public.gin_trgm_ops) WITH (fastupdate=off);
+CREATE INDEX consumers_by_sight ON public.consumers USING btree (last_seen_at, name);
+CREATE INDEX dependencies_by_consumer ON public.dependencies USING btree (consumer, resource_id, via);
+CREATE INDEX dependencies_by_owner ON public.dependencies USING btree (((source ->> 'owner'::text)), resource_id) WHERE ((source ->> 'owner'::text) IS NOT NULL);
+CREATE INDEX dependencies_by_version ON public.dependencies USING btree (resource_id, spec_version, consumer) WHERE (spec_version IS NOT NULL);
+CREATE INDEX dependencies_declaring ON public.dependencies USING btree (consumer) WHERE (spec_version IS NOT NULL);
+CREATE INDEX events_by_consumer ON public.events USING btree (consumer, id);
+CREATE INDEX events_by_resource ON public.events USING btree (resource_id, id);
+CREATE INDEX refs_by_target ON public.refs USING btree (to_key);
+CREATE INDEX resources_behind ON public.resources USING btree (key) WHERE (leading_version IS NOT NULL);
+CREATE INDEX resources_by_account ON public.resources USING btree (account, checked_at) WHERE ((phase <> 'deleted'::text) AND (aws_id IS NOT NULL));
+CREATE INDEX resources_by_disuse ON public.resources USING btree (unused_since) WHERE (collectable AND (phase <> 'deleted'::text) AND (unused_since IS NOT NULL));
+CREATE INDEX resources_by_kind ON public.resources USING btree (kind, key) WHERE (phase <> 'deleted'::text);
+CREATE INDEX resources_by_name ON public.resources USING gin (name public.gin_trgm_ops) WITH (fastupdate=off);
+CREATE INDEX resources_by_release ON public.resources USING btree (released_since) WHERE (released_since IS NOT NULL);
+CREATE INDEX resources_by_status ON public.resources USING btree (status, key);
+CREATE INDEX resources_by_use ON public.resources USING btree (dependents DESC, key) WHERE (phase <> 'deleted'::text);
+CREATE INDEX resources_drifted ON public.resources USING btree (key) WHERE drifted;
+CREATE INDEX resources_interrupted ON public.resources USING btree (account) WHERE (intent IS NOT NULL);
+CREATE UNIQUE INDEX resources_live ON public.resources USING btree (key) WHERE (phase <> 'deleted'::text);
+CREATE TRIGGER events_are_append_only BEFORE DELETE OR UPDATE OR TRUNCATE ON public.events FOR EACH STATEMENT EXECUTE FUNCTION public.refuse_rewriting_history();
+ALTER TABLE ONLY public.dependencies
+    ADD CONSTRAINT dependencies_resource_id_fkey FOREIGN KEY (resource_id) REFERENCES public.resources(id) ON UPDATE CASCADE;
+ALTER TABLE ONLY public.refs
+    ADD CONSTRAINT refs_from_id_fkey FOREIGN KEY (from_id) REFERENCES public.resources(id) ON UPDATE CASCADE ON DELETE CASCADE;
