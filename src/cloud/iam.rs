@@ -8,7 +8,7 @@ use super::{Outcome, Session, tags};
 use crate::domain::account::Account;
 use crate::domain::identity::check_ascii;
 use crate::domain::record::Observation;
-use crate::domain::schema::{Field, Outputs, Schema};
+use crate::domain::schema::{CloudUser, Field, Outputs, Schema};
 use crate::domain::values::Values;
 use crate::domain::{input, policy, words};
 
@@ -109,4 +109,15 @@ pub async fn roles_under(aws: &Session, path: &str) -> Outcome<Vec<Role>> {
         |page| (page.roles, page.marker),
     )
     .await
+}
+
+/// IAM deletes a principal that roles trust without a word, and they stop working for good.
+pub async fn roles_trusting(aws: &Session, arn: &str) -> Outcome<Vec<CloudUser>> {
+    let trusts = |role: &Role| {
+        let document = role.assume_role_policy_document().map(decode).unwrap_or_default();
+        role.arn != arn
+            && policy::trust::trusted(&document).iter().any(|trusted| trusted.name.eq_ignore_ascii_case(arn))
+    };
+    let roles = roles_under(aws, "/").await?.into_iter().filter(trusts);
+    Ok(roles.map(|role| CloudUser::new("iam_role", role.role_name)).collect())
 }

@@ -13,7 +13,7 @@ use async_trait::async_trait;
 use serde_json::Value;
 
 pub use connection::Connection;
-pub use error::{CloudError, Fault, Outcome};
+pub use error::{CloudError, Fault, OrMissing, Outcome};
 pub use session::Session;
 
 use crate::domain::account::Account;

@@ -57,7 +57,7 @@ impl Code {
     }
 
     pub fn because(self, detail: impl Into<String>) -> Error {
-        Error { code: self, detail: detail.into(), members: Map::new() }
+        Error { code: self, detail: detail.into(), members: Map::new(), is_premature: false }
     }
 }
 
@@ -68,6 +68,8 @@ pub struct Error {
     pub detail: String,
     /// What `detail` says, for programs.
     pub members: Map<String, Value>,
+    /// Set when, whatever the code, another consumer's apply could make the request succeed.
+    pub is_premature: bool,
 }
 
 impl Error {
@@ -87,6 +89,6 @@ impl Error {
 
     /// True when waiting could turn this answer into a success.
     pub fn is_not_yet(&self) -> bool {
-        matches!(self.code, Code::NotFound | Code::NotReady)
+        self.is_premature || matches!(self.code, Code::NotFound | Code::NotReady)
     }
 }

@@ -144,7 +144,17 @@ impl Guardrails {
             let why = format!("a condition must hold `{issuer}:sub` within [{}].", globs.join(", "));
             return Err(refusal("allowed_subjects", why));
         }
-        if self.allowed_issuers.is_some() { self.check_issuer(&issuer) } else { self.check_principal(name) }
+        match (&self.allowed_issuers, Arn::parse(name)) {
+            (Some(_), _) => self.check_issuer(&issuer),
+            (None, Some(_)) => self.check_principal(name),
+            // `*.amazonaws.com` is meant for services, and would let in anyone's Cognito pool.
+            (None, None) => {
+                let what = format!("trusting the issuer {name}");
+                check_listed("allowed_principals", &self.allowed_principals, &what, |glob| {
+                    glob == "*" || glob == name
+                })
+            }
+        }
     }
 
     /// A listed account id allows each identity of that account.

@@ -10,6 +10,7 @@ use super::words;
 
 pub const DEFAULT: &str = "default";
 const MAX_LABEL: usize = 256;
+const DIRECTIONS: &str = "central north northeast east southeast south southwest west northwest";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Identity {
@@ -80,10 +81,12 @@ pub fn read_region(typed: &str) -> Result<String> {
     let made_of =
         |part: &str, allowed: fn(&u8) -> bool| !part.is_empty() && part.bytes().all(|b| allowed(&b));
     match parts.as_slice() {
-        [words @ .., number]
-            if words.len() >= 2
+        // A mistyped region has no host, which would look like an outage.
+        [words @ .., direction, number]
+            if !words.is_empty()
                 && region.len() <= 32
                 && words.iter().all(|word| made_of(word, u8::is_ascii_lowercase))
+                && DIRECTIONS.split(' ').any(|known| known == *direction)
                 && made_of(number, u8::is_ascii_digit) =>
         {
             Ok(region)

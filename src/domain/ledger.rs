@@ -56,6 +56,8 @@ pub enum Tenure {
     Found,
     /// Found, and may be changed on request. It stays when nobody declares it.
     TakenOver,
+    /// Whose it is was lost with the database. It is foreign until someone declares it as it is.
+    Recovered,
 }
 
 /// The value in force for one field.
@@ -137,9 +139,12 @@ impl Ledger {
         same: impl Fn(&str, &Value, &Value) -> bool,
     ) -> Result<(), Box<Disagreement>> {
         for (key, entry) in new.values.iter() {
-            let mut live = self.claims.get(key).into_iter().flat_map(BTreeMap::values);
-            let is_old_news = live.any(|claim| same(key, &claim.entry.value, &entry.value));
-            if self.held.get(key).is_some_and(|held| new.version >= held.version || !is_old_news) {
+            // Ending the hold hands the field to the highest live claim, which must be this one.
+            let mut live = self.claims.get(key).into_iter().flatten();
+            let is_news = live.all(|(version, claim)| {
+                *version <= new.version && !same(key, &claim.entry.value, &entry.value)
+            });
+            if self.held.get(key).is_some_and(|held| new.version >= held.version || is_news) {
                 self.held.remove(key);
             }
         }

@@ -13,9 +13,17 @@ pub(super) fn decide(
 ) -> Result<(), Refusal> {
     let identity = &request.identity;
     let Some(new) = &request.declaration else {
+        if situation.earlier().is_some() {
+            let cure = "Publish at least one output, or release it.";
+            decision.warn(
+                "still_published",
+                format!("This request has no values, so {identity} keeps its own. {cure}"),
+            );
+        }
         return match situation.record.map(|record| record.status) {
-            None => Err(Code::NotFound
-                .because(format!("{identity} has no publisher yet. Apply it first, or set `wait`."))),
+            None => Err(Code::NotFound.because(format!(
+                "{identity} has no publisher yet. Apply it first, or set `wait`. To publish, send at least one output."
+            ))),
             Some(Status::Pending) => {
                 Err(Code::NotReady.because(format!("{identity} is recorded, but is not ready yet.")))
             }

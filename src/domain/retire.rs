@@ -31,8 +31,14 @@ impl Holders {
         }
     }
 
-    pub fn touches(&self, dependency: &Dependency) -> bool {
+    fn touches(&self, dependency: &Dependency) -> bool {
         self.includes(None) || dependency.holders.iter().any(|holder| self.includes(Some(holder)))
+    }
+
+    /// With `AllBut` the caller keeps the dependency, even if its holder has not arrived yet.
+    pub fn ends(&self, dependency: &Dependency) -> bool {
+        let leaves_none = dependency.holders.iter().all(|holder| self.includes(Some(holder)));
+        self.touches(dependency) && leaves_none && !matches!(self, Self::AllBut(_))
     }
 }
 
@@ -40,10 +46,9 @@ pub fn release(ledger: &Ledger, dependency: &Dependency, going: &Holders, now: D
     if !going.touches(dependency) {
         return Release::Nothing;
     }
-    let mut left = dependency.clone();
-    left.holders.retain(|holder| !going.includes(Some(holder)));
-    // With `AllBut` the caller keeps the dependency, even if its holder has not arrived yet.
-    if !left.holders.is_empty() || matches!(going, Holders::AllBut(_)) {
+    if !going.ends(dependency) {
+        let mut left = dependency.clone();
+        left.holders.retain(|holder| !going.includes(Some(holder)));
         return Release::Holder(left);
     }
     let mut ledger = ledger.clone();

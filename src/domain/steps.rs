@@ -24,7 +24,9 @@ pub(super) fn decide(situation: &Situation, request: &Request, decision: &mut De
     if decision.writes() || decision.takes_over {
         let (kind, account, name) = (situation.kind, situation.account, &request.identity.name);
         kind.protect(account, name)?;
-        kind.guard(account, name, &decision.result, Subject::Result)?;
+        // What this spec leaves out, such as a required boundary, another consumer's may bring.
+        kind.guard(account, name, &decision.result, Subject::Result)
+            .map_err(|error| Error { is_premature: decision.creates, ..error })?;
     }
     // What only takes parts away cannot break a limit, even on a resource that is already over it.
     if decision.creates || decision.changes.iter().any(|change| !change.to.is_null()) {
@@ -164,7 +166,9 @@ fn converge(
     let schema = situation.schema();
     let mut withheld = Vec::new();
     let mut tenures = std::mem::take(&mut decision.ledger.tenures);
-    for (key, winner) in decision.ledger.in_force().filter(|(_, winner)| winner.wanted) {
+    // A released value is not repaired, but an object that is made again gets all that the old one had.
+    let is_new = decision.action == Action::Create;
+    for (key, winner) in decision.ledger.in_force().filter(|(_, winner)| winner.wanted || is_new) {
         let declaration = decision.dependency.declaration.as_ref();
         let is_own =
             declaration.is_some_and(|own| own.version == winner.version && own.values.entry(key).is_some());
@@ -174,6 +178,9 @@ fn converge(
 
         if schema.has(key, Field::is_part) {
             let mut tenure = tenures.get(key).copied().or(is_present.then_some(Tenure::Found));
+            if tenure == Some(Tenure::Recovered) {
+                tenure = Some(if change.is_some() && is_present { Tenure::Found } else { Tenure::TakenOver });
+            }
             if tenure == Some(Tenure::Found) && is_present && is_own && request.take_over {
                 (tenure, decision.takes_over) = (Some(Tenure::TakenOver), true);
             }
@@ -185,7 +192,11 @@ fn converge(
                 });
             }
             may_write &= tenure != Some(Tenure::Found);
-            tenures.extend(tenure.map(|tenure| (key.clone(), tenure)));
+            // Once it is gone, a part that turns up under its name is someone else's.
+            match tenure.filter(|_| !winner.entry.value.is_null()) {
+                Some(tenure) => tenures.insert(key.clone(), tenure),
+                None => tenures.remove(key),
+            };
         }
         match change {
             Some(change) if may_write => decision.changes.push(change),
@@ -210,7 +221,7 @@ fn drop_parts(situation: &Situation, seen: &Observation, decision: &mut Decision
     decision.drops_parts = !removals.is_empty();
     decision.changes.extend(removals);
     let mut tenures = std::mem::take(&mut decision.ledger.tenures);
-    tenures.retain(|key, _| decision.ledger.winner(key).is_some());
+    tenures.retain(|key, tenure| *tenure == Tenure::Recovered || decision.ledger.winner(key).is_some());
     decision.ledger.tenures = tenures;
 }
 

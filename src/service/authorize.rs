@@ -6,11 +6,12 @@ use super::{Job, Service};
 use crate::cloud::{Session, kinds};
 use crate::domain::access::Permission;
 use crate::domain::decide::Decision;
-use crate::domain::error::{Code, Result};
+use crate::domain::error::{Code, Error, Result};
 use crate::domain::guardrail;
 use crate::domain::identity::Identity;
 use crate::domain::record::{Action, Observation};
-use crate::domain::schema::CloudUser;
+use crate::domain::schema::{CloudUser, Subject};
+use crate::domain::values::Values;
 use crate::domain::words;
 use crate::store::Snapshot;
 
@@ -40,6 +41,9 @@ impl Service {
         if changes_others {
             Box::pin(self.authorize_reach(job, snapshot.seen(), aws)).await?;
         }
+        if decision.writes() {
+            Box::pin(self.guard_passed(job, snapshot.seen(), decision, aws)).await?;
+        }
         let verb = if decision.takes_over { "take over" } else { decision.action.as_str() };
         let with_spec = if decision.action == Action::Join && decision.needs == Permission::Write {
             " with a spec of its own"
@@ -57,12 +61,58 @@ impl Service {
             )?,
             None => {}
         }
-        let mut passed = job.kind.references(&declaration.values);
-        passed.retain(|reference| reference.passes_rights);
-        self.resolve(&request.identity, &job.account, passed)
+        self.passed(job, &declaration.values)
             .await?
             .iter()
             .try_for_each(|passed| caller.require_resource(passed))
+    }
+
+    /// The resources whose rights `values` hand out, such as a profile's role.
+    async fn passed(&self, job: &Job, values: &Values) -> Result<Vec<Identity>> {
+        let mut references = job.kind.references(values);
+        references.retain(|reference| reference.passes_rights);
+        self.resolve(&job.request.identity, &job.account, references).await
+    }
+
+    /// Handing out a role that the guardrails would not let anyone make gets around them.
+    async fn guard_passed(
+        &self,
+        job: &Job,
+        seen: Option<&Observation>,
+        decision: &Decision,
+        aws: Option<&Session>,
+    ) -> Result<()> {
+        let before = self.passed(job, &seen.map(|seen| seen.values.clone()).unwrap_or_default()).await?;
+        let by_blueprint =
+            job.request.declaration.as_ref().is_some_and(|declared| declared.blueprint.is_some());
+        for passed in self.passed(job, &decision.result).await? {
+            let kind = kinds::find(&passed.kind)?;
+            // Outside the token's scope, the refusal for that must come first, and tell nothing.
+            let is_hidden = !by_blueprint && !job.caller.grant.covers(&passed);
+            let is_new = before.iter().all(|other| other.key != passed.key);
+            let Some(driver) = kind.driver().filter(|_| is_new && !is_hidden) else { continue };
+            let found = match aws {
+                Some(aws) => driver.observe(aws, &passed.name, None).await?,
+                None => {
+                    let asking = async {
+                        let aws = self.aws(&passed, &job.account, None).await.ok()?;
+                        driver.observe(&aws, &passed.name, None).await.ok()?
+                    };
+                    tokio::time::timeout(PLAN_PATIENCE, asking).await.ok().flatten()
+                }
+            };
+            let Some(found) = found else { continue };
+            kind.guard(&job.account, &passed.name, &found.values, Subject::Result).map_err(|error| {
+                Error {
+                    detail: format!(
+                        "{passed} cannot be handed to {}. {}",
+                        job.request.identity, error.detail
+                    ),
+                    ..error
+                }
+            })?;
+        }
+        Ok(())
     }
 
     /// Changing a policy changes everything that it is attached to.

@@ -1,13 +1,14 @@
 //! Deleting a resource, or only its record.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use uuid::Uuid;
 
 use super::observe::Located;
 use super::write::apply;
 use super::{Job, Service, save};
-use crate::cloud::kinds;
+use crate::cloud::{OrMissing, kinds};
 use crate::domain::access::{Caller, Permission};
 use crate::domain::error::{Code, Error, Result};
 use crate::domain::identity::Identity;
@@ -17,6 +18,7 @@ use crate::store::{Claim, Entry, Event, Snapshot};
 use crate::wire::{Deleted, Resource};
 
 const NAMED: usize = 10;
+const LONGEST_LAG: Duration = Duration::from_secs(120);
 
 impl Service {
     pub async fn delete(self: &Arc<Self>, caller: Arc<Caller>, id: Uuid, forget: bool) -> Result<Deleted> {
@@ -44,7 +46,12 @@ impl Service {
                 )?;
             }
             let located = service.locate(&live.record.identity).await?;
-            let snapshot = service.observed(&located, &claim).await?;
+            let mut snapshot = service.observed(&located, &claim).await?;
+            // Believing a read that lags would leave an orphan, and deleting what is gone does no harm.
+            if snapshot.seen().is_none() && live.written_at.is_some_and(|at| snapshot.since(at) < LONGEST_LAG)
+            {
+                snapshot.entry = Some(live);
+            }
             service.remove(&caller, &claim, &located, snapshot).await
         })
         .await
@@ -146,7 +153,7 @@ impl Service {
         let detachments = retire::detachments(schema, &entry.record, &seen).map_err(|parts| {
             held_by("has parts that the registry did not attach", parts.clone(), parts.len())
         })?;
-        let users = driver.users(&aws, &seen).await?;
+        let users = driver.users(&aws, &seen).await.or_missing()?.unwrap_or_default();
         if !users.is_empty() {
             // They are not in the registry, so no token's globs cover them.
             let named =

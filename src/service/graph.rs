@@ -1,5 +1,6 @@
 //! The graph and the apply order.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use futures_util::Stream;
@@ -19,11 +20,17 @@ impl Service {
         let only = query.consumer.as_deref().map(str::trim);
         only.map_or(Ok(()), |consumer| caller.require_consumer(consumer))?;
         let _turn = self.ordering.lock().await;
-        let needs = self.store.needs().await?;
-        let mut order = tokio::task::block_in_place(|| {
-            needs.order(only, |consumer| caller.grant.covers_consumer(consumer))
-        });
-        if let Some(consumer) = only.filter(|_| order == Order::default()) {
+        let (needs, mut visible) = (self.store.needs().await?, HashSet::new());
+        let mut cursor = None;
+        while !caller.grant.is_admin() {
+            let page = self.store.consumer_nodes(&GraphQuery::default(), &caller.grant, &cursor).await?;
+            visible.extend(page.items.into_iter().map(|node| node.name));
+            let Some(next) = page.next_cursor else { break };
+            cursor = Some(next);
+        }
+        let is_visible = |consumer: &str| caller.grant.is_admin() || visible.contains(consumer);
+        let mut order = tokio::task::block_in_place(|| needs.order(only, is_visible));
+        if let Some(consumer) = only.filter(|consumer| order == Order::default() || !is_visible(consumer)) {
             return Err(
                 Code::NotFound.because(format!("The consumer `{consumer}` has no dependencies on record."))
             );

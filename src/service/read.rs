@@ -185,15 +185,13 @@ impl Service {
     async fn impact(&self, view: View<'_>, id: Uuid, key: &str) -> Result<Impact> {
         let above = self.store.all_referrers(key).await?;
         let resources = self.store.related(Related::Among(&above), MOST_RELATED, view).await?;
-        // A consumer is named only for resources that the token covers, or that would tell what it needs.
-        let visible: Vec<Uuid> = resources.iter().filter_map(|item| item.resource.id).chain([id]).collect();
-        let named = self.store.consumers_of(&visible, None, view.grant, MOST_RELATED).await?;
-        let consumer_count = match visible.len() > above.len() {
-            true => named.total,
-            false => {
-                self.store.consumers_of(&[above.as_slice(), &[id]].concat(), None, view.grant, 0).await?.total
-            }
-        };
-        Ok(Impact { resources, resource_count: above.len(), consumers: named.names, consumer_count })
+        let all = [above.as_slice(), &[id]].concat();
+        let named = self.store.consumers_of(&all, None, view.grant, MOST_RELATED).await?;
+        Ok(Impact {
+            resources,
+            resource_count: above.len(),
+            consumers: named.names,
+            consumer_count: named.total,
+        })
     }
 }

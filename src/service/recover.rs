@@ -86,9 +86,9 @@ impl Service {
             return Ok(None);
         }
         let mut ledger = snapshot.record().map(|record| record.ledger.clone()).unwrap_or_default();
-        // Which parts the registry added is lost: it may change them all, and removes none by itself.
         let parts = seen.values.iter().filter(|(key, _)| schema.has(key, Field::is_part));
-        ledger.tenures = parts.map(|(key, _)| (key.clone(), Tenure::TakenOver)).collect();
+        let tenure = |key| if ledger.winner(key).is_some() { Tenure::TakenOver } else { Tenure::Recovered };
+        ledger.tenures = parts.map(|(key, _)| (key.clone(), tenure(key.as_str()))).collect();
         let unique_id = Some(seen.unique_id.clone());
         let record = Record {
             id,

@@ -196,8 +196,7 @@ fn authorize_release(
     snapshot: &Snapshot,
     going: &Holders,
 ) -> Result<()> {
-    let touched = |dependency: &&_| going.touches(dependency);
-    let needed =
-        snapshot.dependency.as_ref().filter(touched).map_or(Permission::Use, retire::permission_to_release);
+    let ending = snapshot.dependency.as_ref().filter(|dependency| going.ends(dependency));
+    let needed = ending.map_or(Permission::Use, retire::permission_to_release);
     caller.require(needed, format_args!("release a dependency on {identity} that has a spec of its own"))
 }

@@ -10,7 +10,7 @@ use crate::cloud::{CloudError, Driver, Fault, Outcome, Session};
 use crate::domain::decide::Decision;
 use crate::domain::error::{Code, Error, Result};
 use crate::domain::record::{Action, Change, MARKER_TAG, Observation, Status};
-use crate::domain::schema::Schema;
+use crate::domain::schema::{Life, Schema};
 use crate::domain::values::{Entry as Wanted, Values};
 use crate::store::{Claim, Entry, Event, Intent, Sighting, Snapshot};
 use crate::wire::Answer;
@@ -141,14 +141,16 @@ impl<'a> Writer<'a> {
     }
 
     /// The records to decide on: those of the intent if the object is the one just made.
-    fn snapshot_with(&mut self, sighting: Sighting) -> Snapshot {
+    fn snapshot_with(&mut self, mut sighting: Sighting) -> Snapshot {
         let schema = self.job.kind.schema();
-        if let (Some(seen), Some(_)) = (&sighting.seen, &self.intended) {
+        if let (Some(seen), Some(_)) = (&mut sighting.seen, &self.intended) {
             let is_the_old_one = self
                 .before
                 .record()
                 .is_some_and(|record| record.unique_id.is_some() && record.recognises(schema, seen));
             self.made_it = !is_the_old_one && (self.made_it || seen.marker == Some(self.id));
+            // Tags can show later than the object.
+            seen.marker = seen.marker.or(self.made_it.then_some(self.id));
         }
         let mut snapshot = self.before.clone();
         if self.made_it {
@@ -239,6 +241,14 @@ impl<'a> Writer<'a> {
             None if self.resuming => self.before.entry.clone(),
             None => return Ok(()),
             Some(intended) if is_final => self.undo().await.unwrap_or_else(|| Some(unsettled(intended))),
+            // With no tag to tell by, whatever turns up later may be a stranger's.
+            Some(_)
+                if self.progress.is_none()
+                    && !self.made_it
+                    && self.job.kind.schema().life == Life::KeptUntagged =>
+            {
+                self.before.entry.clone()
+            }
             Some(intended) => Some(unsettled(intended)),
         };
         let (service, job) = (self.service, self.job);

@@ -20,7 +20,7 @@ pub struct Sample {
 }
 
 impl Store {
-    /// The consumers of any of `resources`.
+    /// The consumers of any of `resources`. One is named only for a resource that the token covers.
     pub async fn consumers_of(
         &self,
         resources: &[Uuid],
@@ -29,11 +29,15 @@ impl Store {
         most: i64,
     ) -> Result<Sample> {
         let mut query = QueryBuilder::<Postgres>::new(
-            "with d as (select distinct consumer from dependencies where resource_id = any(",
+            "with d as (select consumer, resource_id from dependencies where resource_id = any(",
         );
         query.push_bind(resources).push(") and consumer <> ").push_bind(except.unwrap_or_default());
-        query.push(") select (select count(*) from d), array(select consumer from d where true");
-        query.consumers_in(grant, "consumer").push(" order by consumer limit ").push_bind(most).push(")");
+        query.push(
+            ") select (select count(distinct consumer) from d),
+                      array(select distinct consumer from d join resources r on r.id = resource_id where true",
+        );
+        query.consumers_in(grant, "consumer").resources_in(grant, "r");
+        query.push(" order by consumer limit ").push_bind(most).push(")");
         let (total, names): (i64, _) = query.build_query_as().fetch_one(&self.pool).await?;
         Ok(Sample { names, total: total as usize })
     }

@@ -249,3 +249,19 @@ async fn an_ensure_that_races_a_delete_never_gets_the_dying_role() {
     assert_eq!(again.does("create")["resource"]["outputs"]["unique_id"], w.aws.role("shared").await["id"]);
     assert!(!stale.contains(w.aws.role("shared").await["id"].text()));
 }
+
+#[tokio::test]
+async fn a_role_that_is_made_again_has_the_released_parts_that_a_user_may_rely_on() {
+    let w = World::new().await;
+    for joining in [
+        role("leaver", json!({"inline_policies": {"left": allowing("s3:*")}})),
+        role("a", json!({})),
+        user("b"),
+    ] {
+        w.ensure(&joining).await.ok();
+    }
+    w.release(&user("leaver")).await.ok();
+    w.aws.delete_role("shared").await;
+    w.ensure(&role("a", json!({})).and(json!({"refresh": true}))).await.does("create");
+    assert_eq!(w.aws.inline_names("shared").await, ["left"]);
+}

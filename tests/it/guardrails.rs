@@ -295,3 +295,37 @@ async fn the_printed_policy_follows_the_config() {
     assert_eq!(statement("OtherAccounts")["Resource"], json!(["arn:aws:iam::222222222222:role/ensured"]));
     assert!(!printed.contains("DeleteRolePermissionsBoundary") && !printed.contains("ecr:"));
 }
+
+#[tokio::test]
+async fn a_profile_carries_only_a_role_that_passes_the_guardrails() {
+    let (w, within) = guarded_world().await;
+    w.aws.make_role("unbounded", trust()).await;
+    let carrying = |role: &str| {
+        request("a", "iam_instance_profile", "carrier", json!({"path": "/shared/", "role": role}))
+    };
+    assert_guarded(&w, &carrying("unbounded"), "permissions_boundary").await;
+
+    w.ensure(&role("a", within)).await.ok();
+    w.ensure(&carrying("shared")).await.does("create");
+    assert_guarded(&w, &carrying("unbounded"), "permissions_boundary").await;
+}
+
+#[tokio::test]
+async fn a_spec_that_lacks_the_boundary_can_wait_for_one_that_has_it() {
+    let (w, within) = guarded_world().await;
+    let early = role("early", json!({})).and(json!({"wait": 120}));
+    let later = async {
+        w.server.has_waiters(1).await;
+        w.ensure(&role("later", within)).await.does("create");
+    };
+    tokio::join!(w.ensure(&early), later).0.does("join");
+}
+
+#[tokio::test]
+async fn a_glob_for_services_does_not_let_in_an_identity_pool() {
+    let w =
+        World::with("[accounts.default.guardrails]\nallowed_principals = [\"*.amazonaws.com\"]", &[]).await;
+    let pool = trusting(json!({"Federated": "cognito-identity.amazonaws.com"}));
+    assert_guarded(&w, &role("a", json!({"assume_role_policy": pool})), "allowed_principals").await;
+    w.ensure(&role("a", json!({}))).await.does("create");
+}

@@ -262,3 +262,42 @@ async fn every_typed_module_applies_at_once_and_then_plans_nothing() {
     tf.destroy().await.ok();
     assert_eq!(w.dependents().await, NONE);
 }
+
+#[tokio::test]
+async fn what_a_role_outside_the_registry_trusts_stays() {
+    let w = World::new().await;
+    let provider = request("a", "iam_oidc_provider", "id.example.com", json!({"client_ids": ["x"]}));
+    for (trusted, principal_type) in [(provider, "Federated"), (role("a", json!({})), "AWS")] {
+        let made = w.ensure(&trusted).await.ok();
+        w.aws
+            .make_role(principal_type, trusting(json!({principal_type: made["resource"]["outputs"]["arn"]})))
+            .await;
+        w.release(&trusted).await.ok();
+        assert_mentions(
+            &w.delete(&made).await.refused(409, "in_use"),
+            &[&format!("iam_role {principal_type}")],
+        );
+    }
+    w.aws.take_writes();
+    w.collect().await;
+    assert_eq!(w.aws.take_writes(), NONE);
+}
+
+#[tokio::test]
+async fn a_service_linked_role_that_turns_up_after_a_failed_create_is_not_claimed() {
+    let w = World::new().await;
+    let wanted = request("a", "iam_service_linked_role", "autoscaling.amazonaws.com", json!({}));
+    w.aws.always("CreateServiceLinkedRole", Effect::OUTAGE);
+    w.ensure(&wanted).await.refused(503, "unavailable");
+    w.aws.heal();
+    w.aws.iam("CreateServiceLinkedRole", json!({"AWSServiceName": "autoscaling.amazonaws.com"})).await;
+    assert_eq!(w.ensure(&wanted).await.does("adopt")["resource"]["origin"], "adopted");
+}
+
+#[tokio::test]
+async fn a_mistyped_region_is_refused_before_it_can_look_like_an_outage() {
+    let w = World::new().await;
+    let group = |region: &str| request("a", "log_group", "/app", json!({})).and(json!({"region": region}));
+    assert_mentions(&w.plan(&group("us-esat-1")).await.refused(422, "invalid_request"), &["region"]);
+    w.plan(&group("ap-southeast-2")).await.does("create");
+}

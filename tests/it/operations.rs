@@ -209,6 +209,7 @@ async fn a_lost_database_deletes_nothing_and_ownership_is_recovered_from_the_tag
     w.ensure(&part("b")).await.ok();
     w.ensure(&request("a", "log_group", "/app", json!({}))).await.ok();
     w.aws.make_role("foreign", trust()).await;
+    w.aws.put_inline("shared", "by-hand", allowing("sns:*")).await;
     let empty = Cluster::shared().database().await;
     let new = w.replica(&[("DATABASE_URL", &empty.url), NO_GRACE]).await;
     w.aws.take_writes();
@@ -228,4 +229,11 @@ async fn a_lost_database_deletes_nothing_and_ownership_is_recovered_from_the_tag
     assert_eq!((w.aws.take_writes(), new.dependents().await), (vec![], vec!["a".to_owned(), "b".to_owned()]));
     new.ensure(&role("b", json!({"inline_policies": {"b": allowing("sqs:*")}}))).await.does("update");
     assert_mentions(&new.cli(&["deletions"]).await.ok().stdout, &["paused"]);
+
+    new.cli(&["deletions", "resume"]).await.ok();
+    for consumer in ["a", "b"] {
+        new.release(&user(consumer)).await.ok();
+    }
+    new.reconcile().await;
+    assert_eq!(w.aws.inline_names("shared").await, ["a", "b", "by-hand"]);
 }

@@ -157,6 +157,7 @@ async fn nothing_outside_the_scope_is_revealed_but_a_count() {
     let theirs = json!({"consumer": "secret/b", "source": {"owner": "secret-team"}});
     w.ensure(&mine.clone().and(theirs.clone())).await.ok();
     let hidden = w.ensure(&role("in/a", attached).and(json!({"name": "secret-role"}))).await.ok();
+    w.ensure(&request("in/secret-user", "iam_role", "secret-role", Value::Null)).await.ok();
     w.ensure(&role("in/a", json!({})).and(json!({"name": "app-secret", "account": "other"}))).await.ok();
     w.ensure(&request("secret/b", "published", "app-values", json!({"outputs": {"a": 1}}))).await.ok();
     let scoped = w.grant("write", "in/*", "*/APP-*").await;
@@ -189,6 +190,9 @@ async fn nothing_outside_the_scope_is_revealed_but_a_count() {
         scoped.plan(&mine.clone().and(json!({"spec": {"description": "two"}, "spec_version": 2}))).await,
     );
     assert!(seen.iter().all(|reply| reply.status == 200));
+    assert!(
+        !scoped.plan(&policy.clone().and(json!({"spec": {"tags": {"a": 1}}}))).await.text.contains("secret")
+    );
     let refusals = [
         scoped.plan(&mine.clone().and(json!({"spec": {"description": "two"}}))).await,
         scoped.delete(&made).await,

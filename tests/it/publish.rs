@@ -36,6 +36,9 @@ async fn one_publisher_overwrites_and_cannot_leave_while_others_use() {
 
     w.ensure(&publish("server", "db", "two")).await.does("update");
     assert_eq!(w.plan(&using("app", "db")).await.does("none")["resource"]["outputs"], json!({"host": "two"}));
+    let emptied = w.plan(&request("server", "published", "db", json!({"outputs": {}}))).await.ok();
+    assert_eq!(emptied["warnings"].each("code"), ["still_published"]);
+
     assert_mentions(
         &w.ensure(&publish("rival", "db", "three")).await.refused(409, "spec_conflict"),
         &["server", "take_over"],

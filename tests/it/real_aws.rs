@@ -223,3 +223,22 @@ async fn a_slow_resource_holds_up_no_other() {
 
     assert!(slow.iter().all(|reply| reply.status == 200));
 }
+
+#[tokio::test]
+async fn a_stale_read_before_a_delete_leaves_no_orphan() {
+    let w = World::new().await;
+    let made = w.ensure(&role("a", json!({"inline_policies": {"own": allowing("s3:*")}}))).await.ok();
+    w.release(&user("a")).await.ok();
+    w.aws.always("GetRole", Effect::MISSING);
+    w.delete(&made).await.ok();
+    assert_eq!(w.aws.role_names().await, NONE);
+}
+
+#[tokio::test]
+async fn tags_that_show_late_do_not_make_a_new_resource_a_strangers() {
+    let w = World::new().await;
+    w.aws.next(1, "ListTagsForResource", Effect::rewrite(|_, _| (200, json!({"tags": {}}).to_string())));
+    let made =
+        w.ensure(&request("a", "log_group", "/app", json!({"retention_in_days": 7}))).await.does("create");
+    assert_eq!(made["resource"]["origin"], "created");
+}

@@ -239,3 +239,41 @@ async fn a_plan_notes_that_its_consumer_was_seen() {
     .await;
     assert_eq!(w.ground.db.count("dependencies where last_seen_at > '2021-01-01'").await, 1);
 }
+
+#[tokio::test]
+async fn a_low_version_does_not_end_a_hold_in_favour_of_a_version_between() {
+    let w = World::new().await;
+    let admin = json!({"description": "old", "inline_policies": {"admin": allowing("*")}});
+    let strict = |consumer| {
+        role(consumer, json!({"description": "new"})).and(json!({"remove": ["inline_policies.admin"]}))
+    };
+    w.ensure(&role("between", admin).and(json!({"spec_version": 2}))).await.ok();
+    w.ensure(&strict("leaver").and(json!({"spec_version": 3}))).await.does("update");
+    w.release(&strict("leaver")).await.ok();
+
+    w.aws.take_writes();
+    w.ensure(&strict("low")).await.does("join");
+    assert_eq!(w.aws.take_writes(), NONE);
+}
+
+#[tokio::test]
+async fn a_part_that_turns_up_under_the_name_of_a_removed_one_is_someone_elses() {
+    let w = World::new().await;
+    w.ensure(&role("a", json!({"inline_policies": {"moved": allowing("s3:*")}}))).await.ok();
+    w.ensure(&role("a", json!({})).and(json!({"remove": ["inline_policies.moved"]}))).await.does("update");
+    w.aws.put_inline("shared", "moved", allowing("sqs:*")).await;
+
+    w.ensure(&role("a", json!({})).and(json!({"refresh": true}))).await.does("join");
+    assert_eq!(w.aws.inline_names("shared").await, ["moved"]);
+}
+
+#[tokio::test]
+async fn a_use_token_lets_go_of_its_holder_beside_a_declarers() {
+    let w = World::new().await;
+    let (limited, holding) =
+        (w.grant("use", "a", "*").await, |holder: &str| user("a").and(json!({"holder": holder})));
+    w.ensure(&role("a", json!({})).and(json!({"holder": "declarer"}))).await.ok();
+    limited.ensure(&holding("user")).await.does("join");
+    assert_eq!(limited.release(&holding("user")).await.ok()["released"], false);
+    limited.release(&holding("declarer")).await.refused(403, "forbidden");
+}

@@ -179,6 +179,12 @@ impl Driver for InstanceProfile {
         let pass = allow("ProfilesPassRole", "iam", "PassRole", writable(account, "role"));
         vec![
             allow("ProfilesRead", "iam", "GetInstanceProfile ListInstanceProfiles", "*"),
+            allow(
+                "ProfilesReadRole",
+                "iam",
+                "GetRole GetRolePolicy ListRolePolicies ListAttachedRolePolicies",
+                "*",
+            ),
             allow("ProfilesWrite", "iam", writes, writable(account, "instance-profile")),
             only_if(pass, "StringLike", "iam:PassedToService", Some("ec2.amazonaws.com*")),
         ]

@@ -11,7 +11,7 @@ use crate::domain::account::Account;
 use crate::domain::error::{Error, Result};
 use crate::domain::identity::{Arn, Identity, check_ascii};
 use crate::domain::record::{Change, Observation};
-use crate::domain::schema::{Field, Life, Outputs, Rules, Schema, Shape, Subject, split_address};
+use crate::domain::schema::{CloudUser, Field, Life, Outputs, Rules, Schema, Shape, Subject, split_address};
 use crate::domain::values::Values;
 use crate::domain::{input, words};
 
@@ -205,6 +205,10 @@ impl Driver for OidcProvider {
         }
     }
 
+    async fn users(&self, aws: &Session, seen: &Observation) -> Outcome<Vec<CloudUser>> {
+        iam::roles_trusting(aws, seen.arn()).await
+    }
+
     async fn delete(&self, aws: &Session, seen: &Observation) -> Outcome<()> {
         let request = aws.iam().delete_open_id_connect_provider().open_id_connect_provider_arn(seen.arn());
         aws.call("iam:DeleteOpenIDConnectProvider", || request.clone().send()).await.or_missing().map(drop)
@@ -226,7 +230,8 @@ impl Driver for OidcProvider {
         let writes = "CreateOpenIDConnectProvider AddClientIDToOpenIDConnectProvider RemoveClientIDFromOpenIDConnectProvider \
                       UpdateOpenIDConnectProviderThumbprint TagOpenIDConnectProvider UntagOpenIDConnectProvider \
                       DeleteOpenIDConnectProvider";
-        let read = allow("IssuersRead", "iam", "GetOpenIDConnectProvider ListOpenIDConnectProviders", "*");
+        let read =
+            allow("IssuersRead", "iam", "GetOpenIDConnectProvider ListOpenIDConnectProviders ListRoles", "*");
         let write = allow("IssuersWrite", "iam", writes, issuers.iter().map(arn).collect::<Vec<_>>());
         if issuers.is_empty() { vec![read] } else { vec![read, write] }
     }

@@ -203,6 +203,7 @@ impl Driver for IamRole {
         Ok(profiles
             .into_iter()
             .map(|profile| CloudUser::new("iam_instance_profile", profile.instance_profile_name))
+            .chain(iam::roles_trusting(aws, seen.arn()).await?)
             .collect())
     }
 
