@@ -33,6 +33,9 @@ impl Auth {
             &body.blueprints,
             &kinds::names(),
         )?;
+        let config = &self.service.config;
+        let accounts: Vec<&str> = config.accounts.keys().map(String::as_str).collect();
+        grant.check_names(&accounts, &config.blueprints.keys().map(String::as_str).collect::<Vec<_>>())?;
         if body.expires_in.is_some_and(|lifetime| lifetime.is_zero() || lifetime > MAX_LIFETIME) {
             return Err(Error::invalid(
                 "expires_in",

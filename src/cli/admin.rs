@@ -49,10 +49,10 @@ struct NewToken {
     /// read, use, write, take_over or admin
     #[arg(long, alias = "permission", required = true, value_delimiter = ',')]
     permissions: Vec<String>,
-    /// Globs such as 'prod/*'
+    /// Globs such as 'prod/*'. Required for all but admin
     #[arg(long, alias = "consumer", value_delimiter = ',')]
     consumers: Vec<String>,
-    /// Globs such as 'iam_role/app-*' or 'staging:*'
+    /// Globs such as 'iam_role/app-*' or 'staging:*'. Required for all but admin
     #[arg(long, alias = "resource", value_delimiter = ',')]
     resources: Vec<String>,
     /// Globs for the blueprints that it may ask for
@@ -65,8 +65,8 @@ struct NewToken {
 
 #[derive(clap::Args)]
 pub struct Deletions {
-    #[arg(value_parser = ["pause", "resume"])]
-    change: Option<String>,
+    #[arg(value_parser = ["status", "pause", "resume"], default_value = "status")]
+    change: String,
 }
 
 #[derive(clap::Args)]
@@ -162,9 +162,9 @@ async fn token_id(client: &Client, typed: &str) -> Result<Uuid> {
 }
 
 pub async fn deletions(client: &Client, Deletions { change }: Deletions) -> Result<()> {
-    let state: wire::Deletions = match change {
-        Some(change) => client.post("/v1/deletions", wire::Deletions { paused: change == "pause" }).await?,
-        None => client.get("/v1/deletions", Value::Null).await?,
+    let state: wire::Deletions = match change.as_str() {
+        "status" => client.get("/v1/deletions", Value::Null).await?,
+        change => client.post("/v1/deletions", wire::Deletions { paused: change == "pause" }).await?,
     };
     let paused =
         "Deletions are paused. Once every consumer has applied again, run `ensured deletions resume`.";

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::client::{Client, Exit, found};
-use super::output::line;
+use super::output::{line, note};
 use super::state::{Accounts, Document, Instance};
 use super::target::{detail, members_of, registered_id};
 use crate::cloud::kinds;
@@ -43,6 +43,17 @@ fn at_stake(instance: &Instance, accounts: &mut Accounts) -> Option<Value> {
     Some(json!({"kind": dependency.kind, "name": dependency.name, "account": dependency.account}))
 }
 
+/// The managed resource of this state that `instance` is a part of, as a policy is of its role.
+fn parent_of<'a>(instance: &Instance, plan: &'a Document) -> Option<&'a Instance> {
+    plan.instances.iter().filter(|parent| parent.is_managed).find(|parent| {
+        let form = kinds::of_provider_type(&parent.resource_type).and_then(|kind| kind.driver());
+        form.into_iter().flat_map(|driver| driver.provider_form().children).any(|child| {
+            child.resource == instance.resource_type
+                && instance.values[child.parent_attribute] == parent.values["name"]
+        })
+    })
+}
+
 pub async fn check(client: &Client, check: Check) -> Result<()> {
     let plan = Document::read(&check.plan)?;
     let doomed = plan.doomed.as_ref().context(
@@ -51,7 +62,11 @@ pub async fn check(client: &Client, check: Check) -> Result<()> {
     let (own, mut accounts) = (plan.consumer(check.consumer.as_deref())?, Accounts::fetch(client).await?);
     let mut breakages = Vec::new();
     for instance in doomed.iter().filter(|instance| instance.is_managed) {
-        let Some(members) = at_stake(instance, &mut accounts) else { continue };
+        let parent = parent_of(instance, &plan);
+        if parent.is_some_and(|parent| doomed.iter().any(|other| other.address == parent.address)) {
+            continue;
+        }
+        let Some(members) = at_stake(parent.unwrap_or(instance), &mut accounts) else { continue };
         let Some(id) = found(registered_id(client, members).await)
             .with_context(|| format!("cannot check {}", instance.address))?
         else {
@@ -65,7 +80,14 @@ pub async fn check(client: &Client, check: Check) -> Result<()> {
         let (mine, consumers): (Vec<_>, Vec<_>) =
             detail.impact.consumers.into_iter().partition(|consumer| Some(consumer) == own.as_ref());
         let consumer_count = detail.impact.consumer_count - mine.len();
-        if consumer_count > 0 && (instance.own_arn().is_some() || is_publisher) {
+        if consumer_count > 0 && parent.is_some() {
+            // Only a warning: whoever manages a role must be able to edit its policies.
+            let (resource, others) = (&detail.item.resource, words::some_of(&consumers, consumer_count));
+            note(format!(
+                "warning: {} would take a part off {resource}, which is needed by {others}",
+                instance.address
+            ));
+        } else if consumer_count > 0 && (instance.own_arn().is_some() || is_publisher) {
             breakages.push(Breakage {
                 address: instance.address.clone(),
                 resource: detail.item.resource.to_string(),
@@ -83,8 +105,9 @@ pub async fn check(client: &Client, check: Check) -> Result<()> {
                 words::some_of(&it.consumers, it.consumer_count)
             )
         };
-        let all_clear =
-            breakages.is_empty().then(|| "This plan takes nothing away from other consumers.".to_owned());
+        let all_clear = breakages
+            .is_empty()
+            .then(|| "This plan deletes no registered resource that others depend on.".to_owned());
         breakages.iter().map(describe).chain(all_clear).try_for_each(line)
     })?;
     if breakages.is_empty() {

@@ -247,6 +247,6 @@ pub async fn events(client: &Client, events: Events) -> Result<()> {
         [output::time(event.at), event.actor.clone(), event.summary.clone(), fields]
     };
     client.show(&items, |items| {
-        table(["TIME", "TOKEN", "WHAT", "FIELDS"], items.iter().map(row), "Nothing has happened yet.")
+        table(["TIME", "TOKEN", "WHAT", "FIELDS"], items.iter().map(row), "No events match.")
     })
 }

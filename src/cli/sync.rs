@@ -22,7 +22,7 @@ pub struct Sync {
     /// Release, and do not only preview
     #[arg(long)]
     apply: bool,
-    /// Accept a state that keeps none of the consumer's dependencies
+    /// Trust a state that has no ensured module, and so does not say whose it is
     #[arg(long)]
     allow_empty: bool,
 }
@@ -38,6 +38,7 @@ pub async fn sync(client: &Client, sync: Sync) -> Result<()> {
         .context("this state is empty or has no ensured module, so it names no consumer. Give --consumer")?;
     let mut keep = state.dependencies();
     keep.retain(|dependency| dependency.consumer.as_ref() == Some(&consumer));
+    let is_vouched_for = !keep.is_empty() || sync.allow_empty;
 
     // What `ensured import` recorded has no module, and lasts while the state still names the resource.
     let mut accounts = Accounts::fetch(client).await?;
@@ -58,8 +59,12 @@ pub async fn sync(client: &Client, sync: Sync) -> Result<()> {
         "this state is empty or shows nothing of {consumer}'s, as the wrong folder or workspace would. If it is right, add --allow-empty"
     );
 
-    let synced: Synced =
-        client.post("/v1/sync", SyncBody { consumer: consumer.clone(), keep, dry_run: !sync.apply }).await?;
+    let body = SyncBody { consumer: consumer.clone(), keep, dry_run: !(sync.apply && is_vouched_for) };
+    let synced: Synced = client.post("/v1/sync", body).await?;
+    ensure!(
+        is_vouched_for || synced.released.is_empty(),
+        "this state has no ensured module, so it may be another consumer's. If it is {consumer}'s, add --allow-empty"
+    );
     client.show(&synced, |synced| {
         let verb = if synced.dry_run { "would release" } else { "released" };
         for item in &synced.released {

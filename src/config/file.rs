@@ -12,7 +12,8 @@ use toml::Spanned;
 use super::issuer::Issuer;
 use super::probe::Target;
 use crate::cloud::{Kind, kinds};
-use crate::domain::account::Quotas;
+use crate::domain::account::{Account, Quotas};
+use crate::domain::error::Error;
 use crate::domain::guardrail::Guardrails;
 use crate::domain::identity::{self, Arn, DEFAULT, check_ascii, is_account_id};
 use crate::domain::input::{self, lenient};
@@ -154,7 +155,23 @@ impl Config {
                  administrator. Set accounts.{name}.guardrails.permissions_boundary in ENSURED_CONFIG."
             )
         };
-        unbounded.map(warning).collect()
+        let unusable = self.blueprints.iter().filter_map(|(name, blueprint)| {
+            Some(format!(
+                "no account lets the blueprint {name} create anything. {}",
+                self.refusal_of(blueprint)?
+            ))
+        });
+        unbounded.map(warning).chain(unusable).collect()
+    }
+
+    /// One account's reason, if the guardrails of all refuse it.
+    fn refusal_of(&self, blueprint: &Blueprint) -> Option<Error> {
+        let (kind, name) = (kinds::find(&blueprint.kind).ok()?, blueprint.names.first()?);
+        let refusal = |config: &AccountConfig| {
+            let account = Account { guardrails: config.guardrails.clone(), ..Default::default() };
+            kind.guard(&account, name, &blueprint.declaration.values, Subject::Result).err()
+        };
+        self.accounts.values().map(refusal).collect::<Option<Vec<_>>>()?.pop()
     }
 }
 

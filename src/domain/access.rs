@@ -69,7 +69,7 @@ impl Grant {
             highest.ok_or_else(|| Error::invalid("permissions", "is required, such as [\"read\"]."))?;
         let globs = |field: &str, typed: &[String], required: bool| {
             if typed.is_empty() && required && permission != Permission::Admin {
-                return Err(Error::invalid(field, "needs at least one glob; [\"*\"] is all."));
+                return Err(Error::invalid(field, "needs at least one glob, such as *."));
             }
             if typed.len() > MAX_GLOBS {
                 return Err(Error::invalid(field, format!("has more than {MAX_GLOBS} globs.")));
@@ -86,6 +86,20 @@ impl Grant {
             check_resource_glob(glob, kinds).map_err(|why| Error::invalid("resources", why))?;
         }
         Ok(grant)
+    }
+
+    /// Refuses a glob with no wildcard that names an account or a blueprint that does not exist.
+    pub fn check_names(&self, accounts: &[&str], blueprints: &[&str]) -> Result<()> {
+        let check = |field: &str, what: &str, name: &str, known: &[&str]| {
+            if name.contains(['*', '?']) || known.contains(&name) {
+                return Ok(());
+            }
+            Err(Error::invalid(field, words::unknown(what, name, known.iter().copied())))
+        };
+        self.resources
+            .iter()
+            .try_for_each(|glob| check("resources", "account", split_account(glob).0, accounts))?;
+        self.blueprints.iter().try_for_each(|glob| check("blueprints", "blueprint", glob, blueprints))
     }
 
     pub fn is_admin(&self) -> bool {
@@ -125,6 +139,9 @@ fn check_resource_glob(glob: &str, kinds: &[&str]) -> Result<(), String> {
     let kind = rest.split('/').next().unwrap_or_default();
     if glob.contains(' ') || !(rest.contains('/') || rest.ends_with('*')) {
         return Err(format!("`{glob}` must look like KIND/NAME, as in iam_role/app-*, or be *."));
+    }
+    if glob.contains("://") {
+        return Err(format!("in `{glob}`, write the issuer without its scheme."));
     }
     if kinds.iter().any(|known| glob_matches(kind, known, false)) {
         return Ok(());

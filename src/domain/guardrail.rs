@@ -69,7 +69,8 @@ impl Guardrails {
         let path = values.text("path").or((subject == Subject::Result).then_some("/"));
         match (&self.path_prefix, path) {
             (Some(prefix), Some(path)) if !path.starts_with(prefix) => {
-                Err(refusal("path_prefix", format!("`path` is {path}, and must start with {prefix}.")))
+                let cure = "A path cannot change, so what exists under another needs a new name.";
+                Err(refusal("path_prefix", format!("`path` is {path}, and must start with {prefix}. {cure}")))
             }
             _ => Ok(()),
         }

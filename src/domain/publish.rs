@@ -22,7 +22,8 @@ pub(super) fn decide(
         }
         return match situation.record.map(|record| record.status) {
             None => Err(Code::NotFound.because(format!(
-                "{identity} has no publisher yet. Apply it first, or set `wait`. To publish, send at least one output."
+                "{identity} has no publisher yet. Apply it first, or set `wait`. To publish, send at least one output; \
+                 for a cloud resource, set `kind`."
             ))),
             Some(Status::Pending) => {
                 Err(Code::NotReady.because(format!("{identity} is recorded, but is not ready yet.")))

@@ -146,11 +146,11 @@ fn update(
     if decision.writes() || decision.takes_over {
         decision.result = applied(schema, &seen.values, &decision.changes);
         order(situation, seen, &mut decision.changes);
-        let cautions = decision.changes.iter().filter_map(|change| situation.kind.caution(change));
-        decision.warnings.extend(cautions);
     }
     if decision.writes() && decision.action != Action::Create {
         decision.action = Action::Update;
+        let cautions = decision.changes.iter().filter_map(|change| situation.kind.caution(change));
+        decision.warnings.extend(cautions);
     }
     Ok(())
 }

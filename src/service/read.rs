@@ -53,7 +53,7 @@ impl Service {
     async fn registered(&self, identity: &Identity, must_be_ready: bool) -> Result<Entry> {
         let absent = || {
             Code::NotFound
-                .because(format!("{identity} is not in the registry. Ensure it first, or set `wait`."))
+                .because(format!("{identity} is not in the registry. Check the name with `ensured list`, ensure it first, or set `wait`."))
         };
         let entry = self.store.snapshot(&identity.key, None).await?.entry.ok_or_else(absent)?;
         match entry.record.status {
@@ -118,6 +118,7 @@ impl Service {
 
     pub async fn resources(&self, caller: &Caller, query: &ResourceQuery) -> Result<Page<ResourceItem>> {
         query.kind.as_deref().map(kinds::find).transpose()?;
+        query.account.as_deref().map(|account| self.connection(account)).transpose()?;
         self.store.resources(query, self.view(caller)).await
     }
 

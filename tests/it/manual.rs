@@ -64,10 +64,14 @@ async fn the_documented_configuration_starts_and_its_blueprint_passes_its_guardr
 
     let checked = ensured(&["config", "check", &file], &[]).await.ok().stdout;
     assert_mentions(&checked, &["2 accounts, 1 blueprint, 1 issuer, 2 probes"]);
-    let asked = request("a", "iam_role", "task-a", Value::Null).and(json!({"blueprint": "task-role"}));
-    w.plan(&asked).await.does("create");
-    let token = shell(&w, &snippet("docs/security.md", "sh", "token create")).await.stdout;
-    w.with_token(token.trim()).get("/v1/resources").await.ok();
+    let pathless = read(&file).replace("path = \"/shared/\"", "")
+        + "[accounts.staging.guardrails]\npath_prefix = \"/a/\"";
+    let checked = ensured(&["config", "check", &w.file("pathless.toml", pathless)], &[]).await.ok();
+    assert_mentions(&checked.stderr, &["no account lets the blueprint task-role", "path_prefix"]);
+    let asked = request("prod/a", "iam_role", "task-a", Value::Null).and(json!({"blueprint": "task-role"}));
+    let token = shell(&w, &snippet("docs/security.md", "sh", "--blueprints")).await.stdout;
+    let planned = w.with_token(token.trim()).plan(&asked).await.does("create");
+    assert_eq!(planned["warnings"], json!([]));
 }
 
 #[tokio::test]

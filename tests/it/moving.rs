@@ -96,6 +96,10 @@ async fn a_role_moves_in_is_shared_and_moves_out_with_the_same_unique_id() {
         "aws_iam_role.shared would delete or replace iam_role shared, which is needed by orders\n"
     );
 
+    tf.run("plan -destroy -target=aws_iam_role_policy.read -out=part").await.ok();
+    let check = w.cli(&["check", &tf.shown(Some("part")).await, "--consumer", "platform"]).await.ok();
+    assert_mentions(&check.stderr, &["aws_iam_role_policy.read would take a part off iam_role shared"]);
+
     tf.write(imported["blocks"]["platform"].text());
     tf.run("init").await.ok();
     tf.run("plan -out=switch").await.ok();
@@ -199,5 +203,9 @@ async fn import_finds_a_mention_in_a_nested_module_and_sends_no_secret() {
         &w.cli(&["sync", &first, "--consumer", "a", "--url", &relay]).await.ok().stdout,
         &["nothing to release"],
     );
+    w.ensure(&request("prod/b", "log_group", "/b", json!({}))).await.ok();
+    let mixed_up = w.cli(&["sync", &first, "--consumer", "prod/b", "--apply"]).await.exits(1);
+    assert_mentions(&mixed_up.stderr, &["may be another consumer's"]);
+    assert_eq!(w.dependents().await, ["a", "prod/b", "prod/b"]);
     assert!(!sent.lock().unwrap().contains("hunter2") && !printed.contains("hunter2"));
 }

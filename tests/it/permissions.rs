@@ -271,6 +271,9 @@ async fn a_token_that_could_never_work_is_refused() {
         (json!({"consumers": []}), "consumers: needs at least one glob"),
         (json!({"resources": ["shared"]}), "KIND/NAME"),
         (json!({"resources": ["iam_rol/x"]}), "did you mean `iam_role`"),
+        (json!({"resources": ["defualt:*"]}), "did you mean `default`"),
+        (json!({"resources": ["iam_oidc_provider/https://id.example.com"]}), "without its scheme"),
+        (json!({"blueprints": ["task"]}), "unknown blueprint"),
         (json!({"expires_in": "soon"}), "expires_in"),
         (json!({"name": "admin"}), "Choose another"),
     ] {

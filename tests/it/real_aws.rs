@@ -240,5 +240,5 @@ async fn tags_that_show_late_do_not_make_a_new_resource_a_strangers() {
     w.aws.next(1, "ListTagsForResource", Effect::rewrite(|_, _| (200, json!({"tags": {}}).to_string())));
     let made =
         w.ensure(&request("a", "log_group", "/app", json!({"retention_in_days": 7}))).await.does("create");
-    assert_eq!(made["resource"]["origin"], "created");
+    assert_eq!((&made["resource"]["origin"], &made["warnings"]), (&json!("created"), &json!([])));
 }

@@ -133,7 +133,7 @@ impl Document {
         ensure!(!bytes.trim_ascii().is_empty(), "is empty. Did `terraform show -json` fail?");
         let document: Value = serde_json::from_slice(bytes).map_err(|error| match error.is_eof() {
             true => anyhow!("is cut short at line {}. Produce it again.", error.line()),
-            false => anyhow!("is not JSON in plain UTF-8 ({error}). Give a state file, or the output of `terraform show -json`."),
+            false => anyhow!("is not JSON in plain UTF-8 ({error}). Give the output of `terraform show -json`, which for a plan takes its file."),
         })?;
         if document.get("planned_values").is_some() {
             ensure!(document["errored"] != true, "is a plan that failed, so it may lack changes.");
