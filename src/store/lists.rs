@@ -173,10 +173,7 @@ impl Store {
              from dependencies d join resources r on r.id = d.resource_id where true",
         );
         if filter.behind {
-            query.push(
-                " and r.leading_version is not null and d.spec_version is not null
-                  and d.spec_version < r.leading_version",
-            );
+            query.push(" and r.leading_version is not null and d.spec_version < r.leading_version");
         }
         if let Some((id, consumer, via)) = after::<(Uuid, String, String)>(&filter.cursor)? {
             query

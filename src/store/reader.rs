@@ -20,9 +20,9 @@ const MOST_AT_ONCE: usize = 128;
 /// A connection that has gone silent must not hold up the requests behind it for long.
 const PATIENCE: Duration = Duration::from_secs(10);
 
-/// Left to itself, Postgres plans each batch anew, and scans tables that were small at that moment.
-const ONE_PLAN: &str = "set plan_cache_mode = force_generic_plan; set enable_seqscan = off;
-    set enable_hashjoin = off; set enable_mergejoin = off; set jit = off";
+/// Left to itself, Postgres plans each batch anew. The one plan must suit any size, even if it is made
+/// while the tables are empty. So `SELECT` also asks for an order that only the index on `key` gives.
+const ONE_PLAN: &str = "set plan_cache_mode = force_generic_plan; set enable_seqscan = off; set enable_sort = off; set jit = off";
 
 const SELECT: &str = concat!(
     "select ",
@@ -30,7 +30,8 @@ const SELECT: &str = concat!(
     ", coalesce(r.observation, s.observation) as observation, coalesce(r.observed_at, s.observed_at) as observed_at,
        d.holders, d.declaration, d.source, d.last_seen_at, now()
      from unnest($1, $2, $3) with ordinality asked(key, consumer, via, position)
-     left join lateral (select * from resources where key = asked.key and phase <> 'deleted' limit 1) r on true
+     left join lateral (select * from resources where key between asked.key and asked.key and phase <> 'deleted'
+                        order by key limit 1) r on true
      left join lateral (select * from dependencies
                         where (resource_id, consumer, via) = (r.id, asked.consumer, asked.via) limit 1) d on true
      left join lateral (select * from sightings where r.id is null and key = asked.key limit 1) s on true
