@@ -93,9 +93,9 @@ impl Session {
         let mut pauses = self.pauses();
         let mut outages = 0;
         loop {
-            self.admit(action).await?;
+            self.connection.pace.until_ready().await;
             // The SDK's futures are large enough to overflow a stack when nested.
-            let outcome = Box::pin(send()).await.map_err(|error| error.sorted(action));
+            let outcome = self.fenced(action, Box::pin(send())).await?.map_err(|error| error.sorted(action));
             self.count(action, outcome.as_ref().err());
             let error = match outcome {
                 Ok(answer) => return Ok(answer),
@@ -135,12 +135,9 @@ impl Session {
         }
     }
 
-    async fn admit(&self, action: &'static str) -> Outcome<()> {
-        self.connection.pace.until_ready().await;
-        match &self.fence {
-            Some(fence) if !fence.holds() => Err(CloudError::new(Fault::ClaimLost, action, "", "")),
-            _ => Ok(()),
-        }
+    async fn fenced<T>(&self, action: &'static str, call: impl Future<Output = T>) -> Outcome<T> {
+        let Some(fence) = &self.fence else { return Ok(call.await) };
+        fence.within(call).await.ok_or_else(|| CloudError::new(Fault::ClaimLost, action, "", ""))
     }
 
     fn count(&self, action: &'static str, error: Option<&CloudError>) {

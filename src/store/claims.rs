@@ -78,7 +78,10 @@ async fn keep(pool: PgPool, key: String, holder: Uuid, fence: Fence, mut dropped
         let renewal = sqlx::query("update claims set expires_at = now() + $3 where key = $1 and holder = $2");
         match renewal.bind(&key).bind(holder).bind(LIFETIME).execute(&pool).await {
             Ok(renewed) if renewed.rows_affected() == 1 => fence.move_to(asked + LIFETIME - MARGIN),
-            Ok(_) => fence.move_to(asked),
+            Ok(_) => {
+                fence.move_to(asked);
+                tracing::warn!(resource = key, "another writer has taken over a claim");
+            }
             Err(error) => tracing::warn!(%error, "cannot renew a claim"),
         }
     }

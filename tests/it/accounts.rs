@@ -35,11 +35,7 @@ async fn a_role_is_adopted_in_one_account_and_created_in_another() {
 #[tokio::test]
 async fn credentials_that_are_about_to_expire_are_renewed() {
     let ground = Ground::new(OTHER_ACCOUNT).await;
-    let expiring = |_: &proxy::Call, (status, body): proxy::Answer| {
-        let soon = (chrono::Utc::now() + chrono::Duration::seconds(2)).format("%Y-%m-%dT%H:%M:%SZ");
-        (status, body.replace(xml(&body, "Expiration")[0], &soon.to_string()))
-    };
-    ground.aws.next(1, "AssumeRole", Effect::rewrite(expiring));
+    ground.aws.next(1, "AssumeRole", Effect::expiring());
     let w = World::on(ground, &[]).await;
 
     w.ensure(&in_other(role("a", json!({})))).await.does("create");

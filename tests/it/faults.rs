@@ -193,6 +193,30 @@ async fn a_replica_that_lost_its_claim_neither_writes_on_nor_commits() {
     w.replan(&role("a", json!({}))).await.does("none");
 }
 
+#[tokio::test]
+async fn a_write_that_waited_for_credentials_is_not_sent_once_the_claim_is_lost() {
+    let ground = Ground::new(OTHER_ACCOUNT).await;
+    ground.aws.always("AssumeRole", Effect::expiring());
+    let w = World::on(ground, &[]).await;
+    let request = two_policies("a").and(json!({"account": "other"}));
+    w.aws.next(1, "PutRolePolicy", Effect::Hang);
+    let overtaking = async {
+        w.aws.sees("PutRolePolicy").await;
+        w.aws.take_calls();
+        w.aws.heal();
+        w.aws.always("AssumeRole", Effect::Hang);
+        w.aws.sees("AssumeRole").await;
+        w.ground.db.execute("update claims set holder = gen_random_uuid()").await;
+        w.server.logs("taken over a claim").await;
+        w.aws.heal();
+    };
+
+    let (late, ()) = tokio::join!(w.ensure(&request), overtaking);
+
+    late.refused(503, "unavailable");
+    assert_eq!(w.aws.take_writes(), NONE);
+}
+
 #[tokio::test(flavor = "multi_thread")]
 async fn every_acknowledged_ensure_survives_a_crash_of_postgres() {
     let mut cluster = Cluster::new(true);

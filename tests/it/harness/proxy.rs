@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode};
 use nix::sys::signal::{Signal, kill};
+use nix::sys::wait::{Id, WaitPidFlag, waitid};
 use nix::unistd::Pid;
 
 use super::api::HTTP;
@@ -31,7 +32,7 @@ pub enum Effect {
     Fail(u16, &'static str, &'static str),
     /// Passes the call on, and answers as if it had failed.
     LoseReply,
-    /// Passes the call on, and signals this process before it can read the answer.
+    /// Passes the call on, and stops or kills this process before it can read the answer.
     SignalAfter(Pid, Signal),
     /// Holds the call until [`Proxy::heal`].
     Hang,
@@ -44,6 +45,14 @@ impl Effect {
     pub const THROTTLE: Self = Self::Fail(400, "Throttling", "Rate exceeded");
     pub const OUTAGE: Self = Self::Fail(500, "ServiceFailure", "Internal error");
     pub const MISSING: Self = Self::Fail(404, "NoSuchEntity", "It cannot be found");
+
+    /// For `AssumeRole`: credentials that must be renewed before each call.
+    pub fn expiring() -> Self {
+        Self::rewrite(|_, (status, body)| {
+            let soon = (chrono::Utc::now() + chrono::Duration::seconds(2)).format("%Y-%m-%dT%H:%M:%SZ");
+            (status, body.replace(super::xml(&body, "Expiration")[0], &soon.to_string()))
+        })
+    }
 
     pub fn rewrite(rewrite: impl Fn(&Call, Answer) -> Answer + Send + Sync + 'static) -> Self {
         Self::Rewrite(Arc::new(rewrite))
@@ -237,6 +246,9 @@ async fn handle(State(proxy): State<Proxy>, headers: HeaderMap, body: String) ->
         Some(Effect::SignalAfter(pid, signal)) => {
             let answer = proxy.as_aws(&call).await;
             kill(pid, signal).unwrap();
+            // On a busy machine, its threads run on for a while after the signal is sent.
+            waitid(Id::Pid(pid), WaitPidFlag::WSTOPPED | WaitPidFlag::WEXITED | WaitPidFlag::WNOWAIT)
+                .unwrap();
             answer
         }
     };
