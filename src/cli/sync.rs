@@ -54,16 +54,13 @@ pub async fn sync(client: &Client, sync: Sync) -> Result<()> {
     keep.extend(
         imported.filter(|dependency| accounts.key_of(dependency).is_some_and(|key| named.contains_key(&key))),
     );
-    ensure!(
-        !keep.is_empty() || sync.allow_empty,
-        "this state is empty or shows nothing of {consumer}'s, as the wrong folder or workspace would. If it is right, add --allow-empty"
-    );
+    let shows_something = !keep.is_empty();
 
     let body = SyncBody { consumer: consumer.clone(), keep, dry_run: !(sync.apply && is_vouched_for) };
     let synced: Synced = client.post("/v1/sync", body).await?;
     ensure!(
-        is_vouched_for || synced.released.is_empty(),
-        "this state has no ensured module, so it may be another consumer's. If it is {consumer}'s, add --allow-empty"
+        is_vouched_for || (shows_something && synced.released.is_empty()),
+        "this state has no ensured module of {consumer}'s, so it may be from another folder or workspace. If it is the right one, add --allow-empty"
     );
     client.show(&synced, |synced| {
         let verb = if synced.dry_run { "would release" } else { "released" };

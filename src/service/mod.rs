@@ -13,6 +13,7 @@ mod read;
 mod recover;
 mod release;
 mod seen;
+mod sync;
 mod wait;
 mod write;
 

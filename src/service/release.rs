@@ -1,6 +1,5 @@
 //! Ending dependencies. None of this calls the cloud.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::{Service, save};
@@ -10,11 +9,11 @@ use crate::domain::identity::{self, Dependent, Identity};
 use crate::domain::record::Status;
 use crate::domain::retire::{self, Holders, Release};
 use crate::domain::words;
-use crate::store::{Entry, Event, Snapshot};
-use crate::wire::{ReleaseBody, Released, SyncBody, Synced, SyncedItem};
+use crate::store::{Event, Snapshot};
+use crate::wire::{ReleaseBody, Released};
 
 impl Service {
-    fn read_release(
+    pub(super) fn read_release(
         &self,
         caller: &Caller,
         consumer: &str,
@@ -40,7 +39,7 @@ impl Service {
     }
 
     /// What the release would do, or why it is refused.
-    async fn judge_release(
+    pub(super) async fn judge_release(
         &self,
         caller: &Caller,
         snapshot: &Snapshot,
@@ -53,7 +52,7 @@ impl Service {
         let record = &entry.record;
         let release = retire::release(&record.ledger, dependency, going, snapshot.now);
         if let Release::Ends(ledger) = &release
-            && is_publisher(entry, snapshot)
+            && is_publisher(snapshot)
             && ledger.dependents() > 0
         {
             let users =
@@ -72,7 +71,7 @@ impl Service {
         Ok(release)
     }
 
-    async fn release_one(
+    pub(super) async fn release_one(
         &self,
         caller: &Caller,
         identity: &Identity,
@@ -103,7 +102,7 @@ impl Service {
             }
             Release::Ends(ledger) => {
                 // Values that nobody publishes any more must not be handed to a new user.
-                if is_publisher(&entry, &snapshot) {
+                if is_publisher(&snapshot) {
                     entry.record.status = Status::Deleted;
                 }
                 entry.record.ledger = ledger;
@@ -120,77 +119,14 @@ impl Service {
         tx.commit().await?;
         answer(released, summary)
     }
-
-    pub async fn sync(self: &Arc<Self>, caller: Arc<Caller>, body: SyncBody) -> Result<Synced> {
-        let consumer = identity::label("consumer", &body.consumer)?;
-        caller.require_consumer(&consumer)?;
-        if !body.dry_run {
-            caller.require(Permission::Use, "release dependencies")?;
-        }
-        let mut kept = self.read_keep(&caller, &consumer, &body.keep)?;
-        let (mut work, mut synced) =
-            (Vec::new(), Synced { dry_run: body.dry_run, released: Vec::new(), hidden: 0 });
-        // Everything is judged before anything is released, so that a refusal has no effect.
-        for (identity, via) in self.store.needs_of(&consumer).await? {
-            let going = match kept.remove(&(identity.key.clone(), via.clone())) {
-                None => Holders::All,
-                Some(Some(holders)) => Holders::AllBut(holders),
-                Some(None) => continue,
-            };
-            if !caller.grant.covers(&identity) {
-                synced.hidden += 1;
-                continue;
-            }
-            let dependent = Dependent { consumer: consumer.clone(), via: via.clone() };
-            let snapshot = self.store.snapshot(&identity.key, Some(&dependent)).await?;
-            if !body.dry_run {
-                authorize_release(&caller, &identity, &snapshot, &going)?;
-            }
-            let ends = match self.judge_release(&caller, &snapshot, &dependent, &going).await? {
-                Release::Nothing => continue,
-                release => matches!(release, Release::Ends(_)),
-            };
-            let Identity { kind, account, region, name, .. } = identity.clone();
-            synced.released.push(SyncedItem { kind, account, region, name, via, ends });
-            work.push((identity, dependent, going));
-        }
-        self.detached(|service| async move {
-            for (identity, dependent, going) in work.iter().filter(|_| !synced.dry_run) {
-                service.release_one(&caller, identity, dependent, going).await?;
-            }
-            Ok(synced)
-        })
-        .await
-    }
-
-    /// The holders to keep by resource and `via`. `None` keeps them all.
-    fn read_keep(&self, caller: &Caller, consumer: &str, keep: &[ReleaseBody]) -> Result<Kept> {
-        let mut kept = Kept::new();
-        for (index, item) in keep.iter().enumerate() {
-            let at = |why: String| Error::invalid(&format!("keep[{index}]"), why);
-            if let Some(other) = item.consumer.as_ref().filter(|other| other.trim() != consumer) {
-                return Err(at(format!(
-                    "belongs to `{}`, not `{consumer}`. Sync one consumer at a time.",
-                    words::shorten(other, 80)
-                )));
-            }
-            let (identity, dependent, holder) =
-                self.read_release(caller, consumer, item).map_err(|error| at(error.detail))?;
-            let holders = kept.entry((identity.key, dependent.via)).or_insert_with(|| Some(Vec::new()));
-            *holders = holders.take().zip(holder).map(|(holders, holder)| [holders, vec![holder]].concat());
-        }
-        Ok(kept)
-    }
 }
 
-type Kept = BTreeMap<(String, String), Option<Vec<String>>>;
-
-fn is_publisher(entry: &Entry, snapshot: &Snapshot) -> bool {
-    entry.aws_id.is_none()
+pub(super) fn is_publisher(snapshot: &Snapshot) -> bool {
+    snapshot.entry.as_ref().is_some_and(|entry| entry.aws_id.is_none())
         && snapshot.dependency.as_ref().is_some_and(|dependency| dependency.declaration.is_some())
 }
 
-fn authorize_release(
+pub(super) fn authorize_release(
     caller: &Caller,
     identity: &Identity,
     snapshot: &Snapshot,

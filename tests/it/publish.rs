@@ -55,6 +55,22 @@ async fn one_publisher_overwrites_and_cannot_leave_while_others_use() {
 }
 
 #[tokio::test]
+async fn a_sync_releases_a_publisher_that_is_its_own_last_user() {
+    let w = World::new().await;
+    w.ensure(&publish("server", "db", "one")).await.ok();
+    w.ensure(&using("server", "db").and(json!({"via": "jobs"}))).await.ok();
+    w.ensure(&using("app", "db")).await.ok();
+    let everything = json!({"consumer": "server", "keep": []});
+
+    assert_mentions(&w.post("/v1/sync", &everything).await.refused(409, "in_use"), &["app"]);
+    assert_eq!(w.dependents().await.len(), 3);
+
+    w.release(&using("app", "db")).await.ok();
+    assert_eq!(w.post("/v1/sync", &everything).await.ok()["released"].each("via"), ["jobs", "default"]);
+    assert_eq!(w.dependents().await, NONE);
+}
+
+#[tokio::test]
 async fn waiters_of_every_route_and_kind_hold_no_connection_and_wake_from_another_replica() {
     let w = World::with("", &[("ENSURED_DB_POOL", "2")]).await;
     let other = w.replica(&[]).await;

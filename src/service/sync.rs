@@ -1,0 +1,112 @@
+//! Releasing all of a consumer's dependencies but those that it keeps.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::Service;
+use super::release::{authorize_release, is_publisher};
+use crate::domain::access::{Caller, Permission};
+use crate::domain::error::{Error, Result};
+use crate::domain::identity::{self, Dependent, Identity};
+use crate::domain::ledger::Ledger;
+use crate::domain::retire::{Holders, Release};
+use crate::domain::words;
+use crate::store::Snapshot;
+use crate::wire::{ReleaseBody, SyncBody, Synced, SyncedItem};
+
+type Kept = BTreeMap<(String, String), Option<Vec<String>>>;
+
+struct Leaving {
+    identity: Identity,
+    dependent: Dependent,
+    going: Holders,
+    snapshot: Snapshot,
+}
+
+impl Service {
+    pub async fn sync(self: &Arc<Self>, caller: Arc<Caller>, body: SyncBody) -> Result<Synced> {
+        let consumer = identity::label("consumer", &body.consumer)?;
+        caller.require_consumer(&consumer)?;
+        if !body.dry_run {
+            caller.require(Permission::Use, "release dependencies")?;
+        }
+        let (mut leaving, hidden) = self.not_kept(&caller, &consumer, &body.keep).await?;
+        // A publisher can leave only after its users, and may be one of them under another `via`.
+        leaving.sort_by_key(|it| is_publisher(&it.snapshot));
+        let mut synced = Synced { dry_run: body.dry_run, released: Vec::new(), hidden };
+        let (mut work, mut ledgers) = (Vec::new(), BTreeMap::<String, Ledger>::new());
+        // Everything is judged before anything is released, so that a refusal has no effect.
+        for Leaving { identity, dependent, going, mut snapshot } in leaving {
+            if let Some((entry, ledger)) = snapshot.entry.as_mut().zip(ledgers.get(&identity.key)) {
+                entry.record.ledger = ledger.clone();
+            }
+            if !body.dry_run {
+                authorize_release(&caller, &identity, &snapshot, &going)?;
+            }
+            let ends = match self.judge_release(&caller, &snapshot, &dependent, &going).await? {
+                Release::Nothing => continue,
+                Release::Holder(_) => false,
+                Release::Ends(ledger) => {
+                    ledgers.insert(identity.key.clone(), ledger);
+                    true
+                }
+            };
+            let (Identity { kind, account, region, name, .. }, via) =
+                (identity.clone(), dependent.via.clone());
+            synced.released.push(SyncedItem { kind, account, region, name, via, ends });
+            work.push((identity, dependent, going));
+        }
+        self.detached(|service| async move {
+            for (identity, dependent, going) in work.iter().filter(|_| !synced.dry_run) {
+                service.release_one(&caller, identity, dependent, going).await?;
+            }
+            Ok(synced)
+        })
+        .await
+    }
+
+    /// The consumer's dependencies that `keep` does not keep whole, and how many more are out of scope.
+    async fn not_kept(
+        &self,
+        caller: &Caller,
+        consumer: &str,
+        keep: &[ReleaseBody],
+    ) -> Result<(Vec<Leaving>, usize)> {
+        let mut kept = self.read_keep(caller, consumer, keep)?;
+        let (mut leaving, mut hidden) = (Vec::new(), 0);
+        for (identity, via) in self.store.needs_of(consumer).await? {
+            let going = match kept.remove(&(identity.key.clone(), via.clone())) {
+                None => Holders::All,
+                Some(Some(holders)) => Holders::AllBut(holders),
+                Some(None) => continue,
+            };
+            if !caller.grant.covers(&identity) {
+                hidden += 1;
+                continue;
+            }
+            let dependent = Dependent { consumer: consumer.to_owned(), via };
+            let snapshot = self.store.snapshot(&identity.key, Some(&dependent)).await?;
+            leaving.push(Leaving { identity, dependent, going, snapshot });
+        }
+        Ok((leaving, hidden))
+    }
+
+    /// The holders to keep by resource and `via`. `None` keeps them all.
+    fn read_keep(&self, caller: &Caller, consumer: &str, keep: &[ReleaseBody]) -> Result<Kept> {
+        let mut kept = Kept::new();
+        for (index, item) in keep.iter().enumerate() {
+            let at = |why: String| Error::invalid(&format!("keep[{index}]"), why);
+            if let Some(other) = item.consumer.as_ref().filter(|other| other.trim() != consumer) {
+                return Err(at(format!(
+                    "belongs to `{}`, not `{consumer}`. Sync one consumer at a time.",
+                    words::shorten(other, 80)
+                )));
+            }
+            let (identity, dependent, holder) =
+                self.read_release(caller, consumer, item).map_err(|error| at(error.detail))?;
+            let holders = kept.entry((identity.key, dependent.via)).or_insert_with(|| Some(Vec::new()));
+            *holders = holders.take().zip(holder).map(|(holders, holder)| [holders, vec![holder]].concat());
+        }
+        Ok(kept)
+    }
+}
