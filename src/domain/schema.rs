@@ -49,6 +49,8 @@ pub struct Field {
     pub immutable: bool,
     /// May be named in `remove`.
     pub removable: bool,
+    /// Once it has a part, AWS never lets it be empty.
+    pub keeps_last: bool,
     /// Must be taken off before the resource can be deleted.
     pub attachment: bool,
     /// `""` is how Terraform modules say "not set" for this field.
@@ -84,6 +86,7 @@ impl Field {
             required: false,
             immutable: false,
             removable: false,
+            keeps_last: false,
             attachment: false,
             empty_is_omitted: false,
             reaches_users: false,

@@ -131,6 +131,9 @@ fn update(
             refused.into_iter().map(|(change, _)| change).collect(),
         ));
     }
+    if is_new {
+        check_last_parts(schema, seen, &decision.changes)?;
+    }
     if !drift.is_empty() {
         let fields = Change::fields(&drift.into_iter().map(|(change, _)| change).collect::<Vec<_>>());
         let cure =
@@ -206,6 +209,18 @@ fn converge(
     }
     decision.ledger.tenures = tenures;
     withheld
+}
+
+/// A removal that AWS cannot carry out would show as a change in every plan.
+fn check_last_parts(schema: &Schema, seen: &Observation, changes: &[Change]) -> Result<()> {
+    let empties = |field: &Field| {
+        field.keeps_last && applied(schema, &seen.values, changes).parts(field.name).next().is_none()
+    };
+    changes.iter().find(|change| schema.has(&change.field, empties)).map_or(Ok(()), |change| {
+        let why =
+            format!("`{}` is the last, and AWS keeps at least one. Declare its successor too.", change.field);
+        Err(Error::invalid("remove", why))
+    })
 }
 
 fn drop_parts(situation: &Situation, seen: &Observation, decision: &mut Decision) {

@@ -61,6 +61,22 @@ async fn one_issuer_however_it_is_typed_with_every_audience() {
 }
 
 #[tokio::test]
+async fn the_last_thumbprint_goes_only_with_a_successor() {
+    let w = World::new().await;
+    let (old, new) = ("a".repeat(40), "b".repeat(40));
+    let ask = |spec| request("a", "iam_oidc_provider", "id.example.com", spec);
+    w.ensure(&ask(json!({"thumbprints": [old]}))).await.does("create");
+    let removing = |spec| ask(spec).and(json!({"remove": [format!("thumbprints.{old}")]}));
+
+    assert_mentions(&w.ensure(&removing(json!({}))).await.refused(422, "invalid_request"), &["successor"]);
+
+    let replaced = removing(json!({"thumbprints": [new]}));
+    let made = w.ensure(&replaced).await.does("update");
+    w.replan(&replaced).await.does("none");
+    assert_eq!(w.detail(&made).await["observed"]["thumbprints"], json!([new]));
+}
+
+#[tokio::test]
 async fn a_service_linked_role_that_is_taken_is_adopted_and_an_invalid_one_refused() {
     let w = World::new().await;
     let ask = |service| request("a", "iam_service_linked_role", service, json!({}));

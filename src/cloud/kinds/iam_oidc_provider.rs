@@ -26,7 +26,7 @@ static SCHEMA: Schema = Schema {
     life: Life::Collected,
     fields: &[
         Field::parts("client_ids", Shape::Set, read_client_id),
-        Field::parts("thumbprints", Shape::Set, read_thumbprint),
+        Field { keeps_last: true, ..Field::parts("thumbprints", Shape::Set, read_thumbprint) },
         tags::FIELD,
     ],
 };
