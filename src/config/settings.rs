@@ -53,6 +53,10 @@ pub struct Settings {
     #[arg(long, env = "ENSURED_AWS_PATIENCE", default_value = "30s", value_parser = span)]
     pub aws_patience: Duration,
 
+    /// How long a request that needs no write waits for AWS, before it is answered from the records
+    #[arg(long, env = "ENSURED_FALLBACK_AFTER", default_value = "3s", value_parser = interval)]
+    pub fallback_after: Duration,
+
     /// Requests a second for each token on each replica, 0 for no limit
     #[arg(long, env = "ENSURED_RATE_LIMIT", default_value_t = 1000)]
     pub rate_limit: u32,

@@ -224,6 +224,14 @@ impl Ledger {
         self.tenures.iter().filter(dropped).map(|(key, _)| key)
     }
 
+    /// Gives up the parts that a failed request meant to add and `present` lacks, so that one which
+    /// turns up later under such a name is known for someone else's.
+    pub fn forget_unwritten(&mut self, present: &Values) {
+        let unwritten: Vec<String> =
+            self.dropped_parts().filter(|key| present.entry(key).is_none()).cloned().collect();
+        self.tenures.retain(|key, _| !unwritten.contains(key));
+    }
+
     /// Whether the registry may take this part off.
     pub fn owns(&self, key: &str) -> bool {
         matches!(self.tenures.get(key), Some(Tenure::Made | Tenure::TakenOver))

@@ -1,9 +1,7 @@
 //! Whether a caller may carry out a decision.
 
-use std::time::Duration;
-
 use super::{Job, Service};
-use crate::cloud::{Session, kinds};
+use crate::cloud::{Outcome, Session, kinds};
 use crate::domain::access::Permission;
 use crate::domain::decide::Decision;
 use crate::domain::error::{Code, Error, Result};
@@ -14,8 +12,6 @@ use crate::domain::schema::{CloudUser, Subject};
 use crate::domain::values::Values;
 use crate::domain::words;
 use crate::store::Snapshot;
-
-const PLAN_PATIENCE: Duration = Duration::from_millis(1500);
 
 impl Service {
     /// An ensure that is about to write passes its session. Without one, what only AWS can tell is
@@ -91,16 +87,8 @@ impl Service {
             let is_hidden = !by_blueprint && !job.caller.grant.covers(&passed);
             let is_new = before.iter().all(|other| other.key != passed.key);
             let Some(driver) = kind.driver().filter(|_| is_new && !is_hidden) else { continue };
-            let found = match aws {
-                Some(aws) => driver.observe(aws, &passed.name, None).await?,
-                None => {
-                    let asking = async {
-                        let aws = self.aws(&passed, &job.account, None).await.ok()?;
-                        driver.observe(&aws, &passed.name, None).await.ok()?
-                    };
-                    tokio::time::timeout(PLAN_PATIENCE, asking).await.ok().flatten()
-                }
-            };
+            let observing = async |aws: &Session| driver.observe(aws, &passed.name, None).await;
+            let found = self.ask(job, aws, observing).await?;
             let Some(found) = found else { continue };
             kind.guard(&job.account, &passed.name, &found.values, Subject::Result).map_err(|error| {
                 Error {
@@ -123,7 +111,12 @@ impl Service {
         aws: Option<&Session>,
     ) -> Result<()> {
         let identity = &job.request.identity;
-        let users = self.cloud_users(job, seen, aws).await?;
+        let users = match job.kind.driver().zip(seen) {
+            Some((driver, seen)) => {
+                self.ask(job, aws, async |aws: &Session| driver.users(aws, seen).await).await?
+            }
+            None => Vec::new(),
+        };
         if let Some(own) = users.iter().find(|user| job.account.acts_as(user.kind, &user.name)) {
             return Err(guardrail::refusal(
                 "own_role",
@@ -148,19 +141,23 @@ impl Service {
         Ok(())
     }
 
-    async fn cloud_users(
+    /// Asks through the writer's session. With none, an AWS that fails or is slow counts as having nothing to say.
+    async fn ask<T: Default>(
         &self,
         job: &Job,
-        seen: Option<&Observation>,
         aws: Option<&Session>,
-    ) -> Result<Vec<CloudUser>> {
-        let Some((driver, seen)) = job.kind.driver().zip(seen) else { return Ok(Vec::new()) };
+        question: impl AsyncFnOnce(&Session) -> Outcome<T>,
+    ) -> Result<T> {
         if let Some(aws) = aws {
-            return Ok(driver.users(aws, seen).await?);
+            return Ok(question(aws).await?);
         }
-        let asking = async {
-            driver.users(&self.aws(&job.request.identity, &job.account, None).await.ok()?, seen).await.ok()
-        };
-        Ok(tokio::time::timeout(PLAN_PATIENCE, asking).await.ok().flatten().unwrap_or_default())
+        let asking =
+            async { question(&self.aws(&job.request.identity, &job.account, None).await.ok()?).await.ok() };
+        // Only half, because the request may already have waited for a look.
+        Ok(tokio::time::timeout(self.settings.fallback_after / 2, asking)
+            .await
+            .ok()
+            .flatten()
+            .unwrap_or_default())
     }
 }

@@ -75,7 +75,7 @@ impl Service {
         if entry.record.ledger.dependents() > 0 {
             entry.record.status = Status::Missing;
             save(&mut tx, &entry).await?;
-        } else if entry.written_at.is_none_or(|at| snapshot.since(at) > CREATE_MAY_LAND) {
+        } else if !snapshot.was_written_within(CREATE_MAY_LAND) {
             tx.discard(entry.record.id).await?;
         }
         tx.commit().await

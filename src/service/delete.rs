@@ -1,11 +1,10 @@
 //! Deleting a resource, or only its record.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use uuid::Uuid;
 
-use super::observe::Located;
+use super::observe::{LONGEST_LAG, Located};
 use super::write::apply;
 use super::{Job, Service, save};
 use crate::cloud::{OrMissing, kinds};
@@ -18,7 +17,6 @@ use crate::store::{Claim, Entry, Event, Snapshot};
 use crate::wire::{Deleted, Resource};
 
 const NAMED: usize = 10;
-const LONGEST_LAG: Duration = Duration::from_secs(120);
 
 impl Service {
     pub async fn delete(self: &Arc<Self>, caller: Arc<Caller>, id: Uuid, forget: bool) -> Result<Deleted> {
@@ -48,8 +46,7 @@ impl Service {
             let located = service.locate(&live.record.identity).await?;
             let mut snapshot = service.observed(&located, &claim).await?;
             // Believing a read that lags would leave an orphan, and deleting what is gone does no harm.
-            if snapshot.seen().is_none() && live.written_at.is_some_and(|at| snapshot.since(at) < LONGEST_LAG)
-            {
+            if snapshot.seen().is_none() && snapshot.was_written_within(LONGEST_LAG) {
                 snapshot.entry = Some(live);
             }
             service.remove(&caller, &claim, &located, snapshot).await

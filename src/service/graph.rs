@@ -19,16 +19,10 @@ impl Service {
     pub async fn order(&self, caller: &Caller, query: &OrderQuery) -> Result<Order> {
         let only = query.consumer.as_deref().map(str::trim);
         only.map_or(Ok(()), |consumer| caller.require_consumer(consumer))?;
+        let visible = self.visible_consumers(&caller.grant).await?;
+        let is_visible = |consumer: &str| visible.as_ref().is_none_or(|visible| visible.contains(consumer));
         let _turn = self.ordering.lock().await;
-        let (needs, mut visible) = (self.store.needs().await?, HashSet::new());
-        let mut cursor = None;
-        while !caller.grant.is_admin() {
-            let page = self.store.consumer_nodes(&GraphQuery::default(), &caller.grant, &cursor).await?;
-            visible.extend(page.items.into_iter().map(|node| node.name));
-            let Some(next) = page.next_cursor else { break };
-            cursor = Some(next);
-        }
-        let is_visible = |consumer: &str| caller.grant.is_admin() || visible.contains(consumer);
+        let needs = self.store.needs().await?;
         let mut order = tokio::task::block_in_place(|| needs.order(only, is_visible));
         if let Some(consumer) = only.filter(|consumer| order == Order::default() || !is_visible(consumer)) {
             return Err(
@@ -39,6 +33,22 @@ impl Service {
             order.waves.reverse();
         }
         Ok(order)
+    }
+
+    /// `None` stands for all.
+    async fn visible_consumers(&self, grant: &Grant) -> Result<Option<HashSet<String>>> {
+        if grant.is_admin() {
+            return Ok(None);
+        }
+        let (mut visible, mut cursor) = (HashSet::new(), None);
+        loop {
+            let page = self.store.consumer_nodes(&GraphQuery::default(), grant, &cursor).await?;
+            visible.extend(page.items.into_iter().map(|node| node.name));
+            cursor = page.next_cursor;
+            if cursor.is_none() {
+                return Ok(Some(visible));
+            }
+        }
     }
 
     /// Reads a batch at a time and only as fast as the client takes it, so that neither memory

@@ -13,11 +13,12 @@ use crate::domain::identity::{Dependent, Identity};
 use crate::domain::record::{Change, Observation, Status, Warning};
 use crate::store::{Entry, Event, Sighting, Snapshot};
 
-/// How long a request that could be answered from Postgres waits for AWS.
-const FALLBACK_AFTER: Duration = Duration::from_secs(3);
+/// How long a request waits for AWS when there is no earlier look to answer from.
 const GIVE_UP_AFTER: Duration = Duration::from_secs(25);
 /// For this long after a write, a read that contradicts it is repeated before it is believed.
 const SETTLING: Duration = Duration::from_secs(10);
+/// Where believing a stale "not found" would leave an orphan, it is doubted for this long.
+pub(super) const LONGEST_LAG: Duration = Duration::from_secs(120);
 const SECOND_LOOKS: [u64; 3] = [80, 160, 320];
 
 /// The latest shared observation of one resource on this replica.
@@ -73,13 +74,11 @@ impl Service {
             *latest = Some(Look { started, ended: Instant::now(), outcome: outcome.clone() });
             outcome
         });
-        let outcome =
-            match tokio::time::timeout(if has_fallback { FALLBACK_AFTER } else { GIVE_UP_AFTER }, looking)
-                .await
-            {
-                Ok(Ok(outcome)) => outcome,
-                _ => Err(Code::Unavailable.because("AWS did not answer in time.")),
-            };
+        let patience = if has_fallback { self.settings.fallback_after } else { GIVE_UP_AFTER };
+        let outcome = match tokio::time::timeout(patience, looking).await {
+            Ok(Ok(outcome)) => outcome,
+            _ => Err(Code::Unavailable.because("AWS did not answer in time.")),
+        };
         match outcome {
             Ok(sighting) => {
                 let mut snapshot = self.load(&located.identity.key, dependent, &located.account).await?;
@@ -136,11 +135,15 @@ impl Service {
         let driver =
             located.kind.driver().ok_or_else(|| Code::Internal.because("This kind has no cloud object."))?;
         let sighting = self.look(driver, aws, &located.identity, &snapshot).await?;
+        let is_settled = !snapshot.was_written_within(SETTLING);
         let Some(before) = snapshot.entry else {
             self.store.save_stray(&located.identity.key, &sighting).await?;
             return Ok(sighting);
         };
-        let after = Entry { sighting: Some(sighting.clone()), ..before.clone() };
+        let mut after = Entry { sighting: Some(sighting.clone()), ..before.clone() };
+        if let Some(seen) = sighting.seen.as_ref().filter(|_| is_settled) {
+            after.record.ledger.forget_unwritten(&seen.values);
+        }
         let (was, is) = (digest(&before)?, digest(&after)?);
         let drift = |entry: &Entry| {
             entry.seen().map(|seen| entry.record.drift(located.kind.schema(), seen)).unwrap_or_default()
@@ -172,8 +175,7 @@ impl Service {
     ) -> Result<Sighting> {
         let identity = snapshot.record().map_or(asked, |record| &record.identity);
         let expected = snapshot.seen();
-        let written_at = snapshot.entry.as_ref().and_then(|entry| entry.written_at);
-        let is_settling = written_at.is_some_and(|at| snapshot.since(at) < SETTLING);
+        let is_settling = snapshot.was_written_within(SETTLING);
         let schema = kinds::find(&identity.kind)?.schema();
         let is_expected = |seen: Option<&Observation>| match (seen, expected) {
             (Some(seen), Some(expected)) => {

@@ -3,6 +3,7 @@
 
 use std::time::Duration;
 
+use chrono::{DateTime, Utc};
 use uuid::Uuid;
 
 use super::{Job, Service, save};
@@ -237,6 +238,8 @@ impl<'a> Writer<'a> {
         {
             return Ok(());
         }
+        let now = self.service.store.now().await?;
+        let unsettled = |entry| unsettled(entry, now);
         let entry = match self.intended.clone() {
             None if self.resuming => self.before.entry.clone(),
             None => return Ok(()),
@@ -306,10 +309,11 @@ impl<'a> Writer<'a> {
     }
 }
 
-/// Nobody knows how far the writes got, so the next request must look.
-fn unsettled(mut entry: Entry) -> Entry {
+/// Nobody knows how far the writes got, so the next request must look, and the reconciler looks here first.
+fn unsettled(mut entry: Entry, now: DateTime<Utc>) -> Entry {
+    entry.written_at = Some(now);
     if let Some(sighting) = &mut entry.sighting {
-        sighting.at = chrono::DateTime::UNIX_EPOCH;
+        sighting.at = DateTime::UNIX_EPOCH;
     }
     entry
 }

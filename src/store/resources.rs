@@ -93,6 +93,10 @@ impl Snapshot {
         *self.entry.as_mut().map_or(&mut self.stray, |entry| &mut entry.sighting) = Some(sighting);
     }
 
+    pub fn was_written_within(&self, span: Duration) -> bool {
+        self.entry.as_ref().and_then(|entry| entry.written_at).is_some_and(|at| self.since(at) < span)
+    }
+
     pub fn since(&self, moment: DateTime<Utc>) -> Duration {
         (self.now - moment).to_std().unwrap_or_default()
     }
@@ -136,7 +140,7 @@ impl Store {
         let mut tx = self.begin().await?;
         let query = sqlx::query(
             "update resources set observation = $3, observed_at = $4, checked_at = now(), drifted = $5, replaced = $6,
-                 phase = $7, revision = revision + 1
+                 phase = $7, ledger = $8, revision = revision + 1
              where id = $1 and revision = $2 and intent is null and phase <> 'deleting'",
         );
         let query = query.bind(entry.record.id).bind(entry.revision).bind(entry.seen().map(Json));
@@ -144,7 +148,8 @@ impl Store {
             .bind(entry.sighting.as_ref().map(|sighting| sighting.at))
             .bind(digest.drifted)
             .bind(digest.replaced);
-        if query.bind(digest.phase.as_str()).execute(&mut *tx.0).await?.rows_affected() == 1
+        let query = query.bind(digest.phase.as_str()).bind(Json(&entry.record.ledger));
+        if query.execute(&mut *tx.0).await?.rows_affected() == 1
             && let Some(event) = event
         {
             tx.record(event).await?;
@@ -165,7 +170,8 @@ impl Tx {
              on conflict (id) do update set name = $6, phase = $9, origin = $10, unique_id = $11, ledger = $12,
                  intent = $13, observation = $14, observed_at = $15, written_at = $16, note = $17, dependents = $18,
                  drifted = $19, replaced = $20, collectable = $21, leading_version = $22, released_since = $23,
-                 revision = r.revision + 1, updated_at = now(), tend_after = least(r.tend_after, now())",
+                 revision = r.revision + 1, updated_at = now(), tend_after = least(r.tend_after, now()),
+                 checked_at = least(r.checked_at, $15)",
         )
         .bind(id)
         .bind(&identity.key)
