@@ -12,6 +12,7 @@ use crate::domain::identity::Identity;
 impl Store {
     /// Cloud resources with unfinished work that nobody is doing, or something released before `cutoff`.
     /// Each is put off by `retry_after`, so that replicas share the work and a failure waits its turn.
+    /// `even_early` also takes claimed ones, as a request gives its claim back only after it has answered.
     pub async fn due(
         &self,
         account: &str,
@@ -26,7 +27,7 @@ impl Store {
                    and (intent is not null or status in ('pending', 'deleting')
                         or (collectable and unused_since <= $2)
                         or (released_since <= $2 and not exists (select from refs where to_key = r.key)))
-                   and not exists (select from claims where claims.key = r.key and expires_at > now())
+                   and ($4 or not exists (select from claims where claims.key = r.key and expires_at > now()))
                  order by tend_after limit 50 for update skip locked)
              returning kind, account, region, name, key, ignores_case",
         );

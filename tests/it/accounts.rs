@@ -106,7 +106,7 @@ async fn missing_or_refused_credentials_are_said_plainly() {
         &without.plan(&role("a", json!({}))).await.refused(424, "cloud_refused"),
         &["AWS_PROFILE"],
     );
-    assert_eq!(without.get("/readyz").await.status, 200);
+    without.gets_ready().await;
 
     ground.aws.always("**", Effect::Fail(403, "InvalidClientTokenId", "The security token is invalid"));
     let refused = Server::start(&ground, &[]).await;

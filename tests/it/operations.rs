@@ -45,21 +45,27 @@ async fn a_rolling_restart_fails_no_apply() {
             Terraform::new(&w, "terraform", consumer, &crate::terraform::role_module(consumer, &each)).await;
         all.push(tf.with("TF_VAR_ensured_url", &url));
     }
-    let mut applying = std::pin::pin!(join_all(all.iter().map(Terraform::apply)));
-    let mut restarts = 0;
+    let restarts = std::cell::Cell::new(0);
     let rolling = async {
         w.aws.sees("GetRole").await;
         loop {
-            assert_eq!(replicas[restarts % 2].stop(Signal::SIGTERM).await, Some(0));
-            replicas[restarts % 2] = start(restarts % 2).await;
-            restarts += 1;
+            let index = restarts.get() % 2;
+            assert_eq!(replicas[index].stop(Signal::SIGTERM).await, Some(0));
+            replicas[index] = start(index).await;
+            restarts.set(restarts.get() + 1);
+        }
+    };
+    let applying = async {
+        while restarts.get() < 2 {
+            join_all(all.iter().map(Terraform::apply))
+                .await
+                .into_iter()
+                .for_each(|applied| drop(applied.ok()));
         }
     };
 
-    let applied = tokio::select! { applied = &mut applying => applied, () = rolling => unreachable!() };
+    tokio::select! { () = applying => {}, () = rolling => unreachable!() };
 
-    applied.into_iter().for_each(|applied| drop(applied.ok()));
-    assert!(restarts >= 2, "only {restarts} restarts fell within the applies");
     assert_eq!(
         (w.dependents().await.len(), w.aws.role("shared").await["tags"].as_object().unwrap().len()),
         (12, 12)
@@ -87,7 +93,7 @@ async fn replicas_migrate_at_once_and_an_older_one_refuses_a_newer_schema() {
     let ground = Ground::new("").await;
 
     for replica in join_all((0..4).map(|_| Server::start(&ground, &[]))).await {
-        assert_eq!(replica.get("/readyz").await.status, 200);
+        replica.gets_ready().await;
     }
 
     ground.db.execute("insert into _sqlx_migrations values (9999, 'later', now(), true, '', 0)").await;

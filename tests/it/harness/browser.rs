@@ -66,7 +66,11 @@ impl Browser {
     }
 
     pub async fn eval(&self, expression: &str) -> Value {
-        self.post("/execute/sync", json!({"script": format!("return {expression}"), "args": []})).await
+        let script = json!({"script": format!("return {expression}"), "args": []});
+        let run = || Reply::to(HTTP.post(format!("{}/execute/sync", self.session)).json(&script));
+        // A click returns before its navigation starts, which can then cut one script short.
+        let first = run().await;
+        if first.status == 200 { first } else { run().await }.ok()["value"].take()
     }
 
     /// Waits for a page whose URL ends like this.

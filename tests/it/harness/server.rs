@@ -41,6 +41,8 @@ impl Server {
                 ("ENSURED_ADMIN_TOKEN", ADMIN_TOKEN),
                 ("ENSURED_LISTEN", "127.0.0.1:0"),
                 ("ENSURED_AWS_PATIENCE", "3s"),
+                // So that a slow machine is not taken for an AWS that is down.
+                ("ENSURED_FALLBACK_AFTER", "1m"),
                 // Tests run the reconciler themselves.
                 ("ENSURED_RECONCILE_INTERVAL", "1h"),
             ]);
@@ -72,6 +74,10 @@ impl Server {
     /// Runs a server that must fail to start, and gives what it said.
     pub async fn refuses_to_start(ground: &Ground, env: &[(&str, &str)]) -> String {
         super::run(Self::command(ground, env)).await.exits(1).stderr
+    }
+
+    pub async fn gets_ready(&self) {
+        eventually("/readyz", async || (self.get("/readyz").await.status == 200).then_some(())).await;
     }
 
     pub async fn has_waiters(&self, count: usize) {
