@@ -83,9 +83,7 @@ async fn renaming_a_key_and_replacing_keep_the_dependency(program: &'static str)
     tf.write(&role_module("a", "for_each = toset([\"new\"])"));
     tf.apply().await.ok();
     let second = holders().await;
-    tf.run("apply -auto-approve -replace=module.role[\"new\"].module.resource.terraform_data.dependency")
-        .await
-        .ok();
+    tf.run("apply -auto-approve -replace=module.role[\"new\"].terraform_data.dependency").await.ok();
     let third = holders().await;
 
     assert!(

@@ -1,32 +1,14 @@
-module "resource" {
-  source = "../resource"
+locals {
+  resource = {
+    kind   = "ecr_repository"
+    name   = var.name
+    region = var.region
 
-  kind   = "ecr_repository"
-  name   = var.name
-  region = var.region
-
-  spec = {
-    image_tag_mutability = var.image_tag_mutability
-    scan_on_push         = var.image_scanning_configuration == null ? null : var.image_scanning_configuration.scan_on_push
-    lifecycle_policy     = var.lifecycle_policy
-    tags                 = var.tags
+    spec = {
+      image_tag_mutability = var.image_tag_mutability
+      scan_on_push         = var.image_scanning_configuration == null ? null : var.image_scanning_configuration.scan_on_push
+      lifecycle_policy     = var.lifecycle_policy
+      tags                 = var.tags
+    }
   }
-
-  url                = var.url
-  token              = var.token
-  consumer           = var.consumer
-  via                = var.via
-  account            = var.account
-  source_labels      = var.source_labels
-  wait               = var.wait
-  refresh            = var.refresh
-  ignore_warnings    = var.ignore_warnings
-  timeout            = var.timeout
-  retries            = var.retries
-  ca_cert_pem        = var.ca_cert_pem
-  spec_version       = var.spec_version
-  remove             = var.remove
-  blueprint          = var.blueprint
-  take_over          = var.take_over
-  create_during_plan = var.create_during_plan
 }

@@ -1,14 +1,16 @@
 output "arn" {
   description = "The repository's ARN, known while planning."
-  value       = module.resource.arn
+  value       = local.arn
+  depends_on  = [data.http.ensure]
 }
 
 output "name" {
   description = "The repository's name."
-  value       = module.resource.name
+  value       = local.name
+  depends_on  = [data.http.ensure]
 }
 
 output "repository_url" {
   description = "Where to push and pull."
-  value       = try(coalesce(module.resource.planned_outputs.repository_url), module.resource.outputs.repository_url, null)
+  value       = try(coalesce(local.planned.resource.outputs.repository_url), local.ensured.resource.outputs.repository_url, null)
 }

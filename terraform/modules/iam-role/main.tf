@@ -1,35 +1,17 @@
-module "resource" {
-  source = "../resource"
+locals {
+  resource = {
+    kind = "iam_role"
+    name = var.name
 
-  kind = "iam_role"
-  name = var.name
-
-  spec = {
-    assume_role_policy   = var.assume_role_policy
-    path                 = var.path
-    description          = var.description
-    max_session_duration = var.max_session_duration
-    permissions_boundary = var.permissions_boundary
-    inline_policies      = merge(var.inline_policies, { for inline in var.inline_policy : inline.name => inline.policy })
-    managed_policy_arns  = var.managed_policy_arns
-    tags                 = var.tags
+    spec = {
+      assume_role_policy   = var.assume_role_policy
+      path                 = var.path
+      description          = var.description
+      max_session_duration = var.max_session_duration
+      permissions_boundary = var.permissions_boundary
+      inline_policies      = merge(var.inline_policies, { for inline in var.inline_policy : inline.name => inline.policy })
+      managed_policy_arns  = var.managed_policy_arns
+      tags                 = var.tags
+    }
   }
-
-  url                = var.url
-  token              = var.token
-  consumer           = var.consumer
-  via                = var.via
-  account            = var.account
-  source_labels      = var.source_labels
-  wait               = var.wait
-  refresh            = var.refresh
-  ignore_warnings    = var.ignore_warnings
-  timeout            = var.timeout
-  retries            = var.retries
-  ca_cert_pem        = var.ca_cert_pem
-  spec_version       = var.spec_version
-  remove             = var.remove
-  blueprint          = var.blueprint
-  take_over          = var.take_over
-  create_during_plan = var.create_during_plan
 }

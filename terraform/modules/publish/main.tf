@@ -1,25 +1,13 @@
-module "resource" {
-  source = "../resource"
+locals {
+  resource = {
+    kind = "published"
+    name = var.name
 
-  kind      = "published"
-  name      = var.name
-  take_over = var.take_over
-
-  spec = {
-    outputs    = var.outputs
-    ready_when = var.ready_when
+    spec = {
+      outputs    = var.outputs
+      ready_when = var.ready_when
+    }
   }
 
-  url             = var.url
-  token           = var.token
-  consumer        = var.consumer
-  via             = var.via
-  account         = var.account
-  source_labels   = var.source_labels
-  wait            = var.wait
-  refresh         = var.refresh
-  ignore_warnings = var.ignore_warnings
-  timeout         = var.timeout
-  retries         = var.retries
-  ca_cert_pem     = var.ca_cert_pem
+  options = { take_over = var.take_over }
 }

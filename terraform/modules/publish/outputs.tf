@@ -1,4 +1,5 @@
 output "name" {
   description = "The published name."
-  value       = module.resource.name
+  value       = local.name
+  depends_on  = [data.http.ensure]
 }

@@ -1,10 +1,3 @@
-locals {
-  arn = local.expected_arn != null ? local.expected_arn : local.ensured_arn
-
-  # IAM keeps the first spelling of a name, and AWS chooses a service-linked role's. The ARN has both.
-  name = try(regex("^arn:[^:]*:iam::[0-9]*:(?:oidc-provider/|.*/)(.+)$", local.arn)[0], trimspace(var.name))
-}
-
 output "arn" {
   description = "The resource's ARN. It is known while planning, except for a service-linked role that does not exist yet."
   value       = local.arn

@@ -35,3 +35,13 @@ variable "create_during_plan" {
   default     = false
   nullable    = false
 }
+
+locals {
+  options = {
+    spec_version       = var.spec_version
+    remove             = var.remove
+    blueprint          = var.blueprint
+    take_over          = var.take_over
+    create_during_plan = var.create_during_plan
+  }
+}

@@ -1,9 +1,11 @@
 output "outputs" {
   description = "The values, known while planning, so that they can configure a provider."
-  value       = module.resource.planned_outputs
+  value       = try(local.planned.resource.outputs, {})
+  depends_on  = [data.http.ensure]
 }
 
 output "arn" {
   description = "A cloud resource's ARN."
-  value       = module.resource.arn
+  value       = local.arn
+  depends_on  = [data.http.ensure]
 }

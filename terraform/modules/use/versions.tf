@@ -1,3 +1,1 @@
-terraform {
-  required_version = ">= 1.6"
-}
+../resource/versions.tf
