@@ -4,13 +4,13 @@ use chrono::{DateTime, Utc};
 
 use super::access::Permission;
 use super::account::Account;
-use super::error::{Code, Error};
+use super::error::Error;
 use super::ledger::{Declaration, Disagreement, Ledger};
 use super::record::{Action, Change, Dependency, Observation, Origin, Record, Status, Warning};
 use super::request::Request;
 use super::schema::{Life, Outputs, Rules, Schema, Subject};
 use super::values::Values;
-use super::{publish, steps};
+use super::{merge, publish, steps};
 
 const MAX_HOLDERS: usize = 1000;
 
@@ -121,8 +121,8 @@ pub fn decide(situation: &Situation, request: &Request) -> Result<Decision, Refu
     if situation.schema().life == Life::Published {
         publish::decide(situation, request, &mut decision)?;
     } else {
-        check_immutable(situation, request)?;
-        merge(situation, request, &mut decision)?;
+        merge::check_immutable(situation, request)?;
+        merge::merge(situation, request, &mut decision)?;
         steps::decide(situation, request, &mut decision)?;
     }
     let joins = situation.dependency.is_none_or(|before| {
@@ -136,7 +136,7 @@ pub fn decide(situation: &Situation, request: &Request) -> Result<Decision, Refu
     Ok(decision)
 }
 
-/// Records the dependency and its holder, as a user until [`set_declaration`] says more.
+/// Records the dependency and its holder, as a user until [`merge::set_declaration`] says more.
 fn hold(situation: &Situation, request: &Request, decision: &mut Decision) -> Result<(), Error> {
     if situation.dependency.is_none() {
         decision.ledger.users += 1;
@@ -155,117 +155,6 @@ fn hold(situation: &Situation, request: &Request, decision: &mut Decision) -> Re
         decision.dependency.source = request.source.clone();
     }
     Ok(())
-}
-
-pub(super) fn set_declaration(
-    situation: &Situation,
-    new: &Declaration,
-    decision: &mut Decision,
-) -> Result<(), Refusal> {
-    let same = |key: &str, a: &_, b: &_| situation.schema().same(key, a, b, &situation.account.partition);
-    decision.ledger.declare(situation.earlier(), new, same).map_err(Refusal::Disagreement)?;
-    if decision.dependency.declaration.replace(new.clone()).is_none() {
-        decision.ledger.users -= 1;
-    }
-    Ok(())
-}
-
-pub(super) fn repeats(situation: &Situation, new: &Declaration) -> bool {
-    situation.earlier().is_some_and(|earlier| {
-        (earlier.version, &earlier.blueprint) == (new.version, &new.blueprint)
-            && earlier.values.same(&new.values, situation.schema(), &situation.account.partition)
-    })
-}
-
-/// Runs before merging, so that two paths are reported as what they are and not as a disagreement.
-fn check_immutable(situation: &Situation, request: &Request) -> Result<(), Error> {
-    let (Some(new), Some(seen)) = (&request.declaration, situation.observation) else { return Ok(()) };
-    if repeats(situation, new) {
-        return Ok(());
-    }
-    let schema = situation.schema();
-    let outranked = |key: &str| {
-        let winner = situation.record.and_then(|record| record.ledger.winner(key));
-        winner.is_some_and(|winner| winner.version > new.version && winner.wanted)
-    };
-    let fixed =
-        new.values.iter().filter(|(key, _)| schema.has(key, |field| field.immutable) && !outranked(key));
-    let mut changes = fixed.filter_map(|(key, entry)| {
-        Change::towards(schema, key, entry, &seen.values, &situation.account.partition)
-    });
-    changes.next().map_or(Ok(()), |change| {
-        let (field, from, to) =
-            (&change.field, super::words::show(&change.from), super::words::show(&change.to));
-        let why = format!(
-            "`{field}` of {} is {from} and cannot become {to}: AWS would have to replace the resource. \
-             Declare the present value, leave the field out, or choose another name.",
-            request.identity
-        );
-        Err(Code::ImmutableField.because(why).with("field", field).with("differences", [&change]))
-    })
-}
-
-fn merge(situation: &Situation, request: &Request, decision: &mut Decision) -> Result<(), Refusal> {
-    // A plan may not know its holder, so one holder is taken to be its own.
-    let has_other_holder = decision.dependency.holders.len() > 1;
-    match (&request.declaration, situation.earlier()) {
-        (None, Some(earlier)) if !has_other_holder => {
-            decision.ledger.release(earlier, situation.now);
-            decision.ledger.users += 1;
-            decision.dependency.declaration = None;
-        }
-        (None, _) => {}
-        (Some(new), Some(earlier)) if new.version < earlier.version => {
-            let (dependent, sent, kept) = (&request.dependent, new.version, earlier.version);
-            let message = format!(
-                "{dependent} has already declared version {kept} of {}, so version {sent} is ignored. \
-                 Upgrade this branch, or send a version above {kept} to go back.",
-                request.identity
-            );
-            decision.warn("behind", message);
-        }
-        (Some(new), earlier) => {
-            if !repeats(situation, new) {
-                set_declaration(situation, new, decision)?;
-                if earlier.is_some() && has_other_holder {
-                    let message = format!(
-                        "{} uses {} from more than one module, and this spec replaces the other's. \
-                         Give each use its own `via`.",
-                        request.dependent, request.identity
-                    );
-                    decision.warn("shared_via", message);
-                }
-            }
-            warn_if_behind(situation, request, new, decision);
-        }
-    }
-    Ok(())
-}
-
-fn warn_if_behind(situation: &Situation, request: &Request, new: &Declaration, decision: &mut Decision) {
-    let mut leading = new.version;
-    let mut overruled = Vec::new();
-    for (key, entry) in new.values.iter() {
-        if let Some(winner) = decision.ledger.winner(key).filter(|winner| winner.version > new.version) {
-            leading = leading.max(winner.version);
-            if !situation.schema().same(key, &entry.value, &winner.entry.value, &situation.account.partition)
-            {
-                overruled.push(entry.address.as_str());
-            }
-        }
-    }
-    if leading > new.version {
-        let effect = if overruled.is_empty() {
-            String::new()
-        } else {
-            format!(", and overrules {}", overruled.join(", "))
-        };
-        let message = format!(
-            "Version {leading} of {} is in force{effect}. This request is at version {}; upgrade when you can.",
-            request.identity, new.version
-        );
-        decision.warn("behind", message);
-    }
 }
 
 /// Permissions follow the effect. A blueprint's grant is the service's to check.

@@ -45,6 +45,9 @@ struct Held {
     entry: Entry,
     version: i32,
     since: DateTime<Utc>,
+    /// What lower versions declared when they left. Coming back with it is no news, as `-replace` does just that.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    outranked: BTreeMap<i32, Value>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -144,7 +147,14 @@ impl Ledger {
             let is_news = live.all(|(version, claim)| {
                 *version <= new.version && !same(key, &claim.entry.value, &entry.value)
             });
-            if self.held.get(key).is_some_and(|held| new.version >= held.version || is_news) {
+            let returns = |held: &Held| {
+                held.outranked.get(&new.version).is_some_and(|old| same(key, old, &entry.value))
+            };
+            if self
+                .held
+                .get(key)
+                .is_some_and(|held| new.version >= held.version || (is_news && !returns(held)))
+            {
                 self.held.remove(key);
             }
         }
@@ -175,9 +185,13 @@ impl Ledger {
 
     /// Ends a declaration and leaves the spec in force as it was.
     pub fn release(&mut self, declaration: &Declaration, now: DateTime<Utc>) {
-        let to_hold = |(key, _): (&String, &Entry)| {
-            let winner = self.winner(key)?;
-            Some((key.clone(), Held { entry: winner.entry.clone(), version: winner.version, since: now }))
+        let to_hold = |(key, own): (&String, &Entry)| {
+            let InForce { entry, version, .. } = self.winner(key)?;
+            let mut outranked = self.held.get(key).map(|held| held.outranked.clone()).unwrap_or_default();
+            if declaration.version < version {
+                outranked.insert(declaration.version, own.value.clone());
+            }
+            Some((key.clone(), Held { entry: entry.clone(), version, since: now, outranked }))
         };
         let winners: Vec<(String, Held)> = declaration.values.iter().filter_map(to_hold).collect();
         self.withdraw(declaration);

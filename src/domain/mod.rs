@@ -9,6 +9,7 @@ pub mod guardrail;
 pub mod identity;
 pub mod input;
 pub mod ledger;
+mod merge;
 pub mod order;
 pub mod policy;
 pub mod probe;

@@ -1,8 +1,9 @@
 //! The rules for a resource that is only a record: one publisher writes, and others read.
 
-use super::decide::{Decision, Refusal, Situation, repeats, set_declaration};
+use super::decide::{Decision, Refusal, Situation};
 use super::error::Code;
 use super::ledger::Ledger;
+use super::merge::{repeats, set_declaration};
 use super::record::{Action, Change, Status};
 use super::request::Request;
 
@@ -22,7 +23,7 @@ pub(super) fn decide(
         }
         return match situation.record.map(|record| record.status) {
             None => Err(Code::NotFound.because(format!(
-                "{identity} has no publisher yet. Apply it first, or set `wait`. To publish, send at least one output; \
+                "{identity} has no publisher yet. Apply it first, or set or raise `wait`. To publish, send at least one output; \
                  for a cloud resource, set `kind`."
             ))),
             Some(Status::Pending) => {

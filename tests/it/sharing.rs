@@ -107,6 +107,27 @@ async fn a_released_value_holds_until_someone_declares_something_new() {
 }
 
 #[tokio::test]
+async fn leaving_and_returning_rolls_nothing_back_and_a_real_step_back_warns() {
+    let w = World::new().await;
+    let old = with_policies("b", &["admin"]);
+    w.ensure(&old).await.ok();
+    w.ensure(
+        &at(2, role("a", json!({"description": "two"}))).and(json!({"remove": ["inline_policies.admin"]})),
+    )
+    .await
+    .ok();
+    w.release(&user("a")).await.ok();
+
+    w.release(&old).await.ok();
+    assert_eq!(w.ensure(&old).await.does("join")["warnings"].each("code"), ["behind"]);
+    assert_eq!(w.aws.inline_names("shared").await, NONE);
+
+    let back = w.ensure(&role("b", json!({"description": "one"}))).await.does("update");
+    assert_eq!(back["warnings"].each("code"), ["rolls_back", "behind"]);
+    assert_mentions(back["warnings"][0]["message"].text(), &["for description."]);
+}
+
+#[tokio::test]
 async fn what_the_registry_found_stays_through_take_over_and_release() {
     let w = World::new().await;
     w.aws.make_role("shared", trust()).await;
