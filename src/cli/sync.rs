@@ -60,7 +60,7 @@ pub async fn sync(client: &Client, sync: Sync) -> Result<()> {
     let synced: Synced = client.post("/v1/sync", body).await?;
     ensure!(
         is_vouched_for || (shows_something && synced.released.is_empty()),
-        "this state has no ensured module of {consumer}'s, so it may be from another folder or workspace. If it is the right one, add --allow-empty"
+        "this state has no ensured module, so it may be another consumer's or an empty workspace. If it is {consumer}'s, add --allow-empty"
     );
     client.show(&synced, |synced| {
         let verb = if synced.dry_run { "would release" } else { "released" };

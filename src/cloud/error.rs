@@ -138,6 +138,9 @@ impl From<CloudError> for Error {
             | "UnrecognizedClientException" => {
                 "AWS does not accept the service's credentials; give `ensured serve` valid ones.".to_owned()
             }
+            "LimitExceeded" | "LimitExceededException" => {
+                "Ask AWS to raise the quota, or make room under it.".to_owned()
+            }
             _ => "Correct the spec, or what it refers to, and try again.".to_owned(),
         };
         match fault {

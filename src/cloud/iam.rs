@@ -3,10 +3,11 @@
 use aws_sdk_iam::primitives::DateTime;
 use aws_sdk_iam::types::{Role, Tag};
 use serde_json::{Value, json};
+use unicode_normalization::UnicodeNormalization;
 
 use super::{Outcome, Session, tags};
 use crate::domain::account::Account;
-use crate::domain::identity::check_ascii;
+use crate::domain::identity::{Arn, check_ascii};
 use crate::domain::record::Observation;
 use crate::domain::schema::{CloudUser, Field, Outputs, Schema};
 use crate::domain::values::Values;
@@ -43,7 +44,8 @@ pub fn read_path(typed: &Value) -> Result<Value, String> {
 }
 
 fn read_description(typed: &Value) -> Result<Value, String> {
-    let text = input::text(typed)?;
+    // IAM takes an accented letter only as one character, and macOS may give it as two.
+    let text: String = input::text(typed)?.nfc().collect();
     policy::check_latin1(&text)?;
     if text.chars().any(|c| ('\u{7f}'..='\u{a0}').contains(&c)) {
         return Err("holds a no-break space or a control character; use a plain space.".into());
@@ -113,10 +115,16 @@ pub async fn roles_under(aws: &Session, path: &str) -> Outcome<Vec<Role>> {
 
 /// IAM deletes a principal that roles trust without a word, and they stop working for good.
 pub async fn roles_trusting(aws: &Session, arn: &str) -> Outcome<Vec<CloudUser>> {
+    // A trusted session names its role without the path.
+    let as_role = |text: &str| {
+        Arn::parse(text).and_then(|arn| Some((arn.account.to_owned(), arn.role_name()?.to_lowercase())))
+    };
+    let is_meant = |name: &str| {
+        name.eq_ignore_ascii_case(arn) || (as_role(name).is_some() && as_role(name) == as_role(arn))
+    };
     let trusts = |role: &Role| {
         let document = role.assume_role_policy_document().map(decode).unwrap_or_default();
-        role.arn != arn
-            && policy::trust::trusted(&document).iter().any(|trusted| trusted.name.eq_ignore_ascii_case(arn))
+        role.arn != arn && policy::trust::trusted(&document).iter().any(|trusted| is_meant(&trusted.name))
     };
     let roles = roles_under(aws, "/").await?.into_iter().filter(trusts);
     Ok(roles.map(|role| CloudUser::new("iam_role", role.role_name)).collect())

@@ -74,6 +74,13 @@ impl Grant {
             if typed.len() > MAX_GLOBS {
                 return Err(Error::invalid(field, format!("has more than {MAX_GLOBS} globs.")));
             }
+            if let Some(glob) = typed.iter().find(|glob| glob.contains(',')) {
+                let why = format!(
+                    "`{}` holds a comma. Give each glob by itself; `?` matches a comma.",
+                    words::shorten(glob, 80)
+                );
+                return Err(Error::invalid(field, why));
+            }
             typed.iter().map(|glob| identity::label(field, glob)).collect::<Result<Vec<_>>>()
         };
         let grant = Self {

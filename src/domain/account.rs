@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 
+use super::error::{Error, Result};
 use super::guardrail::Guardrails;
 use super::identity::Arn;
 use super::schema::CloudUser;
@@ -34,8 +35,7 @@ impl Account {
     /// From the ARN that STS reports for the service's credentials.
     pub fn of_caller(caller_arn: &str, guardrails: Guardrails, quotas: Quotas) -> Option<Self> {
         let arn = Arn::parse(caller_arn)?;
-        let session_role = arn.resource.strip_prefix("assumed-role/").and_then(|rest| rest.split('/').next());
-        let role = session_role.map(|name| CloudUser::new("iam_role", name));
+        let role = arn.role_name().map(|name| CloudUser::new("iam_role", name));
         let own_identity = role.or_else(|| Some(CloudUser::new("iam_user", arn.iam_name("user")?)));
         Some(Self {
             id: arn.account.to_owned(),
@@ -48,6 +48,19 @@ impl Account {
 
     pub fn arn(&self, service: &str, region: Option<&str>, resource: &str) -> String {
         format!("arn:{}:{service}:{}:{}:{resource}", self.partition, region.unwrap_or_default(), self.id)
+    }
+
+    /// Credentials work in one partition only, and another's region would look like an outage.
+    pub fn check_region(&self, region: &str) -> Result<()> {
+        let apart = [("aws-cn", "cn-"), ("aws-us-gov", "us-gov-")];
+        if apart.iter().all(|(partition, start)| (self.partition == *partition) == region.starts_with(start))
+        {
+            return Ok(());
+        }
+        Err(Error::invalid(
+            "region",
+            format!("{region} is not in the account's partition, `{}`.", self.partition),
+        ))
     }
 
     pub fn acts_as(&self, kind: &str, name: &str) -> bool {

@@ -185,6 +185,11 @@ impl<'a> Arn<'a> {
     pub fn iam_name(&self, resource_type: &str) -> Option<&'a str> {
         self.iam(resource_type)?.rsplit('/').next().filter(|name| !name.is_empty())
     }
+
+    /// The role that this is, or that this is a session of.
+    pub fn role_name(&self) -> Option<&'a str> {
+        self.iam_name("role").or_else(|| self.resource.strip_prefix("assumed-role/")?.split('/').next())
+    }
 }
 
 pub fn is_account_id(text: &str) -> bool {

@@ -14,7 +14,8 @@ pub const MAX_NESTING: usize = 32;
 
 /// Refuses what a plain parser would lose in silence: a duplicate key, or a number's last digits.
 pub fn parse(bytes: &[u8]) -> Result<Value, String> {
-    let mut parser = serde_json::Deserializer::from_slice(bytes);
+    let mut parser =
+        serde_json::Deserializer::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes));
     let value = de::DeserializeSeed::deserialize(Strict { depth: 0 }, &mut parser);
     value.and_then(|value| parser.end().map(|()| value)).map_err(|error| error.to_string())
 }
@@ -128,6 +129,16 @@ pub mod lenient {
 
     pub fn text<'de, D: Deserializer<'de>>(source: D) -> Result<Option<String>, D::Error> {
         through(source, super::text)
+    }
+
+    /// For a member whose absence means "all", so that an unset shell variable does not.
+    pub fn text_unless_empty<'de, D: Deserializer<'de>>(source: D) -> Result<Option<String>, D::Error> {
+        match Value::deserialize(source)? {
+            value if value == "" => {
+                Err(de::Error::custom("is empty. Give a value, or leave it out to mean all."))
+            }
+            value => text(value).map_err(de::Error::custom),
+        }
     }
 
     pub fn required_text<'de, D: Deserializer<'de>>(source: D) -> Result<String, D::Error> {

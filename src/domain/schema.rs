@@ -8,7 +8,7 @@ use super::account::Account;
 use super::error::Result;
 use super::identity::{Arn, Identity};
 use super::policy;
-use super::record::{Change, Warning};
+use super::record::{Change, Observation, Warning};
 use super::values::Values;
 
 pub type Outputs = Map<String, Value>;
@@ -196,6 +196,16 @@ pub trait Rules: Send + Sync {
 
     /// The name of the resource that `arn` stands for, if it is of this kind.
     fn name_in(&self, _arn: &Arn) -> Option<String> {
+        None
+    }
+
+    /// Checks what only the typed spec shows, before its values are cleaned.
+    fn check_typed(&self, _account: &Account, _spec: &Value) -> Result<()> {
+        Ok(())
+    }
+
+    /// The same object as another kind names it.
+    fn alias(&self, _seen: &Observation) -> Option<Reference> {
         None
     }
 

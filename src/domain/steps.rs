@@ -47,8 +47,9 @@ fn create(situation: &Situation, request: &Request, decision: &mut Decision) -> 
             [] => "Send a `spec`, even `{}`, to create it".to_owned(),
             fields => format!("Add `{}` to `spec` to create it", fields.join("`, `")),
         };
-        let why =
-            format!("{identity} does not exist. {cure}, or set `wait` if another consumer is about to.");
+        let why = format!(
+            "{identity} does not exist. {cure}, or set or raise `wait` if another consumer is about to."
+        );
         return Err(Code::NotFound.because(why));
     }
     let parts = spec.iter().filter(|(key, _)| schema.has(key, Field::is_part));
@@ -72,7 +73,7 @@ fn recognise(
     match situation.record {
         Some(record) if record.recognises(situation.schema(), seen) => {
             if record.status == Status::Pending && !declares {
-                let why = format!("{identity} is still being created. Try again, or set `wait`.");
+                let why = format!("{identity} is still being created. Try again, or set or raise `wait`.");
                 return Err(Code::NotReady.because(why));
             }
             if record.status == Status::Pending {

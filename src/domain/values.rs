@@ -113,6 +113,9 @@ impl Values {
         };
         match field.shape {
             Shape::Setting => self.declare(schema, name, (field.read)(value).map_err(at(name))?),
+            Shape::Set if value.as_str().is_some_and(|text| text.contains(',')) => {
+                return Err(at(name)("is one text with a comma. Write a list, as in [\"a\", \"b\"].".into()));
+            }
             Shape::Set => {
                 for member in input::as_list(value).iter().filter(|member| !member.is_null()) {
                     let member = (field.read)(member).map_err(at(name))?;

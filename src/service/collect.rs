@@ -11,7 +11,7 @@ use super::{Service, digest, save};
 use crate::domain::access::Caller;
 use crate::domain::error::{Error, Result};
 use crate::domain::identity::Identity;
-use crate::domain::record::{Change, Status};
+use crate::domain::record::{Change, MARKER_TAG, Status};
 use crate::domain::retire;
 use crate::store::{Claim, Entry, Event, Snapshot};
 
@@ -34,10 +34,16 @@ impl Service {
             |since: Option<DateTime<Utc>>| since.zip(cutoff).is_some_and(|(since, cutoff)| since <= cutoff);
         let is_due = digest.collectable && is_past(entry.unused_since);
         let never_came = record.status == Status::Pending && entry.seen().is_none();
+        // Terraform takes the tag off when it imports a resource, so someone else may manage it now.
+        let is_untagged = !digest.replaced && entry.seen().is_some_and(|seen| seen.marker != Some(record.id));
 
         match entry.seen().and_then(|seen| seen.last_used) {
             _ if record.status == Status::Deleting => self.remove_or_keep(&claim, &located, snapshot).await,
             _ if never_came => self.give_up_create(&claim, &snapshot, entry).await,
+            _ if is_due && is_untagged => {
+                let why = format!("Nothing depends on it, but someone has taken its tag `{MARKER_TAG}` off.");
+                self.keep(&claim, entry.clone(), record.status, &why).await
+            }
             Some(used) if is_due && !is_past(Some(used)) => {
                 let why = format!("Nothing depends on it, but AWS saw it used on {}.", used.date_naive());
                 self.keep(&claim, entry.clone(), record.status, &why).await

@@ -11,7 +11,7 @@ use crate::cloud::{OrMissing, kinds};
 use crate::domain::access::{Caller, Permission};
 use crate::domain::error::{Code, Error, Result};
 use crate::domain::identity::Identity;
-use crate::domain::record::{Change, Origin, Status};
+use crate::domain::record::{Change, Observation, Origin, Status};
 use crate::domain::{retire, words};
 use crate::store::{Claim, Entry, Event, Snapshot};
 use crate::wire::{Deleted, Resource};
@@ -139,6 +139,7 @@ impl Service {
             return Err(Code::DeletionsPaused.because(why));
         }
         located.kind.protect(&located.account, &identity.name)?;
+        self.check_alias(located, &seen).await?;
         let aws = self.aws(identity, &located.account, Some(claim)).await?;
         let held_by = |what: &str, names: Vec<String>, total: usize| {
             let why = format!(
@@ -189,6 +190,21 @@ impl Service {
                 Err(error)
             }
         }
+    }
+
+    /// One object can be on record under two kinds, and the dependents of either keep it.
+    async fn check_alias(&self, located: &Located, seen: &Observation) -> Result<()> {
+        let (identity, names) = (&located.identity, Vec::from_iter(located.kind.alias(seen)));
+        for alias in self.resolve(identity, &located.account, names).await? {
+            let snapshot = self.store.snapshot(&alias.key, None).await?;
+            if snapshot.record().is_some_and(|record| record.ledger.dependents() > 0)
+                || !self.store.referrers(&alias.key).await?.is_empty()
+            {
+                let why = format!("{identity} is also {alias}, which has dependents. Release them first.");
+                return Err(Code::InUse.because(why));
+            }
+        }
+        Ok(())
     }
 
     /// Gives up on a deletion, and says why in the resource's note and history.

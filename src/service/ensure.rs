@@ -79,10 +79,10 @@ impl Service {
                 return self.answer(job, &snapshot, decision).await;
             }
             // A caller who may not act should not get to hold up those who may.
-            job.caller.require(
-                decision.needs.min(Permission::Use),
-                format_args!("{} {}", decision.action, job.request.identity),
-            )?;
+            if job.caller.grant.permission < Permission::Use {
+                job.caller
+                    .require(decision.needs, format_args!("{} {}", decision.action, job.request.identity))?;
+            }
         }
         let job = job.clone();
         self.detached(|service| async move {

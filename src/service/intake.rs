@@ -63,12 +63,15 @@ impl Service {
             refresh: body.refresh,
             source: body.source,
         };
-        self.job(caller, request).await
+        let job = self.job(caller, request).await?;
+        kind.check_typed(&job.account, &body.spec)?;
+        Ok(job)
     }
 
     pub(super) async fn job(self: &Arc<Self>, caller: Arc<Caller>, request: Request) -> Result<Job> {
         let kind = kinds::find(&request.identity.kind)?;
         let account = self.account(kind, &request.identity.account).await?;
+        request.identity.region.as_deref().map_or(Ok(()), |region| account.check_region(region))?;
         check_declaration(kind, &account, &request)?;
         Ok(Job { caller, request, kind, account })
     }

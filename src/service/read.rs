@@ -9,7 +9,7 @@ use super::observe::Located;
 use crate::cloud::kinds;
 use crate::domain::access::Caller;
 use crate::domain::error::{Code, Error, Result};
-use crate::domain::identity::Identity;
+use crate::domain::identity::{Identity, read_region};
 use crate::domain::record::{Origin, Record, Status};
 use crate::domain::request::read_wait;
 use crate::domain::schema::Schema;
@@ -53,7 +53,7 @@ impl Service {
     async fn registered(&self, identity: &Identity, must_be_ready: bool) -> Result<Entry> {
         let absent = || {
             Code::NotFound
-                .because(format!("{identity} is not in the registry. Check the name with `ensured list`, ensure it first, or set `wait`."))
+                .because(format!("{identity} is not in the registry. Check the name with `ensured list`, ensure it first, or set or raise `wait`."))
         };
         let entry = self.store.snapshot(&identity.key, None).await?.entry.ok_or_else(absent)?;
         match entry.record.status {
@@ -117,9 +117,19 @@ impl Service {
     }
 
     pub async fn resources(&self, caller: &Caller, query: &ResourceQuery) -> Result<Page<ResourceItem>> {
-        query.kind.as_deref().map(kinds::find).transpose()?;
-        query.account.as_deref().map(|account| self.connection(account)).transpose()?;
-        self.store.resources(query, self.view(caller)).await
+        let clean = ResourceQuery {
+            kind: query
+                .kind
+                .as_deref()
+                .map(kinds::find)
+                .transpose()?
+                .map(|kind| kind.schema().kind.to_owned()),
+            account: query.account.as_ref().map(|account| account.trim().to_lowercase()),
+            region: query.region.as_deref().map(read_region).transpose()?,
+            ..query.clone()
+        };
+        clean.account.as_deref().map(|account| self.connection(account)).transpose()?;
+        self.store.resources(&clean, self.view(caller)).await
     }
 
     /// Observes a resource now, so that its detail is current.

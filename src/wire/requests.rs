@@ -69,7 +69,7 @@ pub struct EnsureBody {
 
 /// Names one dependency, or one holder of it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, expecting = "an object with a kind and a name")]
 pub struct ReleaseBody {
     /// Required, except in a sync's `keep`.
     #[serde(default, deserialize_with = "lenient::text")]
@@ -85,7 +85,7 @@ pub struct ReleaseBody {
     #[serde(default, deserialize_with = "lenient::text")]
     pub via: Option<String>,
     /// Without it, the whole dependency is meant.
-    #[serde(default, deserialize_with = "lenient::text")]
+    #[serde(default, deserialize_with = "lenient::text_unless_empty")]
     pub holder: Option<String>,
 }
 

@@ -88,9 +88,11 @@ async fn arns_use_the_accounts_partition() {
     );
     let w = World::on(ground, &[]).await;
 
-    let planned =
-        w.plan(&request("a", "ecr_repository", "app", json!({}))).await.ok()["resource"]["outputs"].take();
+    let ask = |region| request("a", "ecr_repository", "app", json!({})).and(json!({"region": region}));
 
+    let planned = w.plan(&ask("cn-north-1")).await.ok()["resource"]["outputs"].take();
+
+    assert_mentions(&w.plan(&ask("eu-west-1")).await.refused(422, "invalid_request"), &["partition"]);
     assert!(
         planned["arn"].text().starts_with("arn:aws-cn:ecr:")
             && planned["repository_url"].text().ends_with(".com.cn/app")

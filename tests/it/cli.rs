@@ -77,6 +77,19 @@ async fn a_failure_names_its_cause() {
 }
 
 #[tokio::test]
+async fn a_lookup_of_what_has_vanished_fails() {
+    let w = World::new().await;
+    w.ensure(&role("a", json!({}))).await.ok();
+    w.aws.delete_role("shared").await;
+    w.reconcile().await;
+
+    assert_mentions(
+        &w.cli(&["lookup", "iam_role/shared"]).await.exits(3).stderr,
+        &["iam_role shared is missing"],
+    );
+}
+
+#[tokio::test]
 async fn other_peoples_text_cannot_steer_the_terminal() {
     let w = World::new().await;
     let (hostile, reversed) = ("\u{1b}]0;owned\u{7}\u{9b}2J\rx", "a\u{202e}b");

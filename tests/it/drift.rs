@@ -207,6 +207,20 @@ async fn a_role_that_aws_saw_used_is_kept_and_flagged() {
 }
 
 #[tokio::test]
+async fn a_role_whose_tag_was_taken_off_is_kept_until_someone_deletes_it() {
+    let w = World::new().await;
+    let made = w.ensure(&reader()).await.ok();
+    w.aws.iam("UntagRole", json!({"RoleName": "shared", "TagKeys.member.1": "ensured:id"})).await;
+    w.release(&reader()).await.ok();
+
+    w.collect().await;
+
+    assert_eq!(w.aws.role_names().await, ["shared"]);
+    assert_mentions(w.detail(&made).await["note"].text(), &["ensured:id"]);
+    assert_eq!(w.delete(&made).await.ok()["removed_from_cloud"], true);
+}
+
+#[tokio::test]
 async fn a_released_part_is_collected_unless_a_user_without_a_spec_remains() {
     let w = World::new().await;
     let b = role("b", json!({"inline_policies": {"write": allowing("s3:PutObject")}}));

@@ -17,6 +17,8 @@ async fn typed_forms_mean_the_same_as_the_clean_one() {
         json!({"assume_role_policy": trust().to_string()}),
         json!({"assume_role_policy": crlf}),
         json!({"assume_role_policy": hcl_nulls}),
+        json!({"assume_role_policy": format!("\u{feff}{}", trust())}),
+        json!({"description": "Ro\u{302}le partage\u{301}"}),
         json!({"max_session_duration": "7200"}),
         json!({"max_session_duration": 7200.0}),
         json!({"tags": {"n": 7, "on": true, "unset": null}}),
@@ -40,6 +42,35 @@ async fn typed_forms_mean_the_same_as_the_clean_one() {
         .bearer_auth(&w.token)
         .header("content-type", "application/x-www-form-urlencoded");
     Reply::to(as_curl_sends_it.body(role("a", clean).to_string())).await.does("none");
+}
+
+#[tokio::test]
+async fn filters_take_the_spellings_that_requests_take() {
+    let w = World::new().await;
+    w.ensure(&request("a", "log_group", "/app", json!({}))).await.ok();
+
+    assert_eq!(
+        w.items("/v1/resources?region=US-EAST-1&account=Default&kind=log_group+").await.each("name"),
+        ["/app"]
+    );
+    assert_mentions(
+        &w.get("/v1/resources?region=us-east").await.refused(422, "invalid_request"),
+        &["not a region"],
+    );
+}
+
+#[tokio::test]
+async fn an_empty_holder_does_not_release_every_holder() {
+    let w = World::new().await;
+    w.ensure(&role("a", json!({})).and(json!({"holder": "one"}))).await.ok();
+
+    let release = json!({"consumer": "a", "kind": "iam_role", "name": "shared", "holder": ""});
+
+    assert_mentions(
+        &w.post("/v1/release", &release).await.refused(422, "invalid_request"),
+        &["holder: is empty"],
+    );
+    assert_eq!(w.dependents().await, ["a"]);
 }
 
 #[tokio::test]
@@ -83,6 +114,16 @@ async fn bad_input_names_the_field_and_the_cure_and_leaves_nothing() {
         (spec(json!({"max_session_duration": 60})), "from 3600 to 43200"),
         (spec(json!({"permissions_boundary": "ReadOnlyAccess"})), "must be a policy's ARN"),
         (spec(json!({"managed_policy_arns": ["arn:aws:iam::999999999999:policy/x"]})), "in another account"),
+        (spec(json!({"managed_policy_arns": attached[..2].join(",")})), "Write a list"),
+        (
+            request("a", "iam_instance_profile", "p", json!({"role": "arn:aws:iam::999999999999:role/x"})),
+            "in another account",
+        ),
+        (request("a", "iam_instance_profile", "p", json!({"role": attached[0]})), "or a role's ARN"),
+        (
+            request("a", "log_group", "/a", json!({})).and(json!({"region": "us-gov-west-1"})),
+            "not in the account's partition",
+        ),
         (spec(json!({"managed_policy_arns": attached})), "11 policies are over IAM's 10"),
         (spec(json!({"tags": {"Env": "a", "env": "b"}})), "spec.tags.env: is the same as `tags.Env`"),
         (spec(json!({"tags": {"aws:x": "a"}})), "start with `aws:`"),

@@ -77,6 +77,35 @@ async fn the_last_thumbprint_goes_only_with_a_successor() {
 }
 
 #[tokio::test]
+async fn a_service_linked_role_stays_while_someone_uses_it_as_a_role() {
+    let w = World::new().await;
+    let linked = request("a", "iam_service_linked_role", "autoscaling.amazonaws.com", json!({}));
+    let made = w.ensure(&linked).await.ok();
+    let as_role = request("b", "iam_role", made["resource"]["outputs"]["name"].text(), Value::Null);
+    w.ensure(&as_role).await.does("adopt");
+    w.release(&linked).await.ok();
+
+    assert_mentions(&w.delete(&made).await.refused(409, "in_use"), &["is also iam_role"]);
+
+    w.release(&as_role).await.ok();
+    assert_eq!(w.delete(&made).await.ok()["removed_from_cloud"], true);
+}
+
+#[tokio::test]
+async fn a_role_stays_while_another_trusts_a_session_of_it() {
+    let w = World::new().await;
+    let made = w.ensure(&role("a", json!({"path": "/team/"}))).await.ok();
+    w.release(&user("a")).await.ok();
+    let trust = trusting(json!({"AWS": format!("arn:aws:sts::{}:assumed-role/shared/job", w.aws.account)}));
+
+    w.aws.make_role("outside", trust.clone()).await;
+    assert_mentions(&w.delete(&made).await.refused(409, "in_use"), &["iam_role outside"]);
+
+    w.ensure(&request("b", "iam_role", "inside", json!({"assume_role_policy": trust}))).await.ok();
+    assert_eq!(w.detail(&made).await["referenced_by"].each("name"), ["inside"]);
+}
+
+#[tokio::test]
 async fn a_service_linked_role_that_is_taken_is_adopted_and_an_invalid_one_refused() {
     let w = World::new().await;
     let ask = |service| request("a", "iam_service_linked_role", service, json!({}));

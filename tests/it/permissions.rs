@@ -269,6 +269,7 @@ async fn a_token_that_could_never_work_is_refused() {
     for (change, words) in [
         (json!({"permissions": ["writ"]}), "did you mean `write`"),
         (json!({"consumers": []}), "consumers: needs at least one glob"),
+        (json!({"consumers": "prod/*,dev/*"}), "holds a comma"),
         (json!({"resources": ["shared"]}), "KIND/NAME"),
         (json!({"resources": ["iam_rol/x"]}), "did you mean `iam_role`"),
         (json!({"resources": ["defualt:*"]}), "did you mean `default`"),

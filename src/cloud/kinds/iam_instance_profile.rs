@@ -8,7 +8,7 @@ use crate::cloud::provider::Form;
 use crate::cloud::rights::{allow, only_if, writable};
 use crate::cloud::{CloudError, Driver, Kind, Outcome, Session, iam, tags};
 use crate::domain::account::Account;
-use crate::domain::error::Result;
+use crate::domain::error::{Error, Result};
 use crate::domain::identity::{Arn, Identity};
 use crate::domain::record::{Change, Observation, Warning};
 use crate::domain::schema::{
@@ -42,7 +42,10 @@ static FORM: Form = Form::new("aws_iam_instance_profile", "iam-instance-profile"
 /// A role's name, or its ARN.
 fn read_role(typed: &Value) -> Result<Value, String> {
     let text = input::text(typed)?;
-    let name = Arn::parse(text.trim()).and_then(|arn| arn.iam_name("role")).unwrap_or(text.trim());
+    let name = match Arn::parse(text.trim()) {
+        Some(arn) => arn.iam_name("role").ok_or("must be a role's name or a role's ARN.")?,
+        None => text.trim(),
+    };
     iam::read_name(name, 64).map(Value::from)
 }
 
@@ -67,6 +70,18 @@ impl Rules for InstanceProfile {
 
     fn name_in(&self, arn: &Arn) -> Option<String> {
         arn.iam_name("instance-profile").map(str::to_owned)
+    }
+
+    /// Only the name is kept, which would mean this account's role of that name.
+    fn check_typed(&self, account: &Account, spec: &Value) -> Result<()> {
+        let spec = input::object(spec).unwrap_or_default();
+        match spec.get("role").and_then(|role| Arn::parse(role.as_str()?.trim())) {
+            Some(arn) if arn.account != account.id => Err(Error::invalid(
+                "spec.role",
+                format!("is in another account; a profile holds only a role of {}.", account.id),
+            )),
+            _ => Ok(()),
+        }
     }
 
     fn check_limits(&self, _account: &Account, values: &Values) -> Result<()> {

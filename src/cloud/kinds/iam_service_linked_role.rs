@@ -11,7 +11,7 @@ use crate::cloud::{CloudError, Driver, Fault, Kind, Outcome, Session, iam};
 use crate::domain::account::Account;
 use crate::domain::identity::{Arn, Identity, check_ascii};
 use crate::domain::record::{Change, Observation};
-use crate::domain::schema::{Life, Outputs, Rules, Schema};
+use crate::domain::schema::{Life, Outputs, Reference, Rules, Schema};
 use crate::domain::values::Values;
 
 pub struct ServiceLinkedRole;
@@ -68,6 +68,11 @@ impl Rules for ServiceLinkedRole {
     fn name_in(&self, arn: &Arn) -> Option<String> {
         let (service, role) = arn.iam("role/aws-service-role")?.split_once('/')?;
         is_standard(service, role).then(|| service.to_owned())
+    }
+
+    fn alias(&self, seen: &Observation) -> Option<Reference> {
+        let name = Arn::parse(seen.arn())?.iam_name("role")?.to_owned();
+        Some(Reference { kind: "iam_role", account_id: None, name, passes_rights: false })
     }
 }
 

@@ -192,7 +192,7 @@ impl Rules for IamRole {
             policy_arns(values).filter_map(|arn| reference("iam_policy", &arn, arn.iam_name("policy")));
         let trusted = trust::trusted(values.get("assume_role_policy"));
         let principals = trusted.iter().filter_map(|trusted| Arn::parse(&trusted.name)).filter_map(|arn| {
-            let role = reference("iam_role", &arn, arn.iam_name("role"));
+            let role = reference("iam_role", &arn, arn.role_name());
             role.or_else(|| reference("iam_oidc_provider", &arn, arn.iam("oidc-provider")))
         });
         policies.chain(principals).collect()
