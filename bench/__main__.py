@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 
-from . import plans, scale, waiters
+from . import failures, plans, scale, waiters
 from .figure import Figure
 from .registry import sql
 
@@ -15,6 +15,8 @@ MEASURES: dict[str, Callable[[ExitStack], Iterator[Figure]]] = {
     "calls": plans.aws_calls,
     "terraform": plans.terraform,
     "waiters": waiters.wake,
+    "outage": failures.outage,
+    "takeover": failures.takeover,
     "scale": scale.latency,
     "memory": scale.memory,
 }

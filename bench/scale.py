@@ -84,7 +84,7 @@ def latency(servers: ExitStack) -> Iterator[Figure]:
             yield compare(f"{name}, as {viewer}", 101, 1.5, *(timed(viewer, ask, size) for size in both))
 
     # Linear is 10, and the rest allows for indexes that no longer fit Postgres's cache.
-    for path in ["/v1/order", *(f"/v1/graph?format={name}" for name in FORMATS)]:
+    for path in ["/v1/order", "/order", *(f"/v1/graph?format={name}" for name in FORMATS)]:
         small, large = (partial(milliseconds, partial(server.admin().get, path)) for server in both.values())
         yield compare(path, 3, 15, small, large)
 

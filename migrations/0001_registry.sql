@@ -48,7 +48,7 @@ create index resources_by_kind on resources (kind, key) where phase <> 'deleted'
 create index resources_by_account on resources (account, checked_at) where phase <> 'deleted' and aws_id is not null;
 create index resources_by_use on resources (dependents desc, key) where phase <> 'deleted';
 create index resources_drifted on resources (key) where drifted;
-create index resources_behind on resources (id) where leading_version is not null;
+create index resources_behind on resources (id) include (leading_version) where leading_version is not null;
 create index resources_interrupted on resources (account) where intent is not null;
 create index resources_by_release on resources (released_since) where released_since is not null;
 create index resources_by_disuse on resources (unused_since) where collectable and phase <> 'deleted' and unused_since is not null;
@@ -72,7 +72,7 @@ create table dependencies (
     primary key (resource_id, consumer, via)
 ) with (fillfactor = 90);
 
-create index dependencies_by_consumer on dependencies (consumer, resource_id, via);
+create index dependencies_by_consumer on dependencies (consumer, resource_id, via) include (spec_version);
 create index dependencies_by_version on dependencies (resource_id, spec_version, consumer) where spec_version is not null;
 create index dependencies_by_owner on dependencies ((source ->> 'owner'), resource_id) where source ->> 'owner' is not null;
 

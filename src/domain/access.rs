@@ -125,6 +125,10 @@ impl Grant {
         self.is_admin() || self.consumers.iter().any(|glob| glob_matches(glob, consumer, false))
     }
 
+    pub fn covers_all_consumers(&self) -> bool {
+        self.is_admin() || self.consumers.iter().any(|glob| glob == "*")
+    }
+
     pub fn reaches_account(&self, account: &str) -> bool {
         self.is_admin()
             || self.resources.iter().any(|glob| glob_matches(split_account(glob).0, account, false))

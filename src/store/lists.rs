@@ -22,6 +22,8 @@ const SELECT_ITEM: &str = "select r.id, r.key, r.kind, r.account, r.region, r.na
     r.dependents, r.drifted, r.unused_since, r.collectable and not r.replaced and r.phase <> 'deleted' as collectable, r.note
     from resources r where true";
 
+const IS_BEHIND: &str = " and r.leading_version is not null and d.spec_version < r.leading_version";
+
 /// How a list of resources is read.
 #[derive(Clone, Copy)]
 pub struct View<'a> {
@@ -173,7 +175,12 @@ impl Store {
              from dependencies d join resources r on r.id = d.resource_id where true",
         );
         if filter.behind {
-            query.push(" and r.leading_version is not null and d.spec_version < r.leading_version");
+            query.push(IS_BEHIND);
+        }
+        if filter.behind && !grant.covers_all_consumers() {
+            // Says nothing new, but two indexes alone answer it, and then few of a team's rows are read.
+            query.push(" and r.id = any(array(select r.id from dependencies d join resources r on r.id = d.resource_id where true");
+            query.push(IS_BEHIND).consumers_in(grant, "d.consumer").push("))");
         }
         if let Some((id, consumer, via)) = after::<(Uuid, String, String)>(&filter.cursor)? {
             query

@@ -37,6 +37,10 @@ async fn the_highest_version_wins_and_a_lower_one_rolls_nothing_back() {
         w.items("/v1/dependencies?behind=true").await.each("consumer"),
         ["b", "c", "d", "e", "newcomer"]
     );
+    for (consumers, behind) in [("b*", &["b"][..]), ("a", &[])] {
+        let scoped = w.grant("read", consumers, "*").await;
+        assert_eq!(scoped.items("/v1/dependencies?behind=true").await.each("consumer"), behind);
+    }
     assert_mentions(
         &w.ensure(&role("f", json!({"description": "third"}))).await.refused(409, "spec_conflict"),
         &["spec_version to 3"],
