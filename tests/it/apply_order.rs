@@ -20,12 +20,35 @@ async fn a_provider_is_configured_from_values_that_are_published_later() {
     assert_eq!(database.count("pg_database where datname = 'app'").await, 1);
     server.plan().await.ok();
     assert_mentions(&server.destroy().await.exits(1).said(), &["in_use", "prod/app"]);
+    assert_mentions(&server.run("state list").await.ok().stdout, &["terraform_data.server"]);
     app.destroy().await.ok();
     server.destroy().await.ok();
     assert_eq!(
         (database.count("pg_database where datname = 'app'").await, w.dependents().await),
         (0, vec![])
     );
+}
+
+#[tokio::test]
+async fn a_publisher_with_users_is_renamed_by_handing_over_first() {
+    let w = World::new().await;
+    let publishing = |consumer: &str| {
+        format!(
+            "module \"values\" {{\nsource = \"../../modules/publish\"\nREGISTRY\nconsumer = \"{consumer}\"\nname = \"db\"\noutputs = {{ host = \"one\" }}\n}}\n"
+        )
+    };
+    let tf = Terraform::new(&w, "terraform", "renamed", &publishing("old")).await;
+    tf.apply().await.ok();
+    w.ensure(&request("app", "published", "db", Value::Null)).await.ok();
+    tf.write(&publishing("new"));
+    assert_mentions(&tf.apply().await.exits(1).said(), &["published by old", "take_over"]);
+
+    let spec = r#"{"outputs": {"host": "one"}}"#;
+    w.cli(&["ensure", "published", "db", "--consumer", "new", "--take-over", "--spec", spec]).await.ok();
+    tf.apply().await.ok();
+
+    tf.plan().await.ok();
+    assert_eq!(w.dependents().await, ["app", "new"]);
 }
 
 #[tokio::test]
