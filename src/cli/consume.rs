@@ -127,10 +127,7 @@ async fn send(client: &Client, path: &str, ensure: Ensure) -> Result<Action> {
     });
     let answer: Answer = client.post(path, merged(ensure.dependency.body(client).await?, more)).await?;
     client.show(&answer, |answer| {
-        answer
-            .warnings
-            .iter()
-            .for_each(|warning| output::note(format!("warning: {}: {}", warning.code, warning.message)));
+        output::warnings(&answer.warnings);
         output::line(&answer.summary)?;
         for change in &answer.changes {
             output::line(format!(

@@ -7,6 +7,8 @@ use chrono::{DateTime, Utc};
 use comfy_table::{Table, presets};
 use serde::Serialize;
 
+use crate::domain::record::Warning;
+
 fn steers(c: char) -> bool {
     c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
@@ -32,6 +34,10 @@ pub fn lines(text: impl ToString) -> Result<()> {
 /// Progress and warnings, which stay out of what a script reads.
 pub fn note(text: impl AsRef<str>) {
     let _ = writeln!(std::io::stderr(), "{}", plain(text.as_ref()));
+}
+
+pub fn warnings(warnings: &[Warning]) {
+    warnings.iter().for_each(|warning| note(format!("warning: {}: {}", warning.code, warning.message)));
 }
 
 /// JSON must escape only some control characters. Escaping the others keeps its meaning.

@@ -63,6 +63,7 @@ pub async fn sync(client: &Client, sync: Sync) -> Result<()> {
         "this state has no ensured module, so it may be another consumer's or an empty workspace. If it is {consumer}'s, add --allow-empty"
     );
     client.show(&synced, |synced| {
+        output::warnings(&synced.warnings);
         let verb = if synced.dry_run { "would release" } else { "released" };
         for item in &synced.released {
             let what = if item.ends { "" } else { "stale holders of " };

@@ -9,12 +9,33 @@ use crate::domain::access::{Caller, Permission};
 use crate::domain::error::{Error, Result};
 use crate::domain::identity::{self, Dependent, Identity};
 use crate::domain::ledger::Ledger;
+use crate::domain::record::Warning;
 use crate::domain::retire::{Holders, Release};
 use crate::domain::words;
 use crate::store::Snapshot;
 use crate::wire::{ReleaseBody, SyncBody, Synced, SyncedItem};
 
-type Kept = BTreeMap<(String, String), Option<Vec<String>>>;
+/// By the resource's key and `via`.
+type Kept = BTreeMap<(String, String), Staying>;
+
+struct Staying {
+    identity: Identity,
+    dependent: Dependent,
+    /// `None` keeps them all.
+    holders: Option<Vec<String>>,
+}
+
+impl Staying {
+    /// Not a refusal: after a restore, a correct state has dependencies that the registry lacks.
+    fn not_recorded(&self) -> Warning {
+        let Self { identity, dependent, .. } = self;
+        let message = format!(
+            "{dependent} keeps {identity}, but has no such dependency on record, so nothing is kept by it. \
+             Check the name, account, region and via, or apply the configuration again."
+        );
+        Warning::new("not_recorded", message)
+    }
+}
 
 struct Leaving {
     identity: Identity,
@@ -30,10 +51,13 @@ impl Service {
         if !body.dry_run {
             caller.require(Permission::Use, "release dependencies")?;
         }
-        let (mut leaving, hidden) = self.not_kept(&caller, &consumer, &body.keep).await?;
+        let mut kept = self.read_keep(&caller, &consumer, &body.keep)?;
+        let (mut leaving, hidden) = self.not_kept(&caller, &consumer, &mut kept).await?;
+        let unmatched = kept.values().filter(|it| caller.grant.covers(&it.identity));
+        let warnings = unmatched.map(Staying::not_recorded).collect();
         // A publisher can leave only after its users, and may be one of them under another `via`.
         leaving.sort_by_key(|it| is_publisher(&it.snapshot));
-        let mut synced = Synced { dry_run: body.dry_run, released: Vec::new(), hidden };
+        let mut synced = Synced { dry_run: body.dry_run, released: Vec::new(), hidden, warnings };
         let (mut work, mut ledgers) = (Vec::new(), BTreeMap::<String, Ledger>::new());
         // Everything is judged before anything is released, so that a refusal has no effect.
         for Leaving { identity, dependent, going, mut snapshot } in leaving {
@@ -65,17 +89,17 @@ impl Service {
         .await
     }
 
-    /// The consumer's dependencies that `keep` does not keep whole, and how many more are out of scope.
+    /// The consumer's dependencies that are not kept whole, and how many more are out of scope.
+    /// Leaves in `kept` only what matches none.
     async fn not_kept(
         &self,
         caller: &Caller,
         consumer: &str,
-        keep: &[ReleaseBody],
+        kept: &mut Kept,
     ) -> Result<(Vec<Leaving>, usize)> {
-        let mut kept = self.read_keep(caller, consumer, keep)?;
         let (mut leaving, mut hidden) = (Vec::new(), 0);
         for (identity, via) in self.store.needs_of(consumer).await? {
-            let going = match kept.remove(&(identity.key.clone(), via.clone())) {
+            let going = match kept.remove(&(identity.key.clone(), via.clone())).map(|it| it.holders) {
                 None => Holders::All,
                 Some(Some(holders)) => Holders::AllBut(holders),
                 Some(None) => continue,
@@ -91,7 +115,6 @@ impl Service {
         Ok((leaving, hidden))
     }
 
-    /// The holders to keep by resource and `via`. `None` keeps them all.
     fn read_keep(&self, caller: &Caller, consumer: &str, keep: &[ReleaseBody]) -> Result<Kept> {
         let mut kept = Kept::new();
         for (index, item) in keep.iter().enumerate() {
@@ -104,7 +127,9 @@ impl Service {
             }
             let (identity, dependent, holder) =
                 self.read_release(caller, consumer, item).map_err(|error| at(error.detail))?;
-            let holders = kept.entry((identity.key, dependent.via)).or_insert_with(|| Some(Vec::new()));
+            let Staying { holders, .. } = kept
+                .entry((identity.key.clone(), dependent.via.clone()))
+                .or_insert(Staying { identity, dependent, holders: Some(Vec::new()) });
             *holders = holders.take().zip(holder).map(|(holders, holder)| [holders, vec![holder]].concat());
         }
         Ok(kept)

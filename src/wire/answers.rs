@@ -84,6 +84,7 @@ pub struct Synced {
     pub released: Vec<SyncedItem>,
     /// Dependencies outside the token's scope, which were left alone.
     pub hidden: usize,
+    pub warnings: Vec<Warning>,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]

@@ -55,6 +55,9 @@ async fn deleting_a_module_block_and_syncing_releases_exactly_that_dependency(pr
         (vec!["shared"], 2)
     );
     tf.plan().await.ok();
+
+    w.release(&user("a")).await.ok();
+    assert_mentions(&w.cli(&["sync", &shown]).await.ok().stderr, &["not_recorded: a keeps iam_role shared"]);
 }
 
 #[tokio::test]

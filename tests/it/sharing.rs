@@ -232,6 +232,27 @@ async fn sync_releases_what_is_not_kept() {
 }
 
 #[tokio::test]
+async fn sync_warns_of_an_entry_that_keeps_nothing() {
+    let w = World::new().await;
+    w.ensure(&role("a", json!({}))).await.ok();
+    let keeping = |name: &str, via: &str| json!({"consumer": "a", "dry_run": true, "keep": [{"kind": "iam_role", "name": name, "via": via}]});
+
+    for (name, via, words) in
+        [("shraed", "default", "a keeps iam_role shraed"), ("shared", "job", "a (via job)")]
+    {
+        let preview = w.post("/v1/sync", &keeping(name, via)).await.ok();
+        assert_eq!(preview["released"].each("name"), ["shared"]);
+        assert_eq!(preview["warnings"].each("code"), ["not_recorded"]);
+        assert_mentions(preview["warnings"][0]["message"].text(), &[words]);
+    }
+    assert_eq!(w.post("/v1/sync", &keeping("SHARED", "default")).await.ok()["warnings"], json!([]));
+
+    // A warning would tell the token which dependencies exist outside its scope.
+    let narrow = w.grant("use", "a", "log_group/*").await;
+    assert_eq!(narrow.post("/v1/sync", &keeping("shraed", "default")).await.ok()["warnings"], json!([]));
+}
+
+#[tokio::test]
 async fn the_history_says_who_did_what_and_cannot_be_rewritten() {
     let w = World::new().await;
     let team = w.grant("write", "*", "*").await;
