@@ -11,7 +11,7 @@ use super::output;
 use super::state::read_input;
 use super::target::{Target, merged};
 use crate::config::settings::span;
-use crate::domain::record::{Action, Status};
+use crate::domain::record::Action;
 use crate::domain::request::MAX_WAIT;
 use crate::domain::{input, words};
 use crate::wire::{Answer, Found, Released, Resource};
@@ -179,7 +179,7 @@ fn print_found(client: &Client, found: &Found, only: Option<&String>) -> Result<
 pub async fn lookup(client: &Client, lookup: Lookup) -> Result<()> {
     let found: Found = client.get("/v1/lookup", lookup.target.members(client).await?).await?;
     let Resource { kind, name, status, .. } = &found.resource;
-    if !matches!(status, Status::Ready | Status::Unused) {
+    if !status.is_usable() {
         return Err(Exit::with(
             Exit::NOT_YET,
             format!("{kind} {name} is {status}. `ensured show` says more, and `ensured wait` waits for it."),

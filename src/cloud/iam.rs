@@ -119,9 +119,9 @@ pub async fn roles_trusting(aws: &Session, arn: &str) -> Outcome<Vec<CloudUser>>
     let as_role = |text: &str| {
         Arn::parse(text).and_then(|arn| Some((arn.account.to_owned(), arn.role_name()?.to_lowercase())))
     };
-    let is_meant = |name: &str| {
-        name.eq_ignore_ascii_case(arn) || (as_role(name).is_some() && as_role(name) == as_role(arn))
-    };
+    let meant_role = as_role(arn);
+    let is_meant =
+        |name: &str| name.eq_ignore_ascii_case(arn) || (meant_role.is_some() && as_role(name) == meant_role);
     let trusts = |role: &Role| {
         let document = role.assume_role_policy_document().map(decode).unwrap_or_default();
         role.arn != arn && policy::trust::trusted(&document).iter().any(|trusted| is_meant(&trusted.name))

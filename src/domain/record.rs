@@ -75,6 +75,12 @@ words_enum! {
     }
 }
 
+impl Status {
+    pub fn is_usable(self) -> bool {
+        matches!(self, Self::Ready | Self::Unused)
+    }
+}
+
 words_enum! {
     Action {
         Create = "create",

@@ -108,7 +108,7 @@ impl Service {
         }
         let Some(driver) = job.kind.driver() else { return self.record_only(job, claim, snapshot).await };
 
-        if !resuming && matches!(snapshot.status(), Some(Status::Ready | Status::Unused)) {
+        if !resuming && snapshot.status().is_some_and(Status::is_usable) {
             let mut decision = self.decide(job, &snapshot).await?;
             if !decision.writes() && !decision.binds_object && !decision.takes_over {
                 self.authorize(job, &snapshot, &decision, None).await?;
@@ -170,9 +170,7 @@ impl Service {
         if decision.action != Action::None {
             tx.record(event(job, &entry.record, &decision)).await?;
         }
-        if decision.status == Status::Ready
-            && !matches!(before.status(), Some(Status::Ready | Status::Unused))
-        {
+        if decision.status == Status::Ready && !before.status().is_some_and(Status::is_usable) {
             tx.announce(&request.identity.key).await?;
         }
         tx.commit().await?;
