@@ -5,7 +5,7 @@ use serde_json::Value;
 use utoipa::ToSchema;
 
 use crate::address::{self, Address, Key};
-use crate::kinds::Schema;
+use crate::kinds::{Compare, Schema};
 use crate::spec::Opinion;
 use crate::values::{Item, Values};
 
@@ -29,7 +29,7 @@ impl Change {
         Self::setting(schema, key, &opinion.address, opinion.value(), present)
     }
 
-    /// A part that is there keeps its spelling.
+    /// A part that is there keeps its spelling, unless that is only what its `Sid` has left of it.
     fn setting(
         schema: &Schema,
         key: &Key,
@@ -41,6 +41,7 @@ impl Change {
         (!schema.same(key, from, to)).then(|| Self {
             field: present
                 .item(key)
+                .filter(|_| !schema.has(key, |field| field.compare == Compare::Statements))
                 .map_or(address, |item| &item.address)
                 .clone(),
             from: from.clone(),

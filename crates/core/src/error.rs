@@ -42,6 +42,7 @@ impl Code {
             members: Map::new(),
             is_premature: false,
             rests_on_observation: false,
+            is_for_a_name: false,
         }
     }
 }
@@ -57,6 +58,8 @@ pub struct Error {
     pub is_premature: bool,
     /// Set when a newer observation could give another answer.
     pub rests_on_observation: bool,
+    /// Set when AWS has refused a document for a principal or a destination that it names.
+    pub is_for_a_name: bool,
 }
 
 impl Error {
@@ -72,7 +75,7 @@ impl Error {
         self
     }
 
-    pub(crate) fn observed(self) -> Self {
+    pub fn observed(self) -> Self {
         Self {
             rests_on_observation: true,
             ..self

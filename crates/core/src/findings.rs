@@ -161,6 +161,16 @@ fn unfinished(record: &Record) -> Option<String> {
     if record.phase == Phase::Deleting {
         return Some("Its deletion has begun and not ended.".into());
     }
+    let shown = record
+        .owners
+        .leaving()
+        .filter_map(|key| record.object()?.values.item(key));
+    let leaving = address::list(shown.map(|item| &item.address));
+    if record.intent.is_none() && !leaving.is_empty() {
+        return Some(format!(
+            "Whoever declared {leaving} has left, and the registry has yet to take that off."
+        ));
+    }
     let fields = match Change::fields(&record.intent.as_ref()?.changes).as_str() {
         "" => String::new(),
         fields => format!(" to {fields}"),

@@ -5,6 +5,7 @@ pub mod account;
 pub mod address;
 pub mod audit;
 pub mod change;
+pub mod documents;
 pub mod error;
 pub mod event;
 pub mod findings;

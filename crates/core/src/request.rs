@@ -116,6 +116,7 @@ pub fn read_declaration(
         version,
         spec: read,
         blueprint: None,
+        on_release: None,
     }))
 }
 

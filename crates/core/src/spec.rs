@@ -7,10 +7,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::address::{self, Address, Key};
+use crate::documents::{self, statements};
 use crate::error::{Error, Result};
 use crate::kinds::{Field, Schema, Shape};
 use crate::values::{Item, Values};
-use crate::{input, words};
+use crate::{input, policy, words};
 
 const MAX_OPINIONS: usize = 500;
 
@@ -21,6 +22,59 @@ pub struct Declaration {
     pub spec: Spec,
     /// Set when the spec came from a reviewed blueprint and not from the caller.
     pub blueprint: Option<String>,
+    /// `None` takes its entries off at once, and its other parts after the grace period.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub on_release: Option<OnRelease>,
+}
+
+/// What becomes of the parts that only this declaration has, when it ends.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::EnumString,
+    strum::VariantNames,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+pub enum OnRelease {
+    /// Entries are held like other parts.
+    Keep,
+    /// All of them come off at once.
+    Remove,
+}
+
+impl OnRelease {
+    pub fn read(typed: &str) -> Result<Self> {
+        let unknown = |_| {
+            words::unknown(
+                "value",
+                typed,
+                <Self as strum::VariantNames>::VARIANTS.iter().copied(),
+            )
+        };
+        typed
+            .trim()
+            .parse()
+            .map_err(unknown)
+            .map_err(|why| Error::invalid("on_release", why))
+    }
+}
+
+impl Declaration {
+    /// Whether `key` comes off as soon as this, its last declaration, ends.
+    pub fn takes_along(&self, schema: &Schema, key: &str) -> bool {
+        schema.has(key, |field| match self.on_release {
+            None => field.document.is_some(),
+            Some(OnRelease::Keep) => false,
+            Some(OnRelease::Remove) => field.is_part(),
+        })
+    }
 }
 
 /// A field that a spec leaves out has no opinion, which is not the same as `Absent`.
@@ -145,7 +199,24 @@ impl Spec {
         let name = field.name;
         match field.shape {
             Shape::Setting => {
-                let value = (field.read)(typed).map_err(at(name))?;
+                let mut value = (field.read)(typed).map_err(at(name))?;
+                // A policy that was copied from AWS has entries in it, which would never read back as the rest.
+                if let Some(entries) =
+                    documents::holding(schema, name).filter(|_| field.is_policy())
+                {
+                    let (rest, copied) = statements::split(value);
+                    for (key, entry) in copied {
+                        self.declare(
+                            schema,
+                            Address::of_part(entries.name, &key),
+                            statements::without_sids(&entry).into(),
+                        );
+                    }
+                    if policy::statements(&rest).is_empty() {
+                        return Ok(());
+                    }
+                    value = rest;
+                }
                 self.declare(schema, name.into(), value.into());
             }
             Shape::Set if typed.as_str().is_some_and(|text| text.contains(',')) => {
@@ -172,9 +243,12 @@ impl Spec {
                     check_key(part).map_err(at(&address))?;
                     if let Some(Opinion { address: twin, .. }) = self.opinion(&schema.key(&address))
                     {
-                        let why = format!(
-                            "is the same as `{twin}` to AWS, which ignores case here; keep one."
-                        );
+                        let reason = if field.document.is_some() {
+                            "where only its letters and digits count"
+                        } else {
+                            "which ignores case here"
+                        };
+                        let why = format!("is the same as `{twin}` to AWS, {reason}; keep one.");
                         return Err(at(&address)(why));
                     }
                     let value = (field.read)(typed).map_err(at(&address))?;
@@ -225,7 +299,15 @@ fn at(address: &str) -> impl Fn(String) -> Error {
 }
 
 fn find<'a>(schema: &'a Schema, name: &str) -> Result<&'a Field, String> {
-    let names = schema.fields.iter().map(|field| field.name);
-    let found = schema.fields.iter().find(|field| field.name == name);
+    let names = schema.declarable().map(|field| field.name);
+    let found = schema.declarable().find(|field| field.name == name);
+    if let Some(entries) = documents::holding(schema, name)
+        .filter(|entries| found.is_none() && entries.written_with == Some(name))
+    {
+        return Err(format!(
+            "`{name}` is shared, so nobody sets all of it. Put yours in `{}`, under a key of your own.",
+            entries.name
+        ));
+    }
     found.ok_or_else(|| words::unknown(&format!("{} field", schema.kind), name, names))
 }

@@ -3,9 +3,12 @@
 use serde_json::Value;
 use strum::VariantArray;
 
+use crate::Time;
 use crate::account::Account;
 use crate::change::Change;
+use crate::documents::{self, Records, dead, statements};
 use crate::kinds::{Field, Kind, Schema};
+use crate::record::Record;
 use crate::values::Values;
 
 /// One call's worth of changes, to one field and any that is written with it.
@@ -14,6 +17,17 @@ pub struct FieldWrite<'a> {
     /// The whole object before the write.
     pub present: &'a Values,
     pub changes: &'a [Change],
+    pub manner: Manner,
+}
+
+/// How to send a document whose principals or destinations AWS checks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Manner {
+    /// One of them may be so new that AWS does not know it yet.
+    Patient,
+    Once,
+    /// AWS is asked not to check destinations.
+    Unchecked,
 }
 
 impl FieldWrite<'_> {
@@ -47,6 +61,21 @@ impl FieldWrite<'_> {
             .map(|change| (change.field.part(), &change.to))
     }
 
+    /// The whole policy afterwards, or `Null` if it has no statement.
+    pub fn policy(&self) -> Value {
+        statements::join(self.schema, &self.result())
+    }
+
+    /// The changes that leave `target` in place of this write's result. What a read has missed is still removed.
+    pub fn instead(&self, present: &Values, target: &Values) -> Vec<Change> {
+        let mut changes = Change::between(self.schema, present, target);
+        let is_unlisted = |change: &&Change| {
+            change.is_removal() && !self.present.has(&self.schema.key(&change.field))
+        };
+        changes.extend(self.changes.iter().filter(is_unlisted).cloned());
+        changes
+    }
+
     fn position(&self) -> usize {
         self.schema
             .position(self.name())
@@ -70,17 +99,23 @@ pub fn spare_last_part(
     present: &Values,
     changes: &mut Vec<Change>,
 ) -> Option<Change> {
-    let is_emptied = |field: &Field| {
-        field.keeps_last
-            && present
-                .after(schema, &*changes)
-                .parts(field.name)
-                .next()
-                .is_none()
+    let is_emptied = |change: &Change| {
+        let field = documents::holding(schema, &change.field).or(schema.field(&change.field));
+        field.is_some_and(|field| {
+            field.keeps_last && documents::is_empty(field, &present.after(schema, &*changes))
+        })
     };
-    let last = changes
+    // AWS would refuse a policy that keeps a deleted principal.
+    let emptying = changes
         .iter()
-        .rposition(|change| schema.has(&change.field, is_emptied))?;
+        .enumerate()
+        .filter(|(_, change)| is_emptied(change));
+    let (last, _) = emptying.max_by_key(|(_, change)| {
+        (
+            present.has(&schema.key(&change.field)),
+            !dead::shows_deleted(&change.from),
+        )
+    })?;
     Some(changes.remove(last))
 }
 
@@ -114,13 +149,18 @@ pub fn order(kind: &dyn Kind, account: &Account, present: &Values, changes: &mut
     }
 }
 
-/// What can be sent of `changes`, in a safe order.
+/// What can be sent of `changes`, in a safe order, and with each document as `record` has it.
 pub fn sendable(
     kind: &dyn Kind,
     account: &Account,
+    record: &Record,
     present: &Values,
     mut changes: Vec<Change>,
+    now: Time,
 ) -> Vec<Change> {
+    if let Some(records) = Records::of(record, now) {
+        records.restore(kind.schema(), present, &mut changes);
+    }
     spare_last_part(kind.schema(), present, &mut changes);
     order(kind, account, present, &mut changes);
     changes

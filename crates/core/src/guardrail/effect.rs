@@ -3,7 +3,7 @@
 use crate::account::Account;
 use crate::change::Change;
 use crate::error::{Error, Result};
-use crate::kinds::{Compare, Effect, Field, Kind, Schema, Subject};
+use crate::kinds::{Effect, Field, Kind, Schema, Subject};
 use crate::merging::Ledger;
 use crate::ownership::Standing;
 use crate::record::{Origin, Phase, Record, Snapshot};
@@ -30,7 +30,7 @@ fn owned<'a>(schema: &Schema, snapshot: &'a Snapshot) -> Option<&'a Record> {
 /// but would be restored once that edit is undone.
 pub fn widens_spec(job: &Job, snapshot: &Snapshot, ledger: &Ledger) -> bool {
     let schema = job.kind.schema();
-    let gives_rights = |field: &Field| field.grants || matches!(field.compare, Compare::Policy);
+    let gives_rights = |field: &Field| field.grants || field.is_policy();
     owned(schema, snapshot)
         .filter(|record| record.ledger != *ledger)
         .is_some_and(|record| {

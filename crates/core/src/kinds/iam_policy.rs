@@ -8,6 +8,7 @@ use super::{
     tags,
 };
 use crate::account::Account;
+use crate::documents::{Document, statements};
 use crate::error::{Error, Result};
 use crate::guardrail;
 use crate::guardrail::Rule;
@@ -16,6 +17,7 @@ use crate::policy::{self, Usage};
 use crate::values::Values;
 
 const MAX_SIZE: usize = 6144;
+const POLICY: Document = Document::titled("policy");
 
 pub struct IamPolicy;
 
@@ -24,8 +26,15 @@ fields! {
         Policy = Field {
             compare: Compare::Policy,
             required: true,
+            removable: true,
             reaches_users: true,
+            written_whole: true,
             ..Field::setting("policy", Takes::Document, read_document)
+        },
+        PolicyStatements = Field {
+            keeps_last: true,
+            reaches_users: true,
+            ..statements::field("policy_statements", "policy", &POLICY, read_entry)
         },
         Path = Field {
             read: read_path,
@@ -64,6 +73,10 @@ fn read_document(typed: &Value) -> Result<Value, String> {
     Ok(document)
 }
 
+fn read_entry(typed: &Value) -> Result<Value, String> {
+    statements::read(typed, Usage::Permissions)
+}
+
 fn read_path(typed: &Value) -> Result<Value, String> {
     let path = iam::read_path(typed)?;
     check_ascii(path.as_str().unwrap_or_default(), 1..=512, "_+=,.@-/").map(|()| path)
@@ -89,9 +102,13 @@ impl Kind for IamPolicy {
     }
 
     fn check_limits(&self, _account: &Account, values: &Values) -> Result<()> {
-        match policy::size(values.get("policy")) {
+        match policy::size(&statements::join(&SCHEMA, values)) {
             size if size > MAX_SIZE => Err(Error::invalid(
-                "spec.policy",
+                if values.has("policy") {
+                    "spec.policy"
+                } else {
+                    "spec.policy_statements"
+                },
                 format!("{size} characters are over IAM's {MAX_SIZE}. Split the policy."),
             )),
             _ => tags::check_count(values),
@@ -121,6 +138,6 @@ impl Kind for IamPolicy {
     }
 
     fn is_privileged(&self, values: &Values) -> bool {
-        policy::allows_all_of_iam(values.get("policy"))
+        policy::allows_all_of_iam(&statements::join(&SCHEMA, values))
     }
 }

@@ -8,6 +8,7 @@ use super::{
     Subject, Takes, fields, iam, tags,
 };
 use crate::account::Account;
+use crate::documents::{Document, statements};
 use crate::error::{Error, Result};
 use crate::identity::{Arn, Identity, check_ascii};
 use crate::policy::{self, Usage};
@@ -20,6 +21,7 @@ use crate::identity::is_account_id;
 use crate::policy::trust;
 
 const MAX_INLINE_SIZE: usize = 10_240;
+const TRUST: Document = Document::titled("trust policy");
 
 pub struct IamRole;
 
@@ -35,7 +37,13 @@ fields! {
         AssumeRolePolicy = Field {
             compare: Compare::Policy,
             required: true,
+            removable: true,
+            written_whole: true,
             ..Field::setting("assume_role_policy", Takes::Document, read_trust)
+        },
+        TrustStatements = Field {
+            keeps_last: true,
+            ..statements::field("trust_statements", "assume_role_policy", &TRUST, read_trust_entry)
         },
         Path = iam::PATH,
         Description = iam::DESCRIPTION,
@@ -92,6 +100,10 @@ pub static SCHEMA: Schema = Schema {
 
 fn read_trust(typed: &Value) -> Result<Value, String> {
     policy::read(typed, Usage::Trust)
+}
+
+fn read_trust_entry(typed: &Value) -> Result<Value, String> {
+    statements::read(typed, Usage::Trust)
 }
 
 fn read_inline(typed: &Value) -> Result<Value, String> {
@@ -183,8 +195,12 @@ impl Kind for IamRole {
         let cure =
             "Shorten it, or set the account's `quotas.trust_policy_size` if AWS has raised it.";
         over(
-            "assume_role_policy",
-            policy::size(values.get("assume_role_policy")),
+            if values.has("assume_role_policy") {
+                "assume_role_policy"
+            } else {
+                "trust_statements"
+            },
+            policy::size(&statements::join(&SCHEMA, values)),
             "characters",
             quotas.trust_policy_size,
             cure,
@@ -230,7 +246,7 @@ impl Kind for IamRole {
         subject: Subject,
     ) -> Result<()> {
         let guardrails = account.guardrails.on(&SCHEMA, name);
-        guardrails.check_trust(values.get("assume_role_policy"))?;
+        guardrails.check_trust(&statements::join(&SCHEMA, values))?;
         guardrails.check_boundary(values, subject)?;
         guardrails.check_path(values, subject)?;
         attached(values).try_for_each(|arn| guardrails.check_managed_policy(arn))
@@ -269,7 +285,8 @@ impl Kind for IamRole {
         };
         let policies = policy_arns(values)
             .filter_map(|arn| reference("iam_policy", &arn, arn.iam_name("policy")));
-        let trusted = trust::trusted(values.get("assume_role_policy"));
+        let document = statements::join(&SCHEMA, values);
+        let trusted = trust::trusted(&document);
         let principals = trusted
             .iter()
             .filter_map(|trusted| Arn::parse(&trusted.name))

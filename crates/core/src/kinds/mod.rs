@@ -18,7 +18,9 @@ pub mod terraform;
 
 pub use rules::{CloudUser, Effect, Kind, Outputs, Reference, Subject};
 use schema::fields;
-pub use schema::{Compare, Declarers, Field, Fingerprint, Life, Location, Schema, Shape, Takes};
+pub use schema::{
+    Compare, Declarers, Field, Fingerprint, Life, Location, Reader, Schema, Shape, Takes,
+};
 
 use crate::error::{Error, Result};
 use crate::words;

@@ -4,16 +4,16 @@ use std::fmt;
 
 use serde_json::{Map, Value};
 
-use super::{Compare, Schema};
+use super::{Field, Schema};
 use crate::account::Account;
 use crate::change::Change;
 use crate::error::Result;
 use crate::identity::{Arn, Identity};
 use crate::object::Object;
-use crate::policy;
 use crate::spec::Spec;
 use crate::values::Values;
 use crate::warning::Warning;
+use crate::{documents, policy};
 
 pub type Outputs = Map<String, Value>;
 
@@ -85,7 +85,7 @@ impl Effect {
 
     /// As far as the field's description tells.
     pub(super) fn of(schema: &Schema, Change { field, from, to }: &Change) -> Self {
-        if !schema.has(field, |field| matches!(field.compare, Compare::Policy)) {
+        if !schema.has(field, Field::is_policy) {
             return Self::narrows_if(field.field() == "description");
         }
         match policy::keeps_denies(from, to) {
@@ -118,7 +118,18 @@ pub trait Kind: Send + Sync {
     fn explain_absence(&self, identity: &Identity, lacking: &[&str]) -> String {
         let cure = match lacking {
             [] => "Send a `spec`, even `{}`, to create it".to_owned(),
-            fields => format!("Add `{}` to `spec` to create it", fields.join("`, `")),
+            fields => {
+                let either = |name: &&str| match documents::holding(self.schema(), name)
+                    .filter(|entries| entries.name != *name)
+                {
+                    Some(entries) => format!("`{name}` or `{}`", entries.name),
+                    None => format!("`{name}`"),
+                };
+                format!(
+                    "Add {} to `spec` to create it",
+                    fields.iter().map(either).collect::<Vec<_>>().join(", ")
+                )
+            }
         };
         format!(
             "{identity} does not exist. {cure}, or set or raise `wait` if another consumer is about to."
@@ -152,6 +163,16 @@ pub trait Kind: Send + Sync {
     /// Limits on sizes and counts, which the union of several declarations can break.
     fn check_limits(&self, _account: &Account, _values: &Values) -> Result<()> {
         Ok(())
+    }
+
+    /// Checks that `values` suit the name, where that says what the resource is.
+    fn check_for_name(&self, _name: &str, _values: &Values) -> Result<()> {
+        Ok(())
+    }
+
+    /// False if an object that is made again can have the unique id of the one before.
+    fn has_unique_id(&self) -> bool {
+        true
     }
 
     fn guard(

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::terraform::Form;
 use crate::address::{self, Address, Key};
+use crate::documents::{self, Document, statements};
 use crate::error::Result;
 use crate::policy;
 use crate::spec::Opinion;
@@ -74,6 +75,8 @@ pub enum Life {
     Kept,
     /// Goes with its last declarer, who therefore cannot leave before its users.
     WithDeclarer,
+    /// Is nothing but its entries, and goes with the last of them.
+    WithLastEntry,
 }
 
 #[derive(Clone, Copy)]
@@ -103,6 +106,10 @@ pub struct Field {
     pub written_whole: bool,
     /// The field just before it, if AWS takes the two only together.
     pub written_with: Option<&'static str>,
+    /// Set if its parts are entries of a document that many consumers share.
+    pub document: Option<&'static Document>,
+    /// False for what is only observed, and kept as it is.
+    pub declarable: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -114,11 +121,13 @@ pub enum Shape {
     Set,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Compare {
     Exact,
     IgnoreCase,
     Policy,
+    /// As a policy, but for its heading and its `Sid`s.
+    Statements,
 }
 
 /// Stands for a value in the ledger's memory, which a whole policy would make large.
@@ -144,6 +153,8 @@ impl Field {
             grants: false,
             written_whole: false,
             written_with: None,
+            document: None,
+            declarable: true,
         }
     }
 
@@ -153,6 +164,24 @@ impl Field {
             removable: true,
             ..Self::setting(name, takes, read)
         }
+    }
+
+    pub const fn entries(
+        name: &'static str,
+        shape: Shape,
+        takes: Takes,
+        read: Reader,
+        document: &'static Document,
+    ) -> Self {
+        Self {
+            written_whole: true,
+            document: Some(document),
+            ..Self::parts(name, shape, takes, read)
+        }
+    }
+
+    pub fn is_policy(&self) -> bool {
+        matches!(self.compare, Compare::Policy | Compare::Statements)
     }
 
     pub fn is_part(&self) -> bool {
@@ -180,12 +209,28 @@ impl Schema {
         self.field(address).is_some_and(property)
     }
 
+    /// The fields that a spec may set.
+    pub fn declarable(&self) -> impl Iterator<Item = &Field> {
+        self.fields.iter().filter(|field| field.declarable)
+    }
+
+    /// The fields whose parts are entries.
+    pub fn documents(&self) -> impl Iterator<Item = &Field> {
+        self.fields.iter().filter(|field| field.document.is_some())
+    }
+
     pub fn position(&self, name: &str) -> Option<usize> {
         self.fields.iter().position(|field| field.name == name)
     }
 
     pub fn key(&self, address: &Address) -> Key {
-        address.key(self.has(address, |field| field.keys_ignore_case))
+        match self.field(address) {
+            // What its `Sid` cannot hold must not tell two entries apart.
+            Some(field) if field.compare == Compare::Statements => {
+                Address::of_part(field.name, &statements::stem(address.part())).key(true)
+            }
+            field => address.key(field.is_some_and(|field| field.keys_ignore_case)),
+        }
     }
 
     /// Equal for opinions that mean the same. It is stored, so it must never change.
@@ -194,6 +239,9 @@ impl Schema {
         let text = match self.field(&opinion.address).map(|field| field.compare) {
             Some(Compare::IgnoreCase) => value.to_string().to_ascii_lowercase(),
             Some(Compare::Policy) if !value.is_null() => policy::meaning(value).to_string(),
+            Some(Compare::Statements) if !value.is_null() => {
+                policy::meaning(&statements::without_sids(value)).to_string()
+            }
             _ => value.to_string(),
         };
         Fingerprint(Uuid::new_v5(&Uuid::NAMESPACE_OID, text.as_bytes()))
@@ -214,12 +262,22 @@ impl Schema {
                 .zip(b.as_str())
                 .is_some_and(|(a, b)| a.eq_ignore_ascii_case(b)),
             Compare::Policy => policy::meaning(a) == policy::meaning(b),
+            Compare::Statements => {
+                policy::meaning(&statements::without_sids(a))
+                    == policy::meaning(&statements::without_sids(b))
+            }
         }
     }
 
-    /// The required fields that `values` does not set.
+    /// The required fields that `values` does not set. Entries stand in for the rest of their document.
     pub fn lacking(&self, values: &Values) -> Vec<&'static str> {
-        let lacks = |field: &&Field| field.required && values.get(field.name).is_null();
+        let lacks = |field: &&Field| {
+            field.required
+                && match documents::holding(self, field.name) {
+                    Some(entries) => documents::is_empty(entries, values),
+                    None => !values.has(field.name),
+                }
+        };
         self.fields
             .iter()
             .filter(lacks)

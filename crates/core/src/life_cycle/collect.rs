@@ -11,6 +11,7 @@ use crate::account::Account;
 use crate::address::Key;
 use crate::change::Change;
 use crate::kinds::{Effect, Kind, Schema};
+use crate::life_cycle::take_off;
 use crate::object::MARKER_TAG;
 use crate::ownership::{Committed, Owner, Standing};
 use crate::record::{Phase, Record};
@@ -162,10 +163,11 @@ pub fn expire_parts(
         let all = made
             .filter_map(|key| object.values.item(key))
             .map(Change::removal);
-        removals = writes::sendable(kind, account, &object.values, all.collect());
+        let all = all.collect();
+        removals = writes::sendable(kind, account, &committed, &object.values, all, now);
         let result = object.values.after(schema, &removals);
-        committed.owners.settle(&committed.ledger, &result);
-        watch::set_values(&mut committed, result);
+        committed.owners.settle(schema, &committed.ledger, &result);
+        watch::set_written(schema, &mut committed, result);
     }
     let intent = Intent {
         stage: Stage::Abandoned,
@@ -182,7 +184,7 @@ pub fn expire_parts(
     Expiry {
         removals,
         intended,
-        committed,
+        committed: take_off::ended_if_empty(schema, committed),
     }
 }
 

@@ -12,6 +12,8 @@ use super::watch;
 use crate::access::Permission;
 use crate::account::Account;
 use crate::change::Change;
+use crate::documents::dead::{self, Names};
+use crate::documents::{self, LockOut};
 use crate::error::{Code, Error, Result};
 use crate::event::{Event, EventAction};
 use crate::guardrail::{Detachments, effect};
@@ -23,7 +25,7 @@ use crate::record::{Dependency, Origin, Phase, Record, Snapshot, Status};
 use crate::request::{Job, Request};
 use crate::spec::Declaration;
 use crate::values::Values;
-use crate::warning::Warning;
+use crate::warning::{Warning, WarningCode};
 
 const MAX_HOLDERS: usize = 1000;
 const MAX_LEDGER_SIZE: usize = 2000;
@@ -58,6 +60,7 @@ pub struct Decision {
     /// A part goes only because nobody declares it, which a pause on deletions would prevent.
     pub drops_parts: bool,
     pub detachments: Option<Detachments>,
+    pub lock_outs: Vec<LockOut>,
     pub ledger: Ledger,
     pub owners: Owners,
     pub replacement: Option<Replacement>,
@@ -87,7 +90,9 @@ pub fn check_request(kind: &dyn Kind, account: &Account, request: &Request) -> R
     let Some(Declaration { spec, .. }) = &request.declaration else {
         return Ok(());
     };
-    kind.check_limits(account, &spec.values())
+    let values = spec.values();
+    kind.check_limits(account, &values)?;
+    kind.check_for_name(&request.identity.name, &values)
 }
 
 pub fn decide(job: &Job, snapshot: &Snapshot, deletions_paused: bool) -> Result<Decision, Refusal> {
@@ -159,6 +164,21 @@ pub fn decide(job: &Job, snapshot: &Snapshot, deletions_paused: bool) -> Result<
     let mut warnings = merged.warnings;
     warnings.extend(notice.map(|notice| notice.warning(&request.identity)));
     warnings.extend(of_plan);
+    warnings.extend(dead::warnings(
+        schema,
+        &request.identity,
+        merged.declaration.as_ref(),
+        &owners.dead,
+    ));
+    let lock_outs = snapshot.object().map(|object| {
+        documents::lock_outs(
+            schema,
+            &merged.ledger,
+            merged.declaration.as_ref(),
+            &object.values,
+            &changes,
+        )
+    });
     Ok(Decision {
         action,
         standing,
@@ -171,6 +191,7 @@ pub fn decide(job: &Job, snapshot: &Snapshot, deletions_paused: bool) -> Result<
         drops_parts,
         detachments,
         ledger: merged.ledger,
+        lock_outs: lock_outs.unwrap_or_default(),
         owners,
         replacement,
         dependency,
@@ -261,6 +282,20 @@ impl Decision {
         self.creates() || !self.changes.is_empty()
     }
 
+    /// Takes in what the writes have shown to be dead, or alive again.
+    pub fn note_dead(&mut self, job: &Job, dead: &Names) {
+        let (schema, own) = (job.kind.schema(), self.dependency.declaration.as_ref());
+        self.owners.dead = dead::still_named(schema, &self.ledger, dead);
+        self.warnings.retain(|warning| {
+            !matches!(
+                warning.code,
+                WarningCode::DeadPrincipal | WarningCode::DeadDestination
+            )
+        });
+        self.warnings
+            .extend(dead::warnings(schema, &job.request.identity, own, dead));
+    }
+
     /// Whether it only records a dependency, which the last observation is good enough for.
     pub fn only_joins(&self) -> bool {
         self.standing == Some(Standing::Known) && !self.writes() && !self.takes_over
@@ -332,6 +367,9 @@ impl Decision {
         } else {
             Phase::Live
         };
+        if self.creates() && !job.kind.has_unique_id() {
+            record.unique_id = None;
+        }
         if self.standing.is_some_and(Standing::is_strangers) {
             record.origin = Origin::Adopted;
             record.unique_id = snapshot.object().map(|object| object.unique_id.clone());
@@ -431,7 +469,7 @@ impl Decision {
             intent.sent = None;
         }
         // A declarer has undone what shows of it, or declares the same.
-        if job.request.declaration.is_some() {
+        if job.request.declaration.is_some() || self.writes() {
             let is_settled = watch::shows_all_writes(record);
             intent.keep_unsettled(schema, &self.changes, &self.result, is_settled);
         }

@@ -6,5 +6,7 @@ pub mod ensure;
 pub mod intent;
 mod plan;
 pub mod release;
+pub mod take_off;
+pub mod together;
 pub mod undo;
 pub mod watch;

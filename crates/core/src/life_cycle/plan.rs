@@ -3,10 +3,13 @@
 use super::watch::LONGEST_LAG;
 use crate::address::{self, Key};
 use crate::change::Change;
+use crate::documents::{self, Records, dead};
 use crate::error::{Code, Error, Result};
 use crate::guardrail::{Detachments, effect};
 use crate::kinds::{Declarers, Field, Schema};
-use crate::merging::{InForce, Ledger, Merged};
+use crate::life_cycle::ensure::Refusal;
+use crate::life_cycle::take_off;
+use crate::merging::{Conflict, InForce, Ledger, Merged};
 use crate::object::Object;
 use crate::ownership::{Committed, Owner, Owners, PartEvent, Standing};
 use crate::record::{Origin, Snapshot};
@@ -98,8 +101,10 @@ pub(super) fn plan(
     Ok(
         match (snapshot.object().zip(committed), &job.request.declaration) {
             (None, _) => to_create(job, merged, origin)?,
-            (Some((object, committed)), None) => to_use(job, merged, object, committed, origin)?,
-            (Some((object, committed)), Some(_)) => {
+            (Some((object, committed)), None) if !merged.takes_parts_along => {
+                to_use(job, merged, object, committed, origin)?
+            }
+            (Some((object, committed)), _) => {
                 let is_new = merged.declaration.as_ref() != snapshot.declaration();
                 let update = Update {
                     job,
@@ -143,7 +148,7 @@ pub(super) fn guard(
     snapshot: &Snapshot,
     ledger: &Ledger,
     plan: &Plan,
-) -> Result<Option<Detachments>> {
+) -> Result<Option<Detachments>, Refusal> {
     let (kind, account, name) = (job.kind, &*job.account, &job.request.identity.name);
     let creates = snapshot.object().is_none();
     let widens_spec = effect::widens_spec(job, snapshot, ledger);
@@ -155,12 +160,28 @@ pub(super) fn guard(
         effect::check_writes(job, snapshot, &plan.changes, &plan.result, widens_spec)?;
     // What only takes parts away cannot break a limit, even on a resource that is already over it.
     if creates || !plan.changes.iter().all(Change::is_removal) {
-        kind.check_limits(account, &plan.result)
-            .map_err(|mut error| {
-                error.detail +=
-                    " This counts what other consumers declare and what is attached directly.";
-                error
-            })?;
+        let schema = kind.schema();
+        let written = if creates {
+            &Change::between(schema, &Values::default(), &plan.result)
+        } else {
+            &plan.changes
+        };
+        documents::check_clashes(schema, ledger, written, &plan.result)
+            .map_err(|clash| Refusal::Conflict(Conflict::Clash(clash)))?;
+        documents::check_variables(schema, written, &plan.result)?;
+        let within_limits = kind
+            .check_limits(account, &plan.result)
+            .and_then(|()| kind.check_for_name(name, &plan.result));
+        within_limits.map_err(|mut error| {
+            match documents::oversize(schema, ledger, &plan.result, &error) {
+                Some(oversize) => Refusal::Conflict(Conflict::Oversize(oversize.into())),
+                None => {
+                    error.detail +=
+                        " This counts what other consumers declare and what is attached directly.";
+                    error.into()
+                }
+            }
+        })?;
     }
     Ok(detachments)
 }
@@ -263,13 +284,22 @@ impl Update<'_> {
             takes_over_part,
         } = self.differences(origin);
         if self.is_new && !own.is_empty() {
-            return Err(not_ours(request, origin, own));
+            return Err(not_ours(schema, request, origin, own));
         }
         let mut changes = self.with_removals(writable, &owners);
         changes.extend(self.unlisted_removals());
+        changes.extend(self.returning(&changes));
+        let records = Records {
+            ledger,
+            owners: &owners,
+            may_lag: self.just_written.is_some(),
+        };
+        records.restore(schema, present, &mut changes);
         let paused = self.withhold_while_paused(&mut changes);
-        if let Some(last) = writes::spare_last_part(schema, present, &mut changes) {
-            self.check_last_part(&last)?;
+        let spared = writes::spare_last_part(schema, present, &mut changes);
+        if let Some(last) = &spared {
+            self.check_last_part(last)?;
+            owners.note(&schema.key(&last.field), PartEvent::Spared);
         }
         writes::order(self.job.kind, &self.job.account, present, &mut changes);
         let result = present.after(schema, &changes);
@@ -283,7 +313,8 @@ impl Update<'_> {
                 owners.note(key, PartEvent::Added);
             }
         }
-        owners.settle(ledger, &result);
+        owners.settle(schema, ledger, &result);
+        owners.note_removed(schema, &changes);
         if origin != Origin::Adopted {
             owners.remember_settings(schema, &ledger.values());
         }
@@ -295,7 +326,10 @@ impl Update<'_> {
         let mut warnings = Vec::from_iter(drifted(request, &[own, others].concat(), not_ours));
         warnings.extend(drifted(request, &released, nobodys));
         warnings.extend(paused);
-        warnings.extend(self.foreign_parts());
+        warnings.extend(self.foreign_parts(origin));
+        let spared_entry =
+            spared.filter(|last| self.is_new && documents::holding(schema, &last.field).is_some());
+        warnings.extend(spared_entry.map(|last| take_off::last_entry(&request.identity, &last)));
         if self.committed.standing != Standing::HalfMade {
             warnings.extend(
                 changes
@@ -330,23 +364,32 @@ impl Update<'_> {
             ..Default::default()
         };
         for (key, winner) in self.merged.ledger.in_force() {
-            let change = Change::towards(schema, key, winner.opinion, present);
+            let is_own = self.is_own(key, winner);
+            // Its declarer tries a dead principal again, and nobody else need.
+            let is_left_out = !is_own
+                && dead::is_all_that_lacks(
+                    schema,
+                    key,
+                    winner.opinion,
+                    present,
+                    &found.owners.dead,
+                );
+            let change =
+                Change::towards(schema, key, winner.opinion, present).filter(|_| !is_left_out);
             // A released value is not repaired, but an object that is made again gets all that the old one had.
             if !winner.is_declared && self.committed.standing != Standing::HalfMade {
                 found.released.extend(change);
                 continue;
             }
-            let is_own = self.is_own(key, winner);
             let mut may_write =
                 origin != Origin::Adopted && !schema.has(key, |field| field.immutable);
             if schema.has(key, Field::is_part) && present.has(key) {
-                let event = if change.is_some() {
-                    PartEvent::Differs
-                } else {
-                    PartEvent::Matches
-                };
-                found.owners.note(key, event);
+                found.owners.note_declared(schema, key, change.is_none());
+                // Not even a take-over changes a foreign entry.
+                let may_take =
+                    change.is_none() || schema.has(key, |field| field.document.is_none());
                 if is_own
+                    && may_take
                     && self.job.request.take_over
                     && found.owners.of(key) == Some(Owner::Found)
                 {
@@ -361,6 +404,12 @@ impl Update<'_> {
                 (false, false) => found.others.extend(change),
             }
         }
+        let strays = documents::strays(schema, &self.merged.ledger, &found.owners, present);
+        if origin == Origin::Adopted {
+            found.others.extend(strays)
+        } else {
+            found.writable.extend(strays)
+        }
         found
     }
 
@@ -368,7 +417,8 @@ impl Update<'_> {
     fn with_removals(&self, mut changes: Vec<Change>, owners: &Owners) -> Vec<Change> {
         let (schema, committed) = (self.schema(), &self.committed);
         let is_dropped = |key: &Key| {
-            let is_ours = schema.declarers == Declarers::One || owners.of(key) == Some(Owner::Made);
+            let is_ours = schema.declarers == Declarers::One
+                || matches!(owners.of(key), Some(Owner::Made | Owner::Leaving));
             is_ours && self.merged.ledger.winner(key).is_none()
         };
         let dropped = committed.values.iter().filter(|(key, _)| is_dropped(key));
@@ -401,6 +451,24 @@ impl Update<'_> {
         })
     }
 
+    /// A part that was let go and is declared again is written even if it shows, as that read may be stale.
+    fn returning(&self, changes: &[Change]) -> Vec<Change> {
+        let is_written = |key: &&Key| {
+            changes
+                .iter()
+                .any(|change| self.schema().key(&change.field) == **key)
+        };
+        let keys = self
+            .committed
+            .owners
+            .leaving()
+            .filter(|key| !is_written(key));
+        let items = keys.filter_map(|key| self.merged.ledger.winner(key)?.opinion.item());
+        items
+            .map(|item| Change::removal(&item).reversed())
+            .collect()
+    }
+
     fn is_undeclared_removal(&self, change: &Change) -> bool {
         let schema = self.schema();
         let is_in_force = self
@@ -415,13 +483,7 @@ impl Update<'_> {
         let is_withheld =
             |change: &mut Change| self.deletions_paused && self.is_undeclared_removal(change);
         let withheld: Vec<Change> = changes.extract_if(.., is_withheld).collect();
-        (!withheld.is_empty()).then(|| {
-            WarningCode::DeletionsPaused.saying(format!(
-                "Nobody declares {}, which stays for now: deletions are paused, as the database may have lost \
-                 a declaration. See `ensured deletions`.",
-                Change::fields(&withheld)
-            ))
-        })
+        (!withheld.is_empty()).then(|| take_off::paused(&withheld))
     }
 
     /// A last part that is merely dropped stays. One that is declared absent never could be.
@@ -437,10 +499,17 @@ impl Update<'_> {
     }
 
     /// Other tools add tags all the time, so only parts that grant something earn a warning.
-    fn foreign_parts(&self) -> Option<Warning> {
+    fn foreign_parts(&self, origin: Origin) -> Option<Warning> {
+        let (schema, ledger) = (self.schema(), &self.merged.ledger);
         let grants = self
             .committed
-            .foreign_grants(self.schema(), &self.merged.ledger);
+            .foreign_grants(schema, ledger)
+            .chain(self.committed.foreign_statements(schema, ledger));
+        // A document that was found is expected to have entries of its own.
+        let grants = grants.filter(|item| match documents::holding(schema, &item.address) {
+            None => true,
+            Some(_) => origin == Origin::Created,
+        });
         let parts = address::list(grants.map(|item| &item.address));
         (!parts.is_empty()).then(|| {
             WarningCode::ForeignParts.saying(format!(
@@ -451,7 +520,7 @@ impl Update<'_> {
     }
 }
 
-fn not_ours(request: &Request, origin: Origin, differences: Vec<Change>) -> Error {
+fn not_ours(schema: &Schema, request: &Request, origin: Origin, differences: Vec<Change>) -> Error {
     let describe = |change: &Change| {
         let (from, to) = (words::show(&change.from), words::show(&change.to));
         format!("`{}` is {from} in AWS and {to} here", change.field)
@@ -460,14 +529,20 @@ fn not_ours(request: &Request, origin: Origin, differences: Vec<Change>) -> Erro
         Origin::Adopted => "exists, was not made by the registry, and does not match the spec",
         _ => "has parts that were attached outside the registry and do not match the spec",
     };
+    let is_foreign_entry = |change: &Change| {
+        !change.from.is_null() && schema.has(&change.field, |field| field.document.is_some())
+    };
+    let cure = match differences.iter().any(is_foreign_entry) {
+        true => {
+            "The registry never changes an entry that it did not write: match it, or choose another key."
+        }
+        false => "Make the spec match, or set `take_over` to let the registry change it.",
+    };
+    let described: Vec<String> = differences.iter().map(describe).collect();
     let why = format!(
-        "{} {whose}: {}. Make the spec match, or set `take_over` to let the registry change it.",
+        "{} {whose}: {}. {cure}",
         request.identity,
-        differences
-            .iter()
-            .map(describe)
-            .collect::<Vec<_>>()
-            .join("; ")
+        described.join("; ")
     );
     Code::SpecConflict
         .because(why)

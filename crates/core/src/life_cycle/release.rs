@@ -1,9 +1,11 @@
-//! When a dependency ends. A release writes nothing to AWS.
+//! When a dependency ends. That needs nothing of AWS: the parts that go with it come off afterwards.
 
 use crate::access::{Caller, Permission};
 use crate::error::Result;
 use crate::identity::Dependent;
 use crate::kinds::{Declarers, Life, Schema};
+use crate::life_cycle::take_off;
+use crate::ownership::PartEvent;
 use crate::record::{Dependency, Phase, Record, Snapshot};
 use crate::spec::Declaration;
 
@@ -124,7 +126,7 @@ pub fn decide(
     };
     Release {
         ending,
-        record: changes.then_some(record),
+        record: changes.then(|| take_off::ended_if_empty(schema, record)),
     }
 }
 
@@ -135,7 +137,9 @@ fn end(
     record: &mut Record,
 ) -> Ending {
     if let Some(declaration) = &dependency.declaration {
-        record.ledger.release(declaration, snapshot.now);
+        for key in record.ledger.release(schema, declaration, snapshot.now) {
+            record.owners.note(&key, PartEvent::LetGo);
+        }
     }
     record.count(Some(dependency), None, snapshot.now);
     if takes_resource(schema, snapshot) {

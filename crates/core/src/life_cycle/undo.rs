@@ -39,7 +39,13 @@ pub fn may_delete(schema: &Schema, record: &Record) -> bool {
     })
 }
 
-pub fn decide(kind: &dyn Kind, account: &Account, record: &Record, is_used: bool) -> Undo {
+pub fn decide(
+    kind: &dyn Kind,
+    account: &Account,
+    record: &Record,
+    is_used: bool,
+    now: Time,
+) -> Undo {
     let schema = kind.schema();
     let Some(object) = record.object().filter(|_| !is_unproven(schema, record)) else {
         return Undo::default();
@@ -60,7 +66,7 @@ pub fn decide(kind: &dyn Kind, account: &Account, record: &Record, is_used: bool
         });
     }
     Undo {
-        changes: writes::sendable(kind, account, &object.values, changes),
+        changes: writes::sendable(kind, account, record, &object.values, changes, now),
         deletes_object: false,
     }
 }
@@ -101,7 +107,8 @@ pub fn undone(schema: &Schema, before: &Record, undo: &Undo, is_settled: bool) -
                 intent.keep_unsettled(schema, &undo.changes, &result, is_settled)
             });
             record.intent = intent.and_then(|intent| intent.unless_spent());
-            watch::set_values(&mut record, result);
+            record.owners.note_removed(schema, &undo.changes);
+            watch::set_written(schema, &mut record, result);
             if committed.standing == Standing::HalfMade {
                 return Some(record);
             }

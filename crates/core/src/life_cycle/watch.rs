@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use super::intent::{Intent, Stage};
-use crate::Time;
 use crate::address::{self, Key};
 use crate::change::Change;
 use crate::error::Error;
@@ -14,6 +13,7 @@ use crate::ownership::{Committed, Standing};
 use crate::record::{Origin, Phase, Record, Snapshot, Status, Unchecked};
 use crate::request::Request;
 use crate::values::{Item, Values};
+use crate::{Time, documents};
 
 /// For this long after a write, AWS may not show it yet.
 pub const SETTLING: Duration = Duration::from_secs(10);
@@ -66,8 +66,22 @@ pub fn is_fresh(snapshot: &Snapshot, max_age: Duration) -> bool {
 
 /// What a write may take from the last observation without reading it again: all that its request does
 /// not declare. `None` if it must read everything.
-pub fn unread(request: &Request, snapshot: &Snapshot, max_age: Duration) -> Option<Values> {
+pub fn unread(
+    schema: &Schema,
+    request: &Request,
+    snapshot: &Snapshot,
+    max_age: Duration,
+) -> Option<Values> {
     let record = snapshot.record.as_ref()?;
+    // Foreign entries are written back from the read, which must therefore be new.
+    let mut opinions = request
+        .declaration
+        .iter()
+        .chain(snapshot.declaration())
+        .flat_map(|own| own.spec.iter());
+    if opinions.any(|(key, _)| schema.has(key, |field| field.document.is_some())) {
+        return None;
+    }
     let is_calm =
         record.phase == Phase::Live && record.intent.is_none() && is_fresh(snapshot, max_age);
     let object = record
@@ -123,13 +137,18 @@ impl Condition {
         let is_ours = committed.standing == Standing::Known && record.origin == Origin::Created;
         let foreign_grants = committed
             .foreign_grants(schema, &record.ledger)
+            .chain(committed.foreign_statements(schema, &record.ledger))
             .filter(|_| is_ours)
             .cloned()
             .collect();
         let has_foreign_attachment = committed.foreign_attachments(schema).next().is_some();
         Self {
             is_replaced: committed.standing.is_strangers(),
-            drift: record.ledger.drift(schema, &committed.values),
+            drift: [
+                record.ledger.drift(schema, &committed.values),
+                documents::strays(schema, &record.ledger, &committed.owners, &committed.values),
+            ]
+            .concat(),
             foreign_grants,
             is_claimed: has_foreign_attachment || object.marker != Some(record.id),
         }
@@ -150,6 +169,13 @@ pub fn observed(
     };
     if is_settled(&record, now) {
         forget_unwritten(schema, &mut record);
+    }
+    if !record.was_written_within(LONGEST_LAG, now) {
+        let present = record
+            .object()
+            .map(|object| object.values.clone())
+            .unwrap_or_default();
+        record.owners.forget_left(&present);
     }
     let (was, is) = (
         Condition::of(schema, before),
@@ -213,7 +239,9 @@ fn forget_unwritten(schema: &Schema, record: &mut Record) {
     if committed.standing != Standing::Known || record.phase != Phase::Live || is_running {
         return;
     }
-    record.owners.settle(&record.ledger, &committed.values);
+    record
+        .owners
+        .settle(schema, &record.ledger, &committed.values);
     record.intent = record.intent.take().and_then(|mut intent| {
         intent.changes = intent.written(schema, &object.values).cloned().collect();
         intent.unless_spent()
@@ -244,6 +272,15 @@ pub fn set_values(record: &mut Record, values: Values) {
         .and_then(|last| last.object.as_mut())
     {
         object.values = values;
+    }
+}
+
+/// The same after writes that may have taken the last entry of an object that is nothing else.
+pub fn set_written(schema: &Schema, record: &mut Record, values: Values) {
+    if documents::is_gone(schema, &values) {
+        set_gone(record)
+    } else {
+        set_values(record, values)
     }
 }
 
@@ -334,7 +371,7 @@ mod tests {
     fn a_write_reads_again_only_what_it_declares_while_the_last_look_is_fresh_and_calm() {
         let mut world = World::after([role("a", 1, "p=x"), role("b", 1, "q=x")]);
         let unread = |world: &World, job: Job| {
-            let values = unread(&job.request, &world.snapshot(None), MINUTE)?;
+            let values = unread(ROLE, &job.request, &world.snapshot(None), MINUTE)?;
             Some(address::list(values.iter().map(|(_, item)| &item.address)))
         };
         assert_eq!(

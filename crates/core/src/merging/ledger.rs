@@ -203,14 +203,20 @@ impl Ledger {
         }))
     }
 
-    /// Ends a declaration and leaves the spec in force as it was.
-    pub fn release(&mut self, declaration: &Declaration, now: Time) {
+    /// Ends a declaration. The spec in force stays as it was, but for the parts that it takes along, which are given.
+    pub fn release(&mut self, schema: &Schema, declaration: &Declaration, now: Time) -> Vec<Key> {
         let fields = Arc::make_mut(&mut self.fields);
+        let mut taken = Vec::new();
         for (key, _) in declaration.spec.iter() {
             if let Some(field) = fields.get_mut(key) {
                 field.release(declaration.version, now);
+                if field.live.is_empty() && declaration.takes_along(schema, key) {
+                    taken.push(key.clone());
+                }
             }
         }
+        taken.iter().for_each(|key| self.expire(key));
+        taken
     }
 
     /// The parts that only released dependencies declared, and when the last of those left.

@@ -2,6 +2,7 @@
 
 use super::field::Say;
 use super::{Disagreement, Ledger, warnings};
+use crate::documents::{Clash, Oversize};
 use crate::kinds::{Declarers, Life, Schema};
 use crate::record::Snapshot;
 use crate::request::Request;
@@ -16,6 +17,8 @@ pub struct Merged {
     pub warnings: Vec<Warning>,
     /// The resource's one declarer is to become a user.
     pub displaces_declarer: bool,
+    /// The caller stops declaring, and takes parts along.
+    pub takes_parts_along: bool,
 }
 
 #[derive(Debug)]
@@ -23,6 +26,8 @@ pub enum Conflict {
     Disagreement(Box<Disagreement>),
     /// The resource takes one declarer, and has another.
     OtherDeclarer,
+    Clash(Box<Clash>),
+    Oversize(Box<Oversize>),
 }
 
 pub fn merge(schema: &Schema, snapshot: &Snapshot, request: &Request) -> Result<Merged, Conflict> {
@@ -35,6 +40,7 @@ pub fn merge(schema: &Schema, snapshot: &Snapshot, request: &Request) -> Result<
         declaration: snapshot.declaration().cloned(),
         warnings: Vec::new(),
         displaces_declarer: false,
+        takes_parts_along: false,
     };
     match (&request.declaration, schema.declarers) {
         (None, _) => Ok(without_spec(schema, snapshot, request, unchanged)),
@@ -48,6 +54,7 @@ impl Declaration {
         earlier.is_some_and(|earlier| {
             earlier.version == self.version
                 && earlier.blueprint == self.blueprint
+                && earlier.on_release == self.on_release
                 && earlier.spec.same(&self.spec, schema)
         })
     }
@@ -100,7 +107,10 @@ fn without_spec(
     if schema.life == Life::WithDeclarer {
         merged.warnings.push(warnings::still_published(request));
     } else if !has_other_holder(snapshot, request) {
-        merged.ledger.release(earlier, snapshot.now);
+        merged.takes_parts_along = !merged
+            .ledger
+            .release(schema, earlier, snapshot.now)
+            .is_empty();
         merged.declaration = None;
     }
     merged
@@ -132,6 +142,7 @@ fn as_only_declarer(
         declaration: None,
         warnings: Vec::new(),
         displaces_declarer,
+        takes_parts_along: false,
     };
     emptied.declaring(schema, snapshot, new.clone())
 }
@@ -176,15 +187,18 @@ fn beside_others(
     Ok(merged)
 }
 
-/// As much of a released declaration as can come back without changing what is in force.
+/// As much of a released declaration as can come back without changing what is in force, and what it took along.
 fn still_in_force(schema: &Schema, ledger: &Ledger, released: &Declaration) -> Declaration {
     let version = released.version;
     let mut declaration = released.clone();
     declaration.spec.retain(|key, opinion| {
-        let changes_nothing = ledger.winner(key).is_some_and(|winner| {
-            winner.opinion.agrees(opinion, schema)
-                || (winner.version > version && winner.left_at.is_none())
-        });
+        let changes_nothing =
+            ledger
+                .winner(key)
+                .map_or(released.takes_along(schema, key), |winner| {
+                    winner.opinion.agrees(opinion, schema)
+                        || (winner.version > version && winner.left_at.is_none())
+                });
         changes_nothing
             && ledger
                 .check_agreement(schema, key, None, Say { version, opinion })

@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::address::Key;
-use crate::kinds::{Field, Schema};
+use crate::change::Change;
+use crate::documents::dead::{self, Names};
+use crate::kinds::{Compare, Field, Schema};
 use crate::merging::Ledger;
 use crate::spec::Wanted;
 use crate::values::Values;
@@ -23,6 +25,9 @@ pub enum Owner {
     TakenOver,
     /// Whose it is was lost with the database. It is foreign until someone declares it as it is.
     Recovered,
+    /// The registry added it, and it is to come off at once. It is remembered until no stale read can
+    /// show it, or the next write of its document would bring it back.
+    Leaving,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -39,6 +44,10 @@ pub enum PartEvent {
     Undeclared,
     /// It is off the object, and meant to be.
     Gone,
+    /// It has left with its last declarer, or is an entry that was just taken off.
+    LetGo,
+    /// It was to come off, but AWS would not have its document empty.
+    Spared,
 }
 
 /// The one table of who owns a part. `None` is a part that the registry knows nothing of.
@@ -49,12 +58,15 @@ fn next(owner: Option<Owner>, event: PartEvent) -> Option<Owner> {
         (Some(Recovered), Matches) => Some(TakenOver),
         (Some(Recovered), Differs) => Some(Found),
         (Some(Found), TakeOver) => Some(TakenOver),
-        (None | Some(Made), Added) => Some(Made),
+        (None | Some(Made), Added) | (Some(Leaving), Matches | Differs | Added | Spared) => {
+            Some(Made)
+        }
+        (Some(Made), LetGo) => Some(Leaving),
         (Some(Found | TakenOver | Recovered), Added) => Some(TakenOver),
         (Some(Found | TakenOver), Undeclared) => None,
         // A part that turns up later under its name is someone else's.
         (_, Gone) => None,
-        (owner, Matches | Differs | TakeOver | Undeclared) => owner,
+        (owner, Matches | Differs | TakeOver | Undeclared | LetGo | Spared) => owner,
     }
 }
 
@@ -65,15 +77,23 @@ pub struct Owners {
     /// It stays attached when nobody declares it, and is still the registry's to take off.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     settings: BTreeMap<Key, Arc<Value>>,
+    /// The principals and destinations in force that AWS did not know at the last write.
+    #[serde(default, skip_serializing_if = "Names::is_empty")]
+    pub dead: Names,
 }
 
 impl FromIterator<(Key, Owner)> for Owners {
     fn from_iter<I: IntoIterator<Item = (Key, Owner)>>(parts: I) -> Self {
         Self {
             parts: Arc::new(parts.into_iter().collect()),
-            settings: BTreeMap::new(),
+            ..Self::default()
         }
     }
+}
+
+/// Whether the part itself shows that the registry wrote it, by its `Sid`.
+fn is_stamped(schema: &Schema, key: &str) -> bool {
+    schema.has(key, |field| field.compare == Compare::Statements)
 }
 
 impl Owners {
@@ -92,10 +112,10 @@ impl Owners {
         let parts = present
             .iter()
             .filter(|(key, _)| schema.has(key, Field::is_part));
-        let owner = |key: &Key| {
-            ledger
-                .winner(key)
-                .map_or(Owner::Recovered, |_| Owner::TakenOver)
+        let owner = |key: &Key| match ledger.winner(key) {
+            None => Owner::Recovered,
+            Some(_) if is_stamped(schema, key) => Owner::Made,
+            Some(_) => Owner::TakenOver,
         };
         parts.map(|(key, _)| (key.clone(), owner(key))).collect()
     }
@@ -111,13 +131,65 @@ impl Owners {
             .map(|(key, _)| key)
     }
 
+    pub fn leaving(&self) -> impl Iterator<Item = &Key> {
+        self.parts
+            .iter()
+            .filter(|(_, owner)| **owner == Owner::Leaving)
+            .map(|(key, _)| key)
+    }
+
+    /// Notes a part that is both declared and on the object.
+    pub fn note_declared(&mut self, schema: &Schema, key: &Key, matches: bool) {
+        if self.of(key) == Some(Owner::Recovered) && is_stamped(schema, key) {
+            Arc::make_mut(&mut self.parts).insert(key.clone(), Owner::Made);
+        }
+        self.note(
+            key,
+            if matches {
+                PartEvent::Matches
+            } else {
+                PartEvent::Differs
+            },
+        );
+    }
+
+    /// Remembers each entry that `changes` take off, whoever had put it there.
+    pub fn note_removed(&mut self, schema: &Schema, changes: &[Change]) {
+        let is_entry =
+            |change: &&Change| schema.has(&change.field, |field| field.document.is_some());
+        for key in changes
+            .iter()
+            .filter(|change| change.is_removal())
+            .filter(is_entry)
+            .map(|change| schema.key(&change.field))
+        {
+            if self.of(&key).is_none() {
+                Arc::make_mut(&mut self.parts).insert(key, Owner::Leaving);
+            }
+        }
+    }
+
+    /// Forgets the leaving parts that `present` lacks. It must be sure to show all that was written.
+    pub fn forget_left(&mut self, present: &Values) {
+        let left: Vec<Key> = self
+            .leaving()
+            .filter(|key| !present.has(key))
+            .cloned()
+            .collect();
+        left.iter().for_each(|key| self.note(key, PartEvent::Gone));
+    }
+
     /// Whether the registry may take this part or setting off.
     pub fn may_remove(&self, schema: &Schema, key: &str, value: &Value) -> bool {
         let is_our_setting = self
             .settings
             .get(key)
             .is_some_and(|ours| schema.same(key, ours, value));
-        is_our_setting || matches!(self.of(key), Some(Owner::Made | Owner::TakenOver))
+        is_our_setting
+            || matches!(
+                self.of(key),
+                Some(Owner::Made | Owner::TakenOver | Owner::Leaving)
+            )
     }
 
     pub fn note(&mut self, key: &Key, event: PartEvent) {
@@ -130,15 +202,23 @@ impl Owners {
     }
 
     /// Lets go of the parts that `ledger` no longer asks for, given what the object now holds.
-    pub fn settle(&mut self, ledger: &Ledger, present: &Values) {
+    pub fn settle(&mut self, schema: &Schema, ledger: &Ledger, present: &Values) {
         for key in self.parts.clone().keys() {
             let wanted = ledger.winner(key).map(|winner| &winner.opinion.wanted);
+            let may_return = match self.of(key) {
+                Some(Owner::Made) => schema.has(key, |field| field.document.is_some()),
+                owner => owner == Some(Owner::Leaving),
+            };
             match (wanted, present.has(key)) {
+                (None | Some(Wanted::Absent), false) if may_return => {
+                    self.note(key, PartEvent::LetGo)
+                }
                 (None | Some(Wanted::Absent), false) => self.note(key, PartEvent::Gone),
                 (None, true) => self.note(key, PartEvent::Undeclared),
                 (Some(_), _) => {}
             }
         }
+        self.dead = dead::still_named(schema, ledger, &self.dead);
     }
 
     pub fn remember_settings(&mut self, schema: &Schema, declared: &Values) {

@@ -1,8 +1,12 @@
 //! Whose an observed object is, and what on it counts.
 
 use super::{Owners, PartEvent};
+use crate::policy;
+use serde_json::Value;
+
 use crate::address::Key;
-use crate::kinds::{Field, Schema};
+use crate::documents::statements;
+use crate::kinds::{Compare, Field, Schema};
 use crate::merging::Ledger;
 use crate::object::Object;
 use crate::record::{Phase, Record};
@@ -105,6 +109,29 @@ impl Committed {
     ) -> impl Iterator<Item = &'a Item> {
         self.foreign_parts(schema, ledger)
             .filter(|item| schema.has(&item.address, |field| field.grants))
+    }
+
+    /// The rest of a policy with entries, if nobody declares it and AWS did not put it there.
+    pub fn foreign_statements<'a>(
+        &'a self,
+        schema: &'a Schema,
+        ledger: &'a Ledger,
+    ) -> Option<&'a Item> {
+        let entries = schema
+            .documents()
+            .find(|field| field.compare == Compare::Statements)?;
+        let rest = entries
+            .written_with
+            .filter(|rest| ledger.winner(rest).is_none())?;
+        // A base that was dropped with nothing in its place is a setting like any other.
+        let is_shared = !schema.has(rest, |field| field.declarable)
+            || self.values.parts(entries.name).next().is_some();
+        let grants = |statement: &Value| {
+            statement["Effect"] == "Allow" && !statements::is_aws_default(statement)
+        };
+        self.values
+            .item(rest)
+            .filter(|item| is_shared && policy::statements(&item.value).iter().any(grants))
     }
 
     /// What is attached that the registry may not take off, and that therefore stops a delete.

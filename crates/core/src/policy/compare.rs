@@ -22,6 +22,10 @@ fn values_at<'a>(statement: &'a Facts, path: &[String]) -> Option<&'a BTreeSet<S
         .map(|(_, values)| values)
 }
 
+fn names_everyone(statement: &Facts) -> bool {
+    values_at(statement, &["Principal".into()]).is_some_and(|names| names.contains("*"))
+}
+
 /// Whether `outer` applies to every request that `inner` does.
 fn is_within(inner: &Facts, outer: &Facts) -> bool {
     let actions = values_at(inner, &["Action".into()]);
@@ -57,6 +61,7 @@ fn is_within(inner: &Facts, outer: &Facts) -> bool {
             },
         );
     let names_no_more = inner.iter().all(|(path, own)| match path[0].as_str() {
+        "Principal" if names_everyone(outer) && path.len() == 2 => true,
         "Principal" => values_at(outer, path).is_some_and(|theirs| own.is_subset(theirs)),
         "NotPrincipal" => values_at(outer, path).is_some(),
         _ => true,
@@ -106,6 +111,30 @@ pub fn lacking(needed: &Value, granted: &[Value]) -> Vec<String> {
             !super::texts(&needed["Resource"]).all(|resource| is_allowed(action, resource))
         })
         .collect()
+}
+
+/// A document, ready to be asked about many grants.
+pub struct Rights {
+    allowing: Vec<Facts>,
+    denying: Vec<Facts>,
+}
+
+impl Rights {
+    pub fn of(document: &Value) -> Self {
+        Self {
+            allowing: with_effect(document, "Allow"),
+            denying: with_effect(document, "Deny"),
+        }
+    }
+
+    /// Whether one statement allows all that `grant` does, and none denies all of it.
+    pub fn include(&self, grant: &Value) -> bool {
+        let mut denial = grant.clone();
+        denial["Effect"] = "Deny".into();
+        let (grant, denial) = (facts(grant), facts(&denial));
+        self.allowing.iter().any(|outer| is_within(&grant, outer))
+            && !self.denying.iter().any(|outer| is_within(&denial, outer))
+    }
 }
 
 #[cfg(test)]

@@ -12,6 +12,10 @@ use crate::{input, words};
 pub enum Usage {
     Trust,
     Permissions,
+    /// Of a bucket, a queue, a topic or a key.
+    Resource,
+    /// The same, but ECR takes a statement to be about its own repository.
+    Repository,
 }
 
 /// Both lists are in the order of IAM's grammar.
@@ -37,7 +41,9 @@ pub fn read(typed: &Value, usage: Usage) -> Result<Value, String> {
     let mut document = Value::Object(input::object(typed)?);
     tidy(&mut document);
     quote_scalars(&mut document);
-    check_characters(&document)?;
+    if matches!(usage, Usage::Trust | Usage::Permissions) {
+        check_characters(&document)?;
+    }
     known_keys(&document, "policy key", &DOCUMENT_KEYS)?;
     let version = &document["Version"];
     if !version.is_null() && version != "2012-10-17" && version != "2008-10-17" {
@@ -132,16 +138,29 @@ fn check_statement(statement: &Value, usage: Usage) -> Result<(), String> {
         return Err("Sid may hold only ASCII letters and digits.".into());
     }
     each(one_of(all, "Action")?, |action| check_action(action, usage))?;
-    let (foreign, why) = match usage {
-        Usage::Trust => ("Resource", "a trust policy applies to its own role"),
-        Usage::Permissions => ("Principal", "only a trust policy names principals"),
+    let without = |key: &str, why: &str| match all.keys().any(|other| other.ends_with(key)) {
+        true => Err(format!("drop {key}: {why}.")),
+        false => Ok(()),
     };
-    if all.keys().any(|key| key.ends_with(foreign)) {
-        return Err(format!("drop {foreign}: {why}."));
-    }
     match usage {
-        Usage::Trust => check_principal(one_of(all, "Principal")?, statement["Effect"] == "Allow")?,
-        Usage::Permissions => each(one_of(all, "Resource")?, check_resource)?,
+        Usage::Trust => without("Resource", "a trust policy applies to its own role")?,
+        Usage::Permissions => without(
+            "Principal",
+            "a policy that is attached to a role names none",
+        )?,
+        Usage::Resource | Usage::Repository => {}
+    }
+    if usage != Usage::Permissions {
+        check_principal(
+            one_of(all, "Principal")?,
+            usage,
+            statement["Effect"] == "Allow",
+        )?;
+    }
+    if matches!(usage, Usage::Permissions | Usage::Resource)
+        || all.keys().any(|key| key.ends_with("Resource"))
+    {
+        each(one_of(all, "Resource")?, check_resource)?;
     }
     all.get("Condition").map_or(Ok(()), check_condition)
 }
@@ -174,7 +193,7 @@ fn check_action(action: &str, usage: Usage) -> Result<(), String> {
             ))
         }
         Some((service, name)) if made_of(service, "-") && made_of(name, "*?-_") => Ok(()),
-        None if action == "*" && usage == Usage::Permissions => Ok(()),
+        None if action == "*" && usage != Usage::Trust => Ok(()),
         _ => Err(format!(
             "the action `{action}` must look like `service:Action`."
         )),
@@ -190,9 +209,9 @@ fn check_resource(resource: &str) -> Result<(), String> {
     ))
 }
 
-fn check_principal(principal: &Value, allows: bool) -> Result<(), String> {
+fn check_principal(principal: &Value, usage: Usage, allows: bool) -> Result<(), String> {
     // Trusting everyone is left for the guardrail, whose refusal says what is really wrong.
-    if principal == "*" && allows {
+    if principal == "*" && (allows || usage != Usage::Trust) {
         return Ok(());
     }
     if !principal.is_object() || input::is_blank(principal) {
@@ -201,16 +220,19 @@ fn check_principal(principal: &Value, allows: bool) -> Result<(), String> {
                 .into(),
         );
     }
+    let types = ["AWS", "Service", "Federated", "CanonicalUser"];
     known_keys(
         principal,
         "principal type",
-        &["AWS", "Service", "Federated"],
+        &types[..if usage == Usage::Trust { 3 } else { 4 }],
     )?;
     members(principal).try_for_each(|(principal_type, names)| {
         each(names, |name| {
             let is_identity =
                 |arn: Arn| matches!(arn.service, "iam" | "sts") && is_account_id(arn.account);
-            let is_arn = Arn::parse(name).is_some_and(is_identity);
+            let is_arn = Arn::parse(name).is_some_and(|arn| {
+                (arn.account == "cloudfront" && usage == Usage::Resource) || is_identity(arn)
+            });
             let is_host = name.contains('.')
                 && name
                     .bytes()
@@ -221,6 +243,10 @@ fn check_principal(principal: &Value, allows: bool) -> Result<(), String> {
                     "a 12-digit account id or an IAM ARN",
                 ),
                 "Service" => (is_host, "a service name such as ecs-tasks.amazonaws.com"),
+                "CanonicalUser" => (
+                    name.bytes().all(|byte| byte.is_ascii_hexdigit()),
+                    "a canonical user id",
+                ),
                 _ => (is_arn || is_host, "an identity provider's ARN"),
             };
             if fits || name.contains('*') {

@@ -43,6 +43,20 @@ pub fn meaning(document: &Value) -> Meaning {
     }
 }
 
+/// A principal in one spelling, as AWS rewrites an account id as the ARN of its root.
+pub fn as_account(name: String) -> String {
+    match Arn::parse(&name) {
+        Some(Arn {
+            service: "iam",
+            region: "",
+            resource: "root",
+            account,
+            ..
+        }) => account.to_owned(),
+        _ => name,
+    }
+}
+
 pub(super) fn facts(statement: &Value) -> Facts {
     let mut facts = Facts::new();
     let mut add = |path: &[&str], values: BTreeSet<String>| {
@@ -60,21 +74,14 @@ pub(super) fn facts(statement: &Value) -> Facts {
             ),
             "Principal" | "NotPrincipal" if value.is_object() => {
                 for (principal_type, names) in members(value) {
-                    // IAM rewrites an account id as the ARN of its root.
-                    let as_account = |name: String| match Arn::parse(&name) {
-                        Some(Arn {
-                            service: "iam",
-                            region: "",
-                            resource: "root",
-                            account,
-                            ..
-                        }) if principal_type == "AWS" => account.to_owned(),
-                        _ => name,
+                    let spelled = |name| {
+                        if principal_type == "AWS" {
+                            as_account(name)
+                        } else {
+                            name
+                        }
                     };
-                    add(
-                        &[key, principal_type],
-                        texts(names).map(as_account).collect(),
-                    );
+                    add(&[key, principal_type], texts(names).map(spelled).collect());
                 }
             }
             "Condition" if value.is_object() => {

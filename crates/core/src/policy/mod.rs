@@ -8,9 +8,9 @@ pub mod trust;
 
 use serde_json::Value;
 
-pub use compare::{adds_no_grant, keeps_denies, lacking};
+pub use compare::{Rights, adds_no_grant, keeps_denies, lacking};
 pub use grammar::{Usage, read};
-pub use meaning::meaning;
+pub use meaning::{as_account, meaning};
 pub use text::{InOrder, text};
 
 use super::input;

@@ -9,7 +9,7 @@ pub struct Trusted<'a> {
     /// `AWS`, `Service` or `Federated`.
     pub principal_type: &'a str,
     pub name: String,
-    statement: &'a Value,
+    pub statement: &'a Value,
 }
 
 pub fn trusted(document: &Value) -> Vec<Trusted<'_>> {

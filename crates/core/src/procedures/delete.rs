@@ -5,8 +5,10 @@ use uuid::Uuid;
 use super::{Commit, Writer, cloud, undo};
 use crate::access::Caller;
 use crate::change::Change;
+use crate::documents::dead::Contributors;
 use crate::error::{Code, Error, Result};
 use crate::event::{Event, EventAction};
+use crate::kinds::Life;
 use crate::life_cycle::collect::{self, Grace, Kept};
 use crate::life_cycle::delete::{self, Asked, Removal};
 use crate::life_cycle::watch::{self, LONGEST_LAG};
@@ -129,7 +131,14 @@ async fn remove(
             error
         });
     }
-    let outcome = match cloud::write(host, &mut object, &detachments).await {
+    let outcome = match cloud::write(
+        host,
+        &mut object,
+        &detachments,
+        &mut Contributors::default(),
+    )
+    .await
+    {
         Ok(()) => host.delete(&object).await,
         failure => failure,
     };
@@ -146,7 +155,7 @@ async fn remove(
         .filter(|change| change.shows_in(schema, &object.values));
     let restoring: Vec<Change> = taken_off.map(Change::reversed).collect();
     // What cannot be attached again shows as drift.
-    let _ = cloud::write(host, &mut object, &restoring).await;
+    let _ = cloud::write(host, &mut object, &restoring, &mut Contributors::default()).await;
     watch::set_values(&mut deleting, object.values);
     keep(
         host,
@@ -179,7 +188,12 @@ async fn mark_deleted(
     removed_from_cloud: bool,
 ) -> Result<Deleted> {
     let summary = format!("deleted {}", record.identity);
-    let record = delete::deleted(record);
+    // Its successor would have the same unique id, and be taken for a stale read.
+    let record = if host.kind().schema().life == Life::WithLastEntry {
+        delete::forgotten(record)
+    } else {
+        delete::deleted(record)
+    };
     let event = Event::new(EventAction::Delete, caller, summary.clone());
     host.commit(Commit::of(&record).with([event])).await?;
     Ok(Deleted {

@@ -2,6 +2,7 @@
 
 use super::ask::{Answered, decide};
 use super::{Commit, DependencyChange, Writer, cloud, delete, undo};
+use crate::documents::dead::{Contributors, Names};
 use crate::error::{Code, Error, Result};
 use crate::event::{Event, EventAction};
 use crate::life_cycle::ensure::{self, Decision};
@@ -73,7 +74,7 @@ async fn commit(
         dependency => DependencyChange::Put(dependency),
     };
     host.commit(Commit {
-        dependency: Some((&job.request.dependent, dependency)),
+        dependencies: vec![(&job.request.dependent, dependency)],
         announces: record.status().is_usable() && !was_usable,
         ..Commit::of(&record).with(decision.event(job, &record))
     })
@@ -105,6 +106,7 @@ struct Attempt<'a, H> {
     /// Whether the object in `snapshot` was observed by this attempt.
     has_observed: bool,
     create: Create,
+    refused_in_create: Names,
 }
 
 impl<'a, H: Writer> Attempt<'a, H> {
@@ -121,6 +123,7 @@ impl<'a, H: Writer> Attempt<'a, H> {
             is_unsettled,
             has_observed: false,
             create: Create::NotSent,
+            refused_in_create: Names::new(),
         }
     }
 
@@ -142,10 +145,10 @@ impl<'a, H: Writer> Attempt<'a, H> {
         loop {
             self.observe().await?;
             ensure::check_request(job.kind, &job.account, &job.request)?;
-            let decision = decide(host, job, &self.snapshot).await?;
+            let mut decision = decide(host, job, &self.snapshot).await?;
             host.authorize(job, &self.snapshot, &decision, true).await?;
             if !decision.creates() {
-                self.change(&decision).await?;
+                self.change(&mut decision).await?;
                 return Ok(decision);
             }
             // AWS has said that the object exists, but does not show it yet.
@@ -167,6 +170,12 @@ impl<'a, H: Writer> Attempt<'a, H> {
         match (self.create, observation.object.as_mut().zip(record)) {
             // Tags can show later than the object.
             (Create::Made, Some((object, record))) => {
+                if object.marker.is_none()
+                    && !self.job.kind.has_unique_id()
+                    && self.job.kind.schema().has_tags()
+                {
+                    object.unique_id = record.id.to_string();
+                }
                 object.marker = object.marker.or(Some(record.id))
             }
             (Create::Unknown, _) => self.create = Create::NotMade,
@@ -195,7 +204,17 @@ impl<'a, H: Writer> Attempt<'a, H> {
         let record = self.intend(decision).await?;
         let mut values = decision.result.clone();
         values.set_part(schema, "tags", MARKER_TAG, record.id.to_string());
-        let outcome = self.host.create(&record.identity.name, &values).await;
+        let mut contributors = Contributors::of(schema, &record, None);
+        let mut outcome = self.host.create(&record.identity.name, &values).await;
+        while let Some(left) = outcome
+            .as_ref()
+            .err()
+            .and_then(|refusal| contributors.without_named(schema, &values, refusal))
+        {
+            values = left;
+            outcome = self.host.create(&record.identity.name, &values).await;
+        }
+        self.refused_in_create = contributors.dead;
         self.create = match &outcome {
             Ok(None) => Create::Made,
             Err(error) if !error.is_transient() => Create::NotMade,
@@ -216,7 +235,7 @@ impl<'a, H: Writer> Attempt<'a, H> {
         }
     }
 
-    async fn change(&mut self, decision: &Decision) -> Result<()> {
+    async fn change(&mut self, decision: &mut Decision) -> Result<()> {
         let Some(mut object) = self
             .snapshot
             .object()
@@ -226,8 +245,14 @@ impl<'a, H: Writer> Attempt<'a, H> {
             return Ok(());
         };
         let mut record = self.intend(decision).await?;
-        let outcome = cloud::write(self.host, &mut object, &decision.changes).await;
-        watch::set_values(&mut record, object.values);
+        let schema = self.job.kind.schema();
+        let mut contributors =
+            Contributors::of(schema, &record, self.job.request.declaration.as_ref());
+        contributors.dead.append(&mut self.refused_in_create);
+        let outcome =
+            cloud::write(self.host, &mut object, &decision.changes, &mut contributors).await;
+        decision.note_dead(self.job, &contributors.dead);
+        watch::set_written(schema, &mut record, object.values);
         let record = self.snapshot.record.insert(record);
         outcome?;
         record.written_at = Some(self.host.now().await?);

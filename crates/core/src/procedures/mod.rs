@@ -14,6 +14,8 @@ mod delete;
 mod ensure;
 mod reconcile;
 mod release;
+mod take_off;
+mod together;
 mod undo;
 
 use std::time::Duration;
@@ -24,7 +26,9 @@ pub use ask::{Answered, First, Freshness, ensure_without_claim, plan};
 pub use delete::{Deleted, delete};
 pub use ensure::ensure;
 pub use reconcile::reconcile;
-pub use release::release;
+pub use release::{Released, release};
+pub use take_off::take_off;
+pub use together::ensure_together;
 
 use crate::Time;
 use crate::access::Caller;
@@ -123,7 +127,7 @@ pub trait Writer: Reader {
 /// One transaction.
 pub struct Commit<'a> {
     pub record: &'a Record,
-    pub dependency: Option<(&'a Dependent, DependencyChange)>,
+    pub dependencies: Vec<(&'a Dependent, DependencyChange)>,
     pub events: Vec<Event>,
     /// Wakes those who wait for the resource.
     pub announces: bool,
@@ -144,7 +148,7 @@ impl<'a> Commit<'a> {
     pub fn of(record: &'a Record) -> Self {
         Self {
             record,
-            dependency: None,
+            dependencies: Vec::new(),
             events: Vec::new(),
             announces: false,
             unless_referenced: false,

@@ -1,15 +1,18 @@
-//! What the reconciler does to one resource: it ends unfinished writes, and collects.
+//! What the reconciler does to one resource: it ends unfinished writes and releases, and collects.
 
-use super::{Commit, Writer, cloud, delete, ensure, undo};
+use super::{Commit, Writer, cloud, delete, ensure, take_off, undo};
 use crate::Time;
+use crate::access::Caller;
 use crate::address::Key;
 use crate::change::Change;
+use crate::documents::dead::Contributors;
 use crate::error::Result;
 use crate::event::{Event, EventAction};
 use crate::life_cycle::collect::{self, Collect, Expiry, Grace};
 use crate::life_cycle::intent::{self, Next};
 use crate::record::{Phase, Record};
 use crate::request::Job;
+use crate::values::Values;
 
 pub async fn reconcile(host: &impl Writer) -> Result<()> {
     let deletions_paused = host.deletions_paused().await?;
@@ -54,9 +57,18 @@ pub async fn reconcile(host: &impl Writer) -> Result<()> {
         }
     }
 
-    let Some(record) = cloud::observed(host, snapshot).await? else {
+    let had_leaving = record.owners.leaving().next().is_some();
+    let Some(mut record) = cloud::observed(host, snapshot).await? else {
         return Ok(());
     };
+    if had_leaving {
+        let decided = take_off::decide(host, &record, &Values::default()).await?;
+        take_off::carry_out(host, &Caller::reconciler(), record, &decided).await?;
+        let Some(left) = host.load(None).await?.record else {
+            return Ok(());
+        };
+        record = left;
+    }
     let grace = Grace {
         period: host.grace().filter(|_| !deletions_paused),
         now,
@@ -82,7 +94,13 @@ async fn expire_parts(host: &impl Writer, record: &Record, due: &[Key], now: Tim
     host.kind().protect(host.account(), &record.identity.name)?;
     host.commit(Commit::of(&intended).unless_referenced())
         .await?;
-    cloud::write(host, &mut object, &removals).await?;
+    cloud::write(
+        host,
+        &mut object,
+        &removals,
+        &mut Contributors::of(host.kind().schema(), &committed, None),
+    )
+    .await?;
     committed.written_at = Some(host.now().await?);
     let summary = format!(
         "removed released parts of {}: {}",

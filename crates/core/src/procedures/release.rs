@@ -7,12 +7,18 @@ use crate::event::{Event, EventAction};
 use crate::identity::Dependent;
 use crate::life_cycle::release::{self, Ending, Holders, Release};
 
+pub struct Released {
+    pub ending: Ending,
+    /// Parts have left with it, which [`take_off`](super::take_off) is to remove.
+    pub leaves_parts: bool,
+}
+
 pub async fn release(
     host: &impl Writer,
     caller: &Caller,
     dependent: &Dependent,
     going: &Holders,
-) -> Result<Ending> {
+) -> Result<Released> {
     let snapshot = host.load(Some(dependent)).await?;
     release::check_permission(caller, &snapshot, going)?;
     let Release { ending, record } =
@@ -21,18 +27,21 @@ pub async fn release(
         return Err(host.in_use(caller, record, Some(dependent)).await);
     }
     let Some(record) = record else {
-        return Ok(ending);
+        return Ok(Released {
+            ending,
+            leaves_parts: false,
+        });
     };
     let mut commit = Commit::of(&record);
     match &ending {
-        Ending::Holders(left) => {
-            commit.dependency = Some((
-                dependent,
-                DependencyChange::SetHolders(left.holders.clone()),
-            ))
-        }
+        Ending::Holders(left) => commit.dependencies.push((
+            dependent,
+            DependencyChange::SetHolders(left.holders.clone()),
+        )),
         Ending::Dependency(departed) => {
-            commit.dependency = Some((dependent, DependencyChange::Remove(departed.clone())));
+            commit
+                .dependencies
+                .push((dependent, DependencyChange::Remove(departed.clone())));
             let summary = format!("{dependent} released {}", record.identity);
             commit
                 .events
@@ -41,5 +50,13 @@ pub async fn release(
         Ending::Nothing | Ending::Blocked => {}
     }
     host.commit(commit).await?;
-    Ok(ending)
+    let was_leaving = snapshot
+        .record
+        .iter()
+        .flat_map(|before| before.owners.leaving())
+        .count();
+    Ok(Released {
+        ending,
+        leaves_parts: record.owners.leaving().count() > was_leaving,
+    })
 }

@@ -1,6 +1,7 @@
 //! Taking back an unfinished write.
 
 use super::{Commit, Writer, cloud};
+use crate::documents::dead::Contributors;
 use crate::error::Result;
 use crate::event::{Event, EventAction};
 use crate::life_cycle::intent::Stage;
@@ -93,8 +94,15 @@ async fn put_back(host: &impl Writer, record: &Record) -> Result<Undo> {
     };
     let is_used =
         undo::may_delete(host.kind().schema(), record) && !host.users(&object).await?.is_empty();
-    let undo = undo::decide(host.kind(), host.account(), record, is_used);
-    cloud::write(host, &mut object, &undo.changes).await?;
+    let undo = undo::decide(
+        host.kind(),
+        host.account(),
+        record,
+        is_used,
+        host.now().await?,
+    );
+    let mut contributors = Contributors::of(host.kind().schema(), record, None);
+    cloud::write(host, &mut object, &undo.changes, &mut contributors).await?;
     if undo.deletes_object {
         host.delete(&object).await?;
     }

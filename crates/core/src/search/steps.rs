@@ -3,6 +3,8 @@
 use std::time::Duration;
 
 use super::State;
+use super::breadth_first::{Model, Move};
+use super::history::History;
 use super::promises::{self, Done};
 use super::scopes::Scope;
 use crate::access::Permission;
@@ -36,13 +38,6 @@ pub enum Step {
     DeleteByHand,
     /// Breaks a promise, for the test of the search itself.
     LoseTheRecords,
-}
-
-/// A step of the scope, and what goes wrong at which of its calls.
-#[derive(Clone, Copy)]
-pub struct Move {
-    step: u8,
-    fault: Option<(u8, Call, Fault)>,
 }
 
 impl Ask {
@@ -92,9 +87,19 @@ impl Ask {
     }
 }
 
-impl Move {
-    pub fn describe(self, scope: &Scope) -> String {
-        let step = match &scope.steps[usize::from(self.step)] {
+impl Model for Scope {
+    type History = History;
+
+    fn successors(&self, state: &State) -> Vec<(Move, Result<State, String>)> {
+        successors(self, state)
+    }
+
+    fn check(&self, state: &State) -> Result<(), String> {
+        promises::in_state(state)
+    }
+
+    fn describe(&self, step: usize) -> String {
+        match &self.steps[step] {
             Step::Ensure(ask) => ask.describe("ensures"),
             Step::Replace(ask) => ask.describe("applies under -replace"),
             Step::Release(consumer) => format!("{consumer} releases"),
@@ -109,18 +114,12 @@ impl Move {
             Step::MakeByHand => "someone makes the role anew by hand".into(),
             Step::DeleteByHand => "someone deletes the role by hand".into(),
             Step::LoseTheRecords => "the records are lost".into(),
-        };
-        match self.fault {
-            Some((number, call, fault)) => {
-                format!("{step}: {fault:?} at call {} ({call:?})", number + 1)
-            }
-            None => step,
         }
     }
 }
 
 /// A kill before a read leaves what a kill before the next write does.
-fn faults_at(call: Call) -> &'static [Fault] {
+pub fn faults_at(call: Call) -> &'static [Fault] {
     match call {
         Call::Read => &[Fault::Outage, Fault::Refusal],
         Call::Commit => &[Fault::Kill, Fault::Outage],
@@ -130,8 +129,7 @@ fn faults_at(call: Call) -> &'static [Fault] {
     }
 }
 
-/// Each next state, or the promise that the way to it breaks.
-pub fn successors(scope: &Scope, state: &State) -> Vec<(Move, Result<State, String>)> {
+fn successors(scope: &Scope, state: &State) -> Vec<(Move, Result<State, String>)> {
     let mut all = Vec::new();
     for (step, number) in scope
         .steps

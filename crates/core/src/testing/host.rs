@@ -6,8 +6,7 @@ use std::time::Duration;
 
 use uuid::Uuid;
 
-use super::{ACCOUNT, GRACE, World};
-use crate::Time;
+use super::{ACCOUNT, GRACE, World, role_arn};
 use crate::access::Caller;
 use crate::account::Account;
 use crate::change::Change;
@@ -25,6 +24,7 @@ use crate::request::Job;
 use crate::values::Values;
 use crate::warning::{Warning, WarningCode};
 use crate::writes::FieldWrite;
+use crate::{Time, documents};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Call {
@@ -47,6 +47,8 @@ pub enum Fault {
     Refusal,
     /// This read does not show the object, and later ones do.
     Lag,
+    /// This read shows the object as it was before the last write to one of its documents.
+    Stale,
 }
 
 /// What a procedure did.
@@ -88,7 +90,7 @@ impl<'a> Host<'a> {
     fn call<T>(
         &self,
         call: Call,
-        effect: impl FnOnce(&mut World, &mut Trace, bool) -> Result<T>,
+        effect: impl FnOnce(&mut World, &mut Trace, Option<Fault>) -> Result<T>,
     ) -> Result<T> {
         let trace = &mut *self.trace.borrow_mut();
         let fault = self
@@ -106,11 +108,7 @@ impl<'a> Host<'a> {
         if fault == Some(Fault::Refusal) {
             return Err(Code::CloudRefused.because("AWS refused."));
         }
-        let outcome = effect(
-            &mut self.world.borrow_mut(),
-            trace,
-            fault == Some(Fault::Lag),
-        );
+        let outcome = effect(&mut self.world.borrow_mut(), trace, fault);
         trace.is_aws_down |= fault == Some(Fault::LostReply);
         if fault == Some(Fault::LostReply) {
             Err(unavailable())
@@ -120,9 +118,13 @@ impl<'a> Host<'a> {
     }
 
     fn read(&self) -> Result<Observation> {
-        self.call(Call::Read, |world, _, lags| {
+        self.call(Call::Read, |world, _, fault| {
             Ok(Observation {
-                object: world.cloud.clone().filter(|_| !lags),
+                object: match fault {
+                    Some(Fault::Lag) => None,
+                    Some(Fault::Stale) => world.lagging.clone().or(world.cloud.clone()),
+                    _ => world.cloud.clone(),
+                },
                 at: world.now,
             })
         })
@@ -190,6 +192,20 @@ impl Reader for Host<'_> {
 
     async fn explain(&self, _: &Job, _: &Snapshot, conflict: Conflict) -> Error {
         match conflict {
+            Conflict::Clash(it) => Code::SpecConflict.because(format!(
+                "{} and {}: {}",
+                it.address, it.other.address, it.why
+            )),
+            Conflict::Oversize(it) => {
+                let shares = it
+                    .shares
+                    .iter()
+                    .map(|share| format!(" {}={}", share.address, share.size));
+                Error {
+                    detail: it.error.detail.clone() + &shares.collect::<String>(),
+                    ..it.error
+                }
+            }
             Conflict::OtherDeclarer => Code::SpecConflict.because("Another declarer."),
             Conflict::Disagreement(it) => Code::SpecConflict.because(format!(
                 "{} others at version {}; {} would win.",
@@ -221,7 +237,7 @@ impl Writer for Host<'_> {
             if commit.unless_referenced && world.is_referenced {
                 return Err(Code::InUse.because("Referenced."));
             }
-            if let Some((dependent, change)) = commit.dependency {
+            for (dependent, change) in commit.dependencies {
                 world.change_dependency(dependent, change);
             }
             world.save(commit.record.clone());
@@ -284,6 +300,7 @@ impl Writer for Host<'_> {
             let values: Values = sent
                 .map(|(key, item)| (key.clone(), item.clone()))
                 .collect();
+            world.check_principals(&values)?;
             trace
                 .writes
                 .extend(Change::between(schema, &Values::default(), &values));
@@ -295,6 +312,10 @@ impl Writer for Host<'_> {
 
     async fn write(&self, _: &Object, write: &FieldWrite<'_>) -> Result<()> {
         self.call(Call::Write, |world, trace, _| {
+            let document = documents::holding(write.schema, write.name());
+            if document.is_some() {
+                world.check_principals(&write.result())?;
+            }
             let object = world
                 .cloud
                 .as_mut()
@@ -304,7 +325,24 @@ impl Writer for Host<'_> {
                 .iter()
                 .filter(|change| !change.shows_in(write.schema, &object.values));
             trace.writes.extend(made.cloned());
+            let before = object.clone();
             object.values = object.values.after(write.schema, write.changes);
+            if let Some(field) = document {
+                // AWS replaces all of it with what the writer believes it to be.
+                let sent = write.result();
+                let mut replacing = Change::between(write.schema, &object.values, &sent);
+                replacing.retain(|change| documents::is_in(field, &change.field));
+                object.values = object.values.after(write.schema, &replacing);
+                assert!(
+                    !field.keeps_last || !documents::is_empty(field, &sent),
+                    "an empty policy was sent"
+                );
+                world.lagging = sent
+                    .parts(field.name)
+                    .chain(before.values.parts(field.name))
+                    .next()
+                    .map(|_| before.clone());
+            }
             if world.record().phase == Phase::Deleting {
                 trace.writes_of_deletion = trace.writes.len();
             }
@@ -341,6 +379,25 @@ impl Writer for Host<'_> {
 }
 
 impl World {
+    fn check_principals(&self, values: &Values) -> Result<()> {
+        let text = serde_json::to_string(values).unwrap();
+        let spellings = self
+            .deleted_principals
+            .iter()
+            .flat_map(|name| [role_arn(name), format!("AROA{}", name.to_uppercase())]);
+        match spellings
+            .into_iter()
+            .find(|name| text.contains(&format!("{name:?}")))
+        {
+            Some(name) => Err(Error {
+                is_for_a_name: true,
+                ..Code::CloudRefused
+                    .because(format!("Invalid principal in policy: \"AWS\":{name:?}."))
+            }),
+            None => Ok(()),
+        }
+    }
+
     fn change_dependency(&mut self, dependent: &Dependent, change: DependencyChange) {
         let name = dependent.consumer.to_string();
         let dependencies = Arc::make_mut(&mut self.dependencies);

@@ -9,6 +9,7 @@ use crate::account::Account;
 use crate::identity::{DEFAULT, Dependent, Identity};
 use crate::kinds::{self, Kind, Schema};
 use crate::request::{Job, Request, read_declaration};
+use crate::spec::OnRelease;
 
 pub static ROLE: &Schema = &kinds::iam_role::SCHEMA;
 
@@ -19,6 +20,15 @@ pub static ACCOUNT: LazyLock<Arc<Account>> = LazyLock::new(|| {
 
 pub fn trust() -> Value {
     json!({"Statement": {"Effect": "Allow", "Principal": {"Service": "a.com"}, "Action": "sts:AssumeRole"}})
+}
+
+pub fn role_arn(name: &str) -> String {
+    format!("arn:aws:iam::123456789012:role/{name}")
+}
+
+/// A statement that trusts the role `name`.
+pub fn trusting(name: &str) -> Value {
+    json!({"Effect": "Allow", "Principal": {"AWS": role_arn(name)}, "Action": "sts:AssumeRole"})
 }
 
 /// A policy that `word` tells from others.
@@ -108,6 +118,21 @@ pub fn role(consumer: &str, version: i32, fields: &str) -> Job {
     job(consumer, "iam_role", version, spec, &remove)
 }
 
+/// `entries` is like `a b=x`: the entry `a` trusts the role `a`, and the entry `b` the role `x`.
+pub fn entries(consumer: &str, entries: &str) -> Job {
+    let entries = entries
+        .split(' ')
+        .map(|entry| entry.split_once('=').unwrap_or((entry, entry)));
+    let statements: Value = entries.map(|(key, role)| (key, trusting(role))).collect();
+    job(
+        consumer,
+        "iam_role",
+        1,
+        json!({"trust_statements": statements}),
+        &[],
+    )
+}
+
 /// Only uses the role.
 pub fn user(consumer: &str) -> Job {
     job(consumer, "iam_role", 1, Value::Null, &[])
@@ -124,6 +149,11 @@ impl Job {
     pub fn taking_over(mut self) -> Self {
         self.request.take_over = true;
         self.by(Permission::TakeOver)
+    }
+
+    pub fn on_release(mut self, rule: OnRelease) -> Self {
+        self.request.declaration.as_mut().unwrap().on_release = Some(rule);
+        self
     }
 
     pub fn refreshing(mut self) -> Self {

@@ -13,21 +13,26 @@ use uuid::Uuid;
 
 use super::host::Host;
 use super::{
-    Call, Fault, MINUTE, Trace, address_of, identity_of, token, trust, value_for, word_of,
+    Call, Fault, MINUTE, ROLE, Trace, address_of, identity_of, role_arn, token, trust, value_for,
+    word_of,
 };
+
 use crate::access::Permission;
+use crate::documents::statements;
 use crate::error::{Code, Result};
 use crate::findings::Summary;
 use crate::identity::Dependent;
 use crate::kinds::{self, Kind};
 use crate::life_cycle::ensure::{Action, Decision};
 use crate::life_cycle::release::{Ending, Holders};
+use crate::life_cycle::take_off;
 use crate::object::{Object, Observation};
-use crate::procedures::{self, Deleted, First, Freshness};
+use crate::procedures::{self, Deleted, First, Freshness, Reader};
 use crate::record::{Dependency, Phase, Record, Snapshot};
 use crate::request::Job;
 use crate::spec::Declaration;
 use crate::values::Values;
+use crate::warning::Warning;
 use crate::{Time, audit};
 
 const FRESHNESS: Freshness = Freshness {
@@ -63,6 +68,10 @@ pub struct World {
     pub revoked: BTreeSet<String>,
     pub cloud: Option<Object>,
     pub is_used_in_aws: bool,
+    /// Roles that a policy can no longer name.
+    pub deleted_principals: BTreeSet<String>,
+    /// What a stale read shows: the object before the last write to one of its documents.
+    pub lagging: Option<Object>,
     objects_made: u8,
 }
 
@@ -93,6 +102,8 @@ impl World {
             revoked: BTreeSet::new(),
             cloud: None,
             is_used_in_aws: false,
+            deleted_principals: BTreeSet::new(),
+            lagging: None,
             objects_made: 0,
         }
     }
@@ -225,12 +236,57 @@ impl World {
         consumer: &str,
         going: Holders,
     ) -> Outcome<Ending> {
+        self.release_with(permission, consumer, going, &[])
+            .map(|(ending, _)| ending)
+    }
+
+    /// With the warnings of taking its parts off, as the service gives them.
+    pub fn release_with(
+        &mut self,
+        permission: Permission,
+        consumer: &str,
+        going: Holders,
+        faults: &[(usize, Fault)],
+    ) -> Outcome<(Ending, Vec<Warning>)> {
         let (caller, dependent) = (
             token(consumer, permission),
             Dependent::new(consumer, None).unwrap(),
         );
-        self.run(&[], async |host| {
-            procedures::release(host, &caller, &dependent, &going).await
+        self.run(faults, async |host| {
+            let released = procedures::release(host, &caller, &dependent, &going).await?;
+            if !released.leaves_parts {
+                return Ok((released.ending, Vec::new()));
+            }
+            let put_off = |error| vec![take_off::put_off(&identity_of(host.kind()), &error)];
+            Ok((
+                released.ending,
+                procedures::take_off(host, &caller)
+                    .await
+                    .unwrap_or_else(put_off),
+            ))
+        })
+    }
+
+    /// Those that cannot go together are then ensured alone, as in the service.
+    pub fn ensure_together(
+        &mut self,
+        jobs: &[Job],
+        faults: &[(usize, Fault)],
+    ) -> Outcome<Vec<Result<Decision>>> {
+        self.run(faults, async |host| {
+            let mut answers = procedures::ensure_together(host, jobs)
+                .await
+                .unwrap_or_default()
+                .into_iter();
+            let mut all = Vec::new();
+            for job in jobs {
+                let answered = match answers.next().flatten() {
+                    Some(answered) => Ok(answered),
+                    None => procedures::ensure(host, job, None).await,
+                };
+                all.push(answered.map(|answered| answered.decision));
+            }
+            Ok(all)
         })
     }
 
@@ -309,6 +365,38 @@ impl World {
         self.set_by_hand(&address_of(name), value_for(name, word));
     }
 
+    /// AWS then shows its unique id wherever its ARN stood.
+    pub fn delete_principal(&mut self, name: &str) {
+        self.deleted_principals.insert(name.to_owned());
+        let (arn, id) = (
+            format!("{:?}", role_arn(name)),
+            format!("\"AROA{}\"", name.to_uppercase()),
+        );
+        for object in self.cloud.iter_mut().chain(&mut self.lagging) {
+            object.values = serde_json::from_str(
+                &serde_json::to_string(&object.values)
+                    .unwrap()
+                    .replace(&arn, &id),
+            )
+            .unwrap();
+        }
+    }
+
+    /// The names of the roles that the trust policy names, sorted, like `a b`.
+    pub fn trusted(&self) -> String {
+        let document = self
+            .cloud
+            .as_ref()
+            .map(|object| statements::join(ROLE, &object.values))
+            .unwrap_or_default();
+        let mut names: Vec<String> = crate::policy::trust::trusted(&document)
+            .iter()
+            .map(|trusted| trusted.name.replace(&role_arn(""), ""))
+            .collect();
+        names.sort();
+        names.join(" ")
+    }
+
     /// The role's description and inline policies, like `d=x p=y`.
     pub fn role(&self) -> String {
         let Some(object) = &self.cloud else {
@@ -360,6 +448,13 @@ impl World {
 }
 
 impl<T> Outcome<T> {
+    fn map<U>(self, change: impl FnOnce(T) -> U) -> Outcome<U> {
+        Outcome {
+            result: self.result.map(change),
+            trace: self.trace,
+        }
+    }
+
     #[track_caller]
     pub fn ok(self) -> T {
         self.result.unwrap()

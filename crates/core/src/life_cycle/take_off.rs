@@ -1,0 +1,148 @@
+//! Taking off the parts that have left with their last declarer.
+//!
+//! The release has committed them as leaving, so this needs no intent: whoever finds it cut short
+//! does it again.
+
+use serde_json::Value;
+
+use crate::Time;
+use crate::account::Account;
+use crate::address::Key;
+use crate::change::Change;
+use crate::documents::{Records, dead};
+use crate::error::Error;
+use crate::guardrail;
+use crate::identity::Identity;
+use crate::kinds::{Effect, Kind, Life, Schema};
+use crate::life_cycle::delete;
+use crate::ownership::{PartEvent, Standing};
+use crate::record::{Phase, Record};
+use crate::values::Values;
+use crate::warning::{Warning, WarningCode};
+use crate::writes;
+
+#[derive(Default)]
+pub struct TakeOff {
+    pub changes: Vec<Change>,
+    /// It stays until the document has another entry.
+    pub last_entry: Option<Key>,
+    pub warnings: Vec<Warning>,
+}
+
+/// `record` has just been observed, and `earlier` is what the observation before that showed.
+pub fn decide(
+    kind: &dyn Kind,
+    account: &Account,
+    record: &Record,
+    earlier: &Values,
+    deletions_paused: bool,
+    now: Time,
+) -> TakeOff {
+    let (schema, identity) = (kind.schema(), &record.identity);
+    let is_known = |object: &&_| {
+        record.phase == Phase::Live && Standing::of(schema, Some(record), object) == Standing::Known
+    };
+    let Some((object, records)) = record
+        .object()
+        .filter(is_known)
+        .zip(Records::of(record, now))
+    else {
+        return TakeOff::default();
+    };
+    let shown = |key: &Key| {
+        object
+            .values
+            .item(key)
+            .or(earlier.item(key).filter(|_| records.may_lag))
+    };
+    let mut changes: Vec<Change> = record
+        .owners
+        .leaving()
+        .filter_map(shown)
+        .map(Change::removal)
+        .collect();
+    if deletions_paused && !changes.is_empty() {
+        return TakeOff {
+            warnings: vec![paused(&changes)],
+            ..TakeOff::default()
+        };
+    }
+    records.restore(schema, &object.values, &mut changes);
+
+    let is_outside = guardrail::breach(kind, account, record).is_some();
+    let may_widen = |change: &mut Change| {
+        is_outside
+            && change.is_removal()
+            && matches!(kind.effect(change), Effect::LiftsLimit | Effect::Detaches)
+    };
+    let withheld: Vec<Change> = changes.extract_if(.., may_widen).collect();
+    let mut warnings = Vec::from_iter((!withheld.is_empty()).then(|| {
+        WarningCode::LeftBehind.saying(format!(
+            "{identity} keeps {} while it is outside the guardrails, as that may deny something.",
+            Change::fields(&withheld)
+        ))
+    }));
+    // An entry that may have to be left out cannot be what keeps the policy from being empty.
+    let is_doubtful =
+        |change: &mut Change| !change.is_removal() && dead::shows_only_deleted(&change.from);
+    let doubtful: Vec<Change> = changes.extract_if(.., is_doubtful).collect();
+    let mut sure = object.values.clone();
+    doubtful
+        .iter()
+        .for_each(|change| sure.set(schema, change.field.clone(), Value::Null));
+    let spared = writes::spare_last_part(schema, &sure, &mut changes);
+    changes.extend(doubtful);
+    warnings.extend(spared.as_ref().map(|spared| last_entry(identity, spared)));
+    if !changes.iter().any(Change::is_removal) {
+        changes.clear();
+    }
+    writes::order(kind, account, &object.values, &mut changes);
+    TakeOff {
+        changes,
+        last_entry: spared.map(|spared| schema.key(&spared.field)),
+        warnings,
+    }
+}
+
+impl TakeOff {
+    /// The record once the changes have been written to its object.
+    pub fn done(&self, schema: &Schema, mut record: Record) -> Record {
+        if let Some(key) = &self.last_entry {
+            record.owners.note(key, PartEvent::Spared);
+        }
+        ended_if_empty(schema, record)
+    }
+}
+
+/// A resource that is nothing but its entries goes with the last of them and of its dependents.
+pub fn ended_if_empty(schema: &Schema, record: Record) -> Record {
+    let is_idle =
+        record.phase == Phase::Live && record.intent.is_none() && record.ledger.dependents() == 0;
+    match schema.life == Life::WithLastEntry && is_idle && record.object().is_none() {
+        true => delete::forgotten(&record),
+        false => record,
+    }
+}
+
+pub(super) fn paused(withheld: &[Change]) -> Warning {
+    WarningCode::DeletionsPaused.saying(format!(
+        "Nobody declares {}, which stays for now: deletions are paused, as the database may have lost \
+         a declaration. See `ensured deletions`.",
+        Change::fields(withheld)
+    ))
+}
+
+pub(super) fn last_entry(identity: &Identity, spared: &Change) -> Warning {
+    WarningCode::LastEntry.saying(format!(
+        "Nobody declares `{}`, but it stays in force on {identity}, as AWS takes no empty policy. \
+         It goes when another statement comes, or with the resource.",
+        spared.field
+    ))
+}
+
+/// The release stands although `error` has kept its parts from coming off.
+pub fn put_off(identity: &Identity, error: &Error) -> Warning {
+    WarningCode::LeftBehind.saying(format!(
+        "What was declared is still on {identity}, and the registry will keep trying to take it off. {error}"
+    ))
+}
