@@ -118,9 +118,26 @@ impl CloudError {
         self.code == code && self.message.contains(words)
     }
 
-    /// IAM says this of a principal that was made a moment ago, and of one that does not exist.
+    /// AWS says this of a principal that was made a moment ago, and of one that does not exist.
     pub fn is_unknown_principal(&self) -> bool {
-        self.says("MalformedPolicyDocument", "Invalid principal in policy")
+        let words = [
+            ("MalformedPolicyDocument", "Invalid principal in policy"),
+            ("MalformedPolicy", "Invalid principal in policy"),
+            ("MalformedPolicyDocumentException", "invalid principal"),
+            ("InvalidParameter", "PrincipalNotFound"),
+            // ECR and SQS say no more than this of any policy that they refuse.
+            ("InvalidParameterException", "Invalid repository policy"),
+            ("InvalidAttributeValue", "parameter Policy"),
+        ];
+        words.iter().any(|(code, words)| self.says(code, words))
+    }
+
+    /// The same of a queue, a topic or a function that S3 is to send events to.
+    pub fn is_unknown_destination(&self) -> bool {
+        self.says(
+            "InvalidArgument",
+            "Unable to validate the following destination",
+        )
     }
 
     /// Whether the same call could succeed later.
@@ -179,14 +196,14 @@ impl From<BuildError> for CloudError {
 }
 
 impl From<CloudError> for Error {
-    fn from(
-        CloudError {
+    fn from(error: CloudError) -> Self {
+        let is_for_a_name = error.is_unknown_principal() || error.is_unknown_destination();
+        let CloudError {
             fault,
             action,
             code,
             message,
-        }: CloudError,
-    ) -> Self {
+        } = error;
         let words = format!("{code}: {}", message.trim_end_matches('.'));
         let cure = match code.as_str() {
             "AccessDenied" | "AccessDeniedException" => {
@@ -213,10 +230,10 @@ impl From<CloudError> for Error {
                 "The service has no usable AWS credentials ({message}). Start `ensured serve` with AWS_PROFILE, \
                  with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or under a role."
             )),
-            Fault::Missing | Fault::Exists | Fault::Refused => Code::CloudRefused
+            Fault::Missing | Fault::Exists | Fault::Refused => Error { is_for_a_name, ..Code::CloudRefused
                 .because(format!("AWS refused {action} ({words}). {cure}"))
                 .with("aws_action", action)
-                .with("aws_code", code),
+                .with("aws_code", code) },
         }
     }
 }

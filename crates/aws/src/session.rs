@@ -1,5 +1,6 @@
 //! Every AWS call goes through here: paced, counted, retried within bounds, and fenced by the claim.
 
+use ensured_core::writes::Manner;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
@@ -108,7 +109,7 @@ impl Session {
     pub async fn call_through_lag<T, E: AwsFailure, F>(
         &self,
         action: &'static str,
-        may_be_lag: fn(&CloudError) -> bool,
+        may_be_lag: impl Fn(&CloudError) -> bool,
         send: impl Fn() -> F,
     ) -> Outcome<T>
     where
@@ -145,6 +146,24 @@ impl Session {
                 None => return Err(error),
             }
         }
+    }
+
+    /// Replaces a policy, of an object that may itself be new.
+    pub async fn put_policy<T, E: AwsFailure, F>(
+        &self,
+        action: &'static str,
+        manner: Manner,
+        send: impl Fn() -> F,
+    ) -> Outcome<()>
+    where
+        F: Future<Output = Result<T, E>>,
+    {
+        let may_be_lag = |error: &CloudError| {
+            error.is_missing() || (manner == Manner::Patient && error.is_unknown_principal())
+        };
+        self.call_through_lag(action, may_be_lag, send)
+            .await
+            .map(drop)
     }
 
     /// All pages of a list. `split` gives a page's items and the marker of the next.

@@ -4,6 +4,7 @@ use async_trait::async_trait;
 use aws_sdk_iam::types::{Policy, PolicyScopeType};
 use serde_json::Value;
 
+use ensured_core::documents::statements;
 use ensured_core::kinds::CloudUser;
 use ensured_core::kinds::iam_policy::{PolicyField, SCHEMA};
 use ensured_core::object::Object;
@@ -64,13 +65,13 @@ async fn read_policy(aws: &Session, arn: &str) -> Outcome<Option<Object>> {
         id,
         policy.tags(),
     );
-    object.values.set(
+    let document = version
+        .policy_version()
+        .and_then(|version| version.document());
+    statements::note(
+        &mut object.values,
         &SCHEMA,
-        "policy",
-        version
-            .policy_version()
-            .and_then(|version| version.document())
-            .map(iam::decode),
+        document.map(iam::decode).unwrap_or_default(),
     );
     object.values.set(&SCHEMA, "path", policy.path());
     object
@@ -151,7 +152,7 @@ impl Driver for IamPolicyDriver {
             .iam()
             .create_policy()
             .policy_name(name)
-            .policy_document(policy::text(values.get("policy")))
+            .policy_document(policy::text(&statements::join(&SCHEMA, values)))
             .set_path(iam::owned(values, "path"))
             .set_description(iam::owned(values, "description"))
             .set_tags(iam::tag_list(values)?);
@@ -163,12 +164,12 @@ impl Driver for IamPolicyDriver {
     async fn write(&self, aws: &Session, object: &Object, write: &FieldWrite<'_>) -> Outcome<()> {
         let (client, arn) = (aws.iam(), object.arn());
         match write.field() {
-            PolicyField::Policy => {
+            PolicyField::Policy | PolicyField::PolicyStatements => {
                 prune(aws, arn, MAX_VERSIONS - 1).await?;
                 let request = client
                     .create_policy_version()
                     .policy_arn(arn)
-                    .policy_document(policy::text(&write.after()))
+                    .policy_document(policy::text(&write.policy()))
                     .set_as_default(true);
                 aws.call("iam:CreatePolicyVersion", || request.clone().send())
                     .await?;

@@ -3,6 +3,7 @@
 use async_trait::async_trait;
 use serde_json::Value;
 
+use ensured_core::documents::statements;
 use ensured_core::kinds::CloudUser;
 use ensured_core::kinds::iam_role::{RoleField, SCHEMA};
 use ensured_core::object::Object;
@@ -60,10 +61,12 @@ async fn read_role(aws: &Session, name: &str, last: Option<(&Object, &Values)>) 
         .and_then(|used| used.last_used_date())
         .and_then(iam::moment);
     let values = &mut object.values;
-    values.set(
+    statements::note(
+        values,
         &SCHEMA,
-        "assume_role_policy",
-        role.assume_role_policy_document().map(iam::decode),
+        role.assume_role_policy_document()
+            .map(iam::decode)
+            .unwrap_or_default(),
     );
     values.set(&SCHEMA, "path", role.path());
     values.set(&SCHEMA, "description", iam::filled(role.description()));
@@ -245,7 +248,7 @@ impl Driver for IamRoleDriver {
             .iam()
             .create_role()
             .role_name(name)
-            .assume_role_policy_document(policy::text(values.get("assume_role_policy")))
+            .assume_role_policy_document(policy::text(&statements::join(&SCHEMA, values)))
             .set_path(iam::owned(values, "path"))
             .set_description(iam::owned(values, "description"))
             .set_max_session_duration(duration(values))
@@ -284,12 +287,12 @@ impl Driver for IamRoleDriver {
                     .or_missing()?;
                 }
             },
-            RoleField::AssumeRolePolicy => {
+            RoleField::AssumeRolePolicy | RoleField::TrustStatements => {
                 let request = client
                     .update_assume_role_policy()
                     .role_name(role)
-                    .policy_document(policy::text(&after));
-                aws.call_through_lag("iam:UpdateAssumeRolePolicy", names_something_new, || {
+                    .policy_document(policy::text(&write.policy()));
+                aws.put_policy("iam:UpdateAssumeRolePolicy", write.manner, || {
                     request.clone().send()
                 })
                 .await?;
