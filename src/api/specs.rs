@@ -11,7 +11,7 @@ pub fn schemas() -> impl Iterator<Item = (String, RefOr<Schema>)> {
         let object = ObjectBuilder::new()
             .description(Some(schema.about))
             .additional_properties(Some(AdditionalProperties::FreeForm(false)));
-        let object = schema.fields.iter().fold(object, |object, field| {
+        let object = schema.declarable().fold(object, |object, field| {
             object.property(field.name, property(field))
         });
         (format!("Spec.{}", schema.kind), object.into())

@@ -47,6 +47,9 @@ pub struct Ensure {
     /// A reviewed spec in the server's configuration
     #[arg(long)]
     blueprint: Option<String>,
+    /// What becomes of its own parts when it releases: keep holds its entries too, and remove takes all off at once
+    #[arg(long, value_name = "RULE")]
+    on_release: Option<String>,
     /// Allow changing what the registry did not make
     #[arg(long)]
     take_over: bool,
@@ -125,6 +128,7 @@ impl Ensure {
             spec_version: self.spec_version,
             remove: self.remove,
             blueprint: self.blueprint,
+            on_release: self.on_release,
             take_over: self.take_over,
             refresh: self.refresh,
             wait: self.wait,
@@ -177,7 +181,10 @@ pub async fn release(client: &Client, release: Release) -> Result<()> {
         holder: release.holder,
     };
     let released = client.release(&body).await?;
-    client.show(&released, |released| output::line(&released.summary))
+    client.show(&released, |released| {
+        output::warnings(&released.warnings);
+        output::line(&released.summary)
+    })
 }
 
 fn as_text(value: &Value) -> String {

@@ -4,6 +4,7 @@ use super::Service;
 use ensured_aws::Outcome;
 use ensured_aws::Session;
 use ensured_aws::drivers;
+use ensured_core::documents::statements;
 use ensured_core::error::{Code, Error, Result};
 use ensured_core::guardrail::{self, Detachments, Rule};
 use ensured_core::identity::Identity;
@@ -125,7 +126,10 @@ impl Service {
                 })
                 .await?;
             if found.is_some_and(|found| {
-                !policy::keeps_denies(found.values.get("policy"), &Default::default())
+                !policy::keeps_denies(
+                    &statements::join(&kinds::iam_policy::SCHEMA, &found.values),
+                    &Default::default(),
+                )
             }) {
                 let Detachments { refusal, .. } = detachments;
                 let detail = format!(

@@ -16,23 +16,26 @@ impl Service {
         let (id, key) = (record.id, &record.identity.key);
         let kind = kinds::find(&record.identity.kind)?;
         let references = self.keys_of(record, record.references(kind)).await?;
-        let declared = match &commit.dependency {
-            Some((
-                _,
-                DependencyChange::Put(dependency) | DependencyChange::Displace(dependency),
-            )) => dependency
-                .declaration
+        let mut declared = Vec::new();
+        for (_, change) in &commit.dependencies {
+            let values = match change {
+                DependencyChange::Put(dependency) | DependencyChange::Displace(dependency) => {
+                    dependency
+                        .declaration
+                        .as_ref()
+                        .map(|declaration| declaration.spec.values())
+                }
+                _ => None,
+            };
+            let can_create = values
                 .as_ref()
-                .map(|declaration| declaration.spec.values()),
-            _ => None,
-        };
-        let can_create = declared
-            .as_ref()
-            .is_some_and(|values| kind.schema().lacking(values).is_empty());
-        let refers_to = self
-            .keys_of(record, kind.references(&declared.unwrap_or_default()))
-            .await?;
-
+                .is_some_and(|values| kind.schema().lacking(values).is_empty());
+            declared.push((
+                can_create,
+                self.keys_of(record, kind.references(&values.unwrap_or_default()))
+                    .await?,
+            ));
+        }
         let account = self.config.accounts.get(&record.identity.account);
         let breach =
             account.and_then(|account| guardrail::breach(kind, &account.unreached(), record));
@@ -52,26 +55,25 @@ impl Service {
             )));
         }
         tx.set_references(id, &references).await?;
-        match &commit.dependency {
-            Some((
-                dependent,
-                change @ (DependencyChange::Put(dependency)
-                | DependencyChange::Displace(dependency)),
-            )) => {
-                if matches!(change, DependencyChange::Displace(_)) {
-                    tx.clear_declarations(id).await?;
+        for ((dependent, change), (can_create, refers_to)) in
+            commit.dependencies.iter().zip(declared)
+        {
+            match change {
+                DependencyChange::Put(dependency) | DependencyChange::Displace(dependency) => {
+                    if matches!(change, DependencyChange::Displace(_)) {
+                        tx.clear_declarations(id).await?;
+                    }
+                    tx.put_dependency(id, dependent, dependency, can_create, &refers_to)
+                        .await?;
                 }
-                tx.put_dependency(id, dependent, dependency, can_create, &refers_to)
-                    .await?;
+                DependencyChange::SetHolders(holders) => {
+                    tx.set_holders(id, dependent, holders).await?
+                }
+                DependencyChange::Remove(departed) => {
+                    tx.remove_dependency(id, dependent, departed.as_ref())
+                        .await?
+                }
             }
-            Some((dependent, DependencyChange::SetHolders(holders))) => {
-                tx.set_holders(id, dependent, holders).await?
-            }
-            Some((dependent, DependencyChange::Remove(departed))) => {
-                tx.remove_dependency(id, dependent, departed.as_ref())
-                    .await?
-            }
-            None => {}
         }
         for event in commit.events {
             tx.add_event(Some(record), event).await?;

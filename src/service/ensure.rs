@@ -16,6 +16,7 @@ use uuid::Uuid;
 
 use super::Service;
 use super::host::{Host, Queued};
+use super::turns::Turn;
 
 const MOST_NAMED: i64 = 3;
 
@@ -64,8 +65,10 @@ impl Service {
             };
         let key = &job.request.identity.key;
         let (arrived, last_look) = (Instant::now(), self.looks.get(key));
-        // Until it has the claim, the request ends if its caller hangs up.
-        let claim = self.claim(key).await?;
+        let (claim, place) = match self.turn(job).await? {
+            Turn::Own(claim, place) => (claim, place),
+            Turn::Served(answered) => return self.answer(job, *answered).await,
+        };
         let is_served = *last_look.lock().expect("no holder panics") >= Some(arrived);
         let job = job.clone();
         self.detached(|service| async move {
@@ -74,7 +77,14 @@ impl Service {
                 is_served,
             };
             let host = Host::for_job(&service, &job).holding(claim, Some(queued));
-            let answered = procedures::ensure(&host, &job, unverified).await?;
+            let together = match place {
+                Some(place) => place.serve_all(&host).await,
+                None => None,
+            };
+            let answered = match together {
+                Some(answered) => answered,
+                None => procedures::ensure(&host, &job, unverified).await?,
+            };
             if let Some(started) = host.looked() {
                 *last_look.lock().expect("no holder panics") = Some(started);
             }
@@ -110,6 +120,10 @@ impl Service {
                     .warnings
                     .push(WarningCode::SharedChange.saying(message));
             }
+        }
+        if let Some(id) = id.filter(|_| !decision.lock_outs.is_empty()) {
+            let warnings = Box::pin(self.lock_outs(job, id, &decision.lock_outs)).await?;
+            decision.warnings.extend(warnings);
         }
         let outputs = match decision.described(job).as_ref().or(snapshot.object()) {
             Some(object) => object.outputs.clone(),

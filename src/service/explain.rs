@@ -6,7 +6,7 @@ use ensured_core::identity::Dependent;
 use ensured_core::merging::{Conflict, Disagreement};
 use ensured_core::record::{Record, Snapshot};
 use ensured_core::request::Job;
-use ensured_core::words;
+use ensured_core::{documents, words};
 use uuid::Uuid;
 
 use super::Service;
@@ -26,6 +26,8 @@ impl Service {
             .map(|record| record.id)
             .unwrap_or_default();
         match conflict {
+            Conflict::Clash(clash) => self.clash(job, id, *clash).await,
+            Conflict::Oversize(oversize) => self.oversize(job, id, *oversize).await,
             Conflict::OtherDeclarer => self.other_declarer(job, id).await,
             Conflict::Disagreement(disagreement) => self.disagreement(job, id, *disagreement).await,
         }
@@ -61,9 +63,19 @@ impl Service {
             .declarers(id, &[(&key, version)], Some(dependent), &job.caller.grant)
             .await?
             .concat();
+        let cure = match documents::holding(job.kind.schema(), &key) {
+            Some(entries) if entries.name == difference.field.field() => {
+                "Choose another key, make them agree,".to_owned()
+            }
+            Some(entries) if entries.is_policy() => format!(
+                "To add to it, put your statements in `{}` and leave the field out. Or make them agree,",
+                entries.name
+            ),
+            _ => "Make them agree, leave the field out,".to_owned(),
+        };
         let why = format!(
             "{dependent} disagrees with {} ({}) about `{}` of {identity} at spec_version {version}: \
-             it is {} here and {} there. Make them agree, leave the field out, or set spec_version to \
+             it is {} here and {} there. {cure} or set spec_version to \
              {winning_version} to make this value win for all.",
             words::count(declarers, "other declarer"),
             words::some_of(&names, declarers),

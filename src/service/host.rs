@@ -291,7 +291,12 @@ impl Writer for Host<'_, Claimed> {
         let is_outside = |record| guardrail::breach(self.kind, self.account, record).is_some();
         let queued = queued.filter(|_| !snapshot.record.as_ref().is_some_and(is_outside));
         let unread = queued.as_ref().and_then(|queued| {
-            watch::unread(&queued.request, snapshot, self.service.settings.max_age)
+            watch::unread(
+                self.kind.schema(),
+                &queued.request,
+                snapshot,
+                self.service.settings.max_age,
+            )
         });
         let is_served = unread.is_some() && queued.is_some_and(|queued| queued.is_served);
         if let Some(last) = snapshot.observation().filter(|_| is_served) {

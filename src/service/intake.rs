@@ -14,7 +14,7 @@ use ensured_core::kinds::Kind;
 use ensured_core::life_cycle::ensure::check_request;
 use ensured_core::probe::ReadyWhen;
 use ensured_core::request::{Blueprint, Job, Request, check_source};
-use ensured_core::spec::Declaration;
+use ensured_core::spec::{Declaration, OnRelease};
 use ensured_core::{input, words};
 
 impl Service {
@@ -120,8 +120,19 @@ impl Service {
         body: &EnsureBody,
     ) -> Result<Option<Declaration>> {
         let own = self.specs.read(kind.schema(), body)?;
+        let on_release = body
+            .on_release
+            .as_deref()
+            .map(OnRelease::read)
+            .transpose()?;
         let declaration = match &body.blueprint {
-            None => own,
+            None => own.map(|own| Declaration { on_release, ..own }),
+            Some(_) if on_release.is_some() => {
+                return Err(Error::invalid(
+                    "on_release",
+                    "cannot be set for a blueprint, whose parts are not the caller's own.",
+                ));
+            }
             Some(_) if own.is_some_and(|own| !own.spec.is_empty()) => {
                 return Err(Error::invalid(
                     "blueprint",

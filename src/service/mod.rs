@@ -5,6 +5,7 @@ mod authorize;
 mod commit;
 mod delete;
 mod ensure;
+mod entries;
 mod explain;
 mod findings;
 mod graph;
@@ -20,6 +21,7 @@ mod seen;
 mod specs;
 mod sync;
 mod tokens;
+mod turns;
 mod upkeep;
 mod wait;
 
@@ -52,6 +54,7 @@ pub struct Service {
     observing: Keyed<Mutex<Option<observe::Attempt>>>,
     lanes: Keyed<Mutex<()>>,
     looks: Keyed<host::LastLook>,
+    together: Keyed<turns::Queue>,
     wakers: Keyed<Notify>,
     waiters: Semaphore,
     /// Working out the order holds every edge in memory, so requests take turns.
@@ -78,6 +81,7 @@ impl Service {
             observing: Keyed::default(),
             lanes: Keyed::default(),
             looks: Keyed::default(),
+            together: Keyed::default(),
             wakers: Keyed::default(),
             ordering: Mutex::default(),
             seen: seen::Seen::default(),

@@ -1,17 +1,23 @@
-//! Ending dependencies. None of this calls the cloud.
+//! Ending dependencies. A release stands whether or not AWS lets its parts come off.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use ensured_client::wire::{ReleaseBody, Released};
 use ensured_core::access::{Caller, Permission};
-use ensured_core::error::{Error, Result};
+use ensured_core::error::{Code, Error, Result};
 use ensured_core::identity::{self, Dependent, Identity};
 use ensured_core::life_cycle::release::{Ending, Holders};
+use ensured_core::life_cycle::take_off;
 use ensured_core::procedures;
+use ensured_core::warning::Warning;
 
 use super::Service;
 use super::host::Host;
 use super::observe::Located;
+
+/// Well within the minute that the modules wait for a release.
+const TAKE_OFF_WITHIN: Duration = Duration::from_secs(30);
 
 impl Service {
     pub(super) fn read_release(
@@ -70,7 +76,17 @@ impl Service {
     ) -> Result<Released> {
         let located = Located::on_record(identity)?;
         let host = Host::at(self, &located, caller).claim().await?;
-        let ending = procedures::release(&host, caller, dependent, going).await?;
+        let procedures::Released {
+            ending,
+            leaves_parts,
+        } = procedures::release(&host, caller, dependent, going).await?;
+        drop(host);
+        let warnings = match leaves_parts {
+            true => Box::pin(self.take_off(caller, identity))
+                .await
+                .unwrap_or_else(|error| vec![take_off::put_off(identity, &error)]),
+            false => Vec::new(),
+        };
         let summary = match ending {
             Ending::Dependency(_) => format!("{dependent} released {identity}"),
             Ending::Holders(_) => {
@@ -83,6 +99,20 @@ impl Service {
         Ok(Released {
             released: matches!(ending, Ending::Dependency(_)),
             summary,
+            warnings,
         })
+    }
+
+    async fn take_off(
+        self: &Arc<Self>,
+        caller: &Caller,
+        identity: &Identity,
+    ) -> Result<Vec<Warning>> {
+        let taking_off = async {
+            let located = self.locate(identity).await?;
+            procedures::take_off(&Host::at(self, &located, caller).claim().await?, caller).await
+        };
+        let outcome = tokio::time::timeout(TAKE_OFF_WITHIN, taking_off).await;
+        outcome.unwrap_or_else(|_| Err(Code::Unavailable.because("AWS did not answer in time.")))
     }
 }

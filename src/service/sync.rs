@@ -115,10 +115,11 @@ impl Service {
             work.push((identity, dependent, going));
         }
         self.detached(|service| async move {
-            for (identity, dependent, going) in work.iter().filter(|_| !synced.dry_run) {
-                service
+            for (identity, dependent, going) in work.iter().filter(|_| !body.dry_run) {
+                let released = service
                     .release_one(&caller, identity, dependent, going)
                     .await?;
+                synced.warnings.extend(released.warnings);
             }
             Ok(synced)
         })

@@ -24,6 +24,7 @@ impl Store {
                select id from resources r
                where account = $1 and aws_id is not null and phase <> 'deleted' and (reconcile_after <= now() or $4)
                  and (intent is not null or status in ('pending', 'deleting')
+                        or id in (select resource_id from findings where code = 'unfinished')
                    or (collectable and unused_since <= $2 and (needed_until > $2) is not true)
                    or (released_since <= $2 and (needed_until > $2) is not true
                      and not exists (select from refs where to_key = r.key)))

@@ -6,8 +6,10 @@ use std::time::Duration;
 
 use ensured_aws::{Connection, Lane, Session, drivers, rights};
 use ensured_core::account::Account;
+use ensured_core::documents::statements;
 use ensured_core::error::{Code, Result};
 use ensured_core::identity::DEFAULT;
+use ensured_core::kinds::Kind;
 use ensured_core::kinds::iam_policy::IamPolicy;
 use ensured_core::kinds::iam_role::IamRole;
 use ensured_core::policy;
@@ -145,7 +147,7 @@ async fn read_policy(aws: &Session, arn: &str) -> Result<Option<Value>> {
     let found = drivers::of(&IamPolicy)?
         .observe(aws, arn, Some(arn))
         .await?;
-    Ok(found.map(|policy| policy.values.get("policy").clone()))
+    Ok(found.map(|policy| statements::join(IamPolicy.schema(), &policy.values)))
 }
 
 /// The role's policies, and its boundary.

@@ -13,7 +13,7 @@ use ensured_core::life_cycle::delete::detachments;
 use ensured_core::object::{MARKER_TAG, Object};
 use ensured_core::spec::Spec;
 use ensured_core::values::Values;
-use ensured_core::writes::{self, FieldWrite};
+use ensured_core::writes::{self, FieldWrite, Manner};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
@@ -63,14 +63,16 @@ impl Trial<'_> {
         }
     }
 
-    async fn write(&self, mut object: Object, changes: Vec<Change>) -> Result<Object> {
+    async fn write(&self, mut object: Object, mut changes: Vec<Change>) -> Result<Object> {
         let schema = self.kind.schema();
-        let changes = writes::sendable(self.kind, self.account, &object.values, changes);
+        writes::spare_last_part(schema, &object.values, &mut changes);
+        writes::order(self.kind, self.account, &object.values, &mut changes);
         for changes in writes::calls(schema, &changes) {
             let write = FieldWrite {
                 schema,
                 present: &object.values,
                 changes,
+                manner: Manner::Patient,
             };
             self.driver
                 .write(&self.aws, &object, &write)

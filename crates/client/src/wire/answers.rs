@@ -97,6 +97,9 @@ pub struct Released {
     /// Whether the dependency ended. False when other holders keep it, or there was none.
     pub released: bool,
     pub summary: String,
+    /// Of parts that were to leave with it, and have not.
+    #[serde(default)]
+    pub warnings: Vec<Warning>,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]

@@ -53,6 +53,14 @@ pub struct EnsureBody {
     /// A reviewed spec from the server's configuration, in place of `spec`.
     #[serde(default, with = "lenient::Text")]
     pub blueprint: Option<String>,
+    /// What becomes of the parts that only this spec has, when it ends. By default entries come off at once, and
+    /// other parts after the grace period. `keep` holds entries too, and `remove` takes all off at once.
+    #[serde(
+        default,
+        with = "lenient::Text",
+        skip_serializing_if = "Option::is_none"
+    )]
+    pub on_release: Option<String>,
     /// Allows changing what the registry found and did not make.
     #[serde(default, with = "lenient::Flag")]
     pub take_over: bool,
