@@ -9,7 +9,7 @@ use crate::Time;
 use crate::access::Caller;
 use crate::change::Change;
 use crate::identity::Dependent;
-use crate::kinds::Schema;
+use crate::kinds::{Compare, Schema};
 use crate::request::Request;
 use crate::values::Values;
 
@@ -123,7 +123,12 @@ impl Intent {
         self.changes.iter().filter(move |change| {
             // Swapping an attachment takes two calls, and nothing is attached between them.
             let is_swap = schema.has(&change.field, |field| field.attachment && !field.is_part());
-            change.shows_in(schema, present) || (is_swap && !present.has(&change.field))
+            // AWS rewrites a statement whose principal is deleted, but its Sid still shows who added it.
+            let is_new_statement = change.from.is_null()
+                && schema.has(&change.field, |field| field.compare == Compare::Statements);
+            change.shows_in(schema, present)
+                || (is_swap && !present.has(&change.field))
+                || (is_new_statement && present.has(&schema.key(&change.field)))
         })
     }
 
