@@ -20,7 +20,7 @@ use crate::guardrail::{Detachments, effect};
 use crate::kinds::{Field, Kind, Schema};
 use crate::merging::{self, Conflict, Ledger, Merged};
 use crate::object::Object;
-use crate::ownership::{Committed, Owners, Replacement, Standing};
+use crate::ownership::{Committed, Owner, Owners, Replacement, Standing};
 use crate::record::{Dependency, Origin, Phase, Record, Snapshot, Status};
 use crate::request::{Job, Request};
 use crate::spec::Declaration;
@@ -401,7 +401,10 @@ impl Decision {
                     .flat_map(|intent| intent.changes.clone());
                 let mut all: Vec<Change> = carried.collect();
                 for change in Change::between(schema, &committed.values, &self.result) {
-                    if !all.contains(&change) {
+                    // What was leaving anyway is not put back if the request fails.
+                    let was_leaving = change.is_removal()
+                        && committed.owners.of(&schema.key(&change.field)) == Some(Owner::Leaving);
+                    if !was_leaving && !all.contains(&change) {
                         all.push(change);
                     }
                 }

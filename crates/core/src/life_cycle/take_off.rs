@@ -91,6 +91,18 @@ pub fn decide(
         .iter()
         .for_each(|change| sure.set(schema, change.field.clone(), Value::Null));
     let spared = writes::spare_last_part(schema, &sure, &mut changes);
+    // A stale read may show an entry that has long been replaced, and sparing that would bring it back.
+    let is_seen_twice = |spared: &Change| earlier.has(&schema.key(&spared.field));
+    if records.may_lag && spared.as_ref().is_some_and(|spared| !is_seen_twice(spared)) {
+        let stays = changes
+            .iter()
+            .find(|change| change.is_removal() && is_seen_twice(change));
+        warnings.extend(stays.map(|stays| last_entry(identity, stays)));
+        return TakeOff {
+            warnings,
+            ..TakeOff::default()
+        };
+    }
     changes.extend(doubtful);
     warnings.extend(spared.as_ref().map(|spared| last_entry(identity, spared)));
     if !changes.iter().any(Change::is_removal) {
