@@ -26,7 +26,7 @@ use crate::writes::{FieldWrite, Manner};
 pub type Names = BTreeSet<String>;
 
 /// How AWS shows a role or a user once it is deleted.
-fn is_unique_id(name: &str) -> bool {
+pub fn is_unique_id(name: &str) -> bool {
     (name.starts_with("AROA") || name.starts_with("AIDA"))
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric())
 }

@@ -37,6 +37,8 @@ pub enum Rule {
     WildcardTrust,
     NotPrincipal,
     GithubOwner,
+    PublicGrant,
+    ServiceLockOut,
     OwnRole,
     BoundaryPolicy,
 }

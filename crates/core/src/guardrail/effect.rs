@@ -55,9 +55,16 @@ pub fn check_declaration(job: &Job, snapshot: &Snapshot) -> Result<()> {
             .record
             .as_ref()
             .and_then(|record| record.ledger.winner(key));
-        if winner.is_some_and(|winner| winner.opinion.agrees(opinion, schema)) {
-            return false;
-        }
+        !winner.is_some_and(|winner| winner.opinion.agrees(opinion, schema))
+    });
+    let guard = job.account.guardrails.on(schema, name);
+    guard.check_entries(
+        job.kind,
+        &job.account,
+        &job.request.identity,
+        &asked.values(),
+    )?;
+    asked.retain(|key, opinion| {
         if opinion.address.field() == "tags" && owned(schema, snapshot).is_some() {
             return true;
         }
@@ -69,7 +76,7 @@ pub fn check_declaration(job: &Job, snapshot: &Snapshot) -> Result<()> {
     if asked.is_empty() && (snapshot.object().is_some() || snapshot.record.is_some()) {
         return Ok(());
     }
-    job.account.guardrails.on(schema, name).check_tags(&asked)?;
+    guard.check_tags(&asked)?;
     job.kind.guard(
         &job.account,
         name,

@@ -1,8 +1,11 @@
 //! Limits on what any token may put into an account.
 
 mod config;
+mod documents;
 pub(crate) mod effect;
 mod github;
+mod grants;
+mod own_access;
 mod trust;
 
 use std::fmt::Display;

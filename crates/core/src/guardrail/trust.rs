@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::{Guard, Rule, github};
 use crate::access::glob_covers;
+use crate::documents::dead;
 use crate::error::Result;
 use crate::identity::{Arn, is_account_id};
 use crate::policy::trust::{self, Trusted};
@@ -11,7 +12,7 @@ use crate::policy::trust::{self, Trusted};
 type Pins = fn(&str) -> bool;
 
 /// The condition keys that can hold `{"AWS": "*"}` to known callers, each with the values that do.
-const PINS: [(&str, Pins); 4] = [
+pub(super) const PINS: [(&str, Pins); 4] = [
     ("aws:PrincipalOrgID", is_organization),
     ("aws:PrincipalOrgPaths", |path| {
         path.split_once('/')
@@ -21,13 +22,13 @@ const PINS: [(&str, Pins); 4] = [
     ("aws:PrincipalArn", is_within_one_account),
 ];
 
-fn is_organization(text: &str) -> bool {
+pub(super) fn is_organization(text: &str) -> bool {
     text.strip_prefix("o-")
         .is_some_and(|id| !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_alphanumeric()))
 }
 
 /// A wildcard ahead of the account could reach into the path of a stranger's role.
-fn is_within_one_account(pattern: &str) -> bool {
+pub(super) fn is_within_one_account(pattern: &str) -> bool {
     Arn::parse(pattern).is_some_and(|arn| {
         is_account_id(arn.account)
             && ![arn.partition, arn.service, arn.region]
@@ -115,7 +116,11 @@ impl Guard<'_> {
     }
 
     /// A listed account allows each of its identities, and a listed organization each of its paths.
-    fn check_principal(&self, name: &str) -> Result<()> {
+    pub(super) fn check_principal(&self, name: &str) -> Result<()> {
+        // What is left of a deleted principal lets nobody in.
+        if dead::is_unique_id(name) {
+            return Ok(());
+        }
         let holder = match Arn::parse(name) {
             Some(arn) => Some(arn.account).filter(|_| !arn.resource.contains("-provider/")),
             None => name

@@ -1,0 +1,114 @@
+//! Whom a resource's own policy may let in.
+
+use serde_json::Value;
+
+use super::trust::{PINS, is_organization, is_within_one_account};
+use super::{Guard, Rule};
+use crate::documents::statements::is_aws_default;
+use crate::error::Result;
+use crate::identity::{Arn, is_account_id};
+use crate::policy::trust::{self, Trusted};
+use crate::policy::{statements, texts};
+
+const ACCOUNT_KEYS: [&str; 4] = [
+    "aws:SourceAccount",
+    "aws:SourceOwner",
+    "kms:CallerAccount",
+    "s3:DataAccessPointAccount",
+];
+
+/// Whom a source stands for: its account or, as a bucket's ARN has none, S3.
+fn source(pattern: &str) -> Option<String> {
+    let arn = Arn::parse(pattern)?;
+    let is_one_bucket = arn.service == "s3" && !pattern.contains(['*', '?']);
+    let account = is_within_one_account(pattern).then(|| arn.account.to_owned());
+    account.or(is_one_bucket.then(|| "s3.amazonaws.com".to_owned()))
+}
+
+/// S3 calls anything wider public.
+fn is_narrow(range: &str) -> bool {
+    let least = if range.contains(':') { 32 } else { 8 };
+    range
+        .split_once('/')
+        .is_none_or(|(_, bits)| bits.parse().is_ok_and(|bits: u8| bits >= least))
+}
+
+/// For each condition that keeps a wildcard from being everyone, whom it still lets in.
+fn pins(trusted: &Trusted) -> Vec<Vec<String>> {
+    let mut all = Vec::new();
+    let mut pin = |key: &str, whom: &dyn Fn(&str) -> Option<String>| {
+        all.extend(
+            trusted
+                .held_to(key)
+                .filter_map(|values| values.iter().map(|value| whom(value)).collect()),
+        );
+    };
+    let accounts = ACCOUNT_KEYS.map(|key| (key, is_account_id as fn(&str) -> bool));
+    for (key, holds) in PINS
+        .into_iter()
+        .chain(accounts)
+        .chain([("aws:SourceOrgID", is_organization as _)])
+    {
+        pin(key, &|value| holds(value).then(|| value.to_owned()));
+    }
+    pin("aws:SourceArn", &source);
+    // A network says nothing of whose the caller is.
+    for key in ["aws:SourceVpc", "aws:SourceVpce"] {
+        pin(key, &|id| {
+            (!id.contains(['*', '?'])).then(|| "*".to_owned())
+        });
+    }
+    let tests = trusted.statement["Condition"]["IpAddress"]
+        .as_object()
+        .into_iter()
+        .flatten();
+    let mut ranges = tests.filter(|(key, _)| key.eq_ignore_ascii_case("aws:SourceIp"));
+    if ranges.any(|(_, ranges)| texts(ranges).all(|range| is_narrow(&range))) {
+        all.push(vec!["*".to_owned()]);
+    }
+    all
+}
+
+impl Guard<'_> {
+    pub fn check_grants(&self, document: &Value) -> Result<()> {
+        let allows_all_but = |statement: &Value| {
+            statement["Effect"] != "Deny" && !statement["NotPrincipal"].is_null()
+        };
+        if statements(document).iter().any(allows_all_but) {
+            self.refuse(
+                Rule::PublicGrant,
+                "Allow with NotPrincipal lets in all but a few. Name who may instead.",
+            )?;
+            self.check_principal("*")?;
+        }
+        trust::trusted(document)
+            .iter()
+            .try_for_each(|trusted| self.check_grant(trusted))
+    }
+
+    fn check_grant(&self, trusted: &Trusted) -> Result<()> {
+        // A spec cannot choose a Sid, so such a statement is AWS's own.
+        let check = |name: &String| {
+            if is_aws_default(trusted.statement) {
+                Ok(())
+            } else {
+                self.check_principal(name)
+            }
+        };
+        if !trusted.name.contains(['*', '?']) {
+            return check(&trusted.name);
+        }
+        let verdicts = pins(trusted)
+            .into_iter()
+            .map(|names| names.iter().try_for_each(check));
+        verdicts.reduce(Result::or).unwrap_or_else(|| {
+            let which = trusted.statement["Sid"].as_str().map_or("a statement".to_owned(), |sid| format!("the statement `{sid}`"));
+            let why = format!(
+                "{which} lets in everyone. Name the accounts, roles or services instead, or hold it to your own with \
+                 a condition such as StringEquals on aws:PrincipalOrgID, aws:SourceAccount or aws:SourceArn."
+            );
+            self.refuse(Rule::PublicGrant, why)?;
+            self.check_principal("*")
+        })
+    }
+}
