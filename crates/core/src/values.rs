@@ -95,6 +95,35 @@ impl Values {
         }
     }
 
+    /// The reverse of [`Self::to_spec`]. It takes the values as they are.
+    pub fn from_spec(schema: &Schema, spec: &Map<String, Value>) -> Self {
+        let mut values = Self::default();
+        for (field, value) in spec
+            .iter()
+            .filter_map(|(name, value)| Some((schema.field(name)?, value)))
+        {
+            match field.shape {
+                Shape::Setting => values.set(schema, field.name, value.clone()),
+                Shape::Set => {
+                    for member in input::as_list(value) {
+                        values.set_part(
+                            schema,
+                            field.name,
+                            member.as_str().unwrap_or_default(),
+                            member.clone(),
+                        );
+                    }
+                }
+                Shape::Map(_) => {
+                    for (part, value) in value.as_object().into_iter().flatten() {
+                        values.set_part(schema, field.name, part, value.clone());
+                    }
+                }
+            }
+        }
+        values
+    }
+
     /// The nested form that requests use.
     pub fn to_spec(&self, schema: &Schema) -> Map<String, Value> {
         let all = schema

@@ -4,15 +4,21 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::terraform::{Child, Form, Repeated};
-use super::{Declarers, Field, Kind, Life, Location, Outputs, Schema, Shape, Takes, fields, tags};
+use super::resource_policy::{self, ENTRIES, Limits};
+use super::terraform::{Child, Companion, Form, Repeated};
+use super::{
+    Declarers, Effect, Field, Kind, Life, Location, Outputs, Reference, Schema, Shape, Takes,
+    fields, readers, tags,
+};
 use crate::account::Account;
 use crate::change::Change;
+use crate::documents::{Document, statements};
 use crate::error::{Error, Result};
 use crate::identity::{Arn, Identity, check_ascii};
+use crate::input;
+use crate::policy::Usage;
 use crate::values::Values;
 use crate::warning::{Warning, WarningCode};
-use crate::{input, words};
 
 pub const EXCLUSIONS: &str = "image_tag_mutability_exclusions";
 const MAX_EXCLUSIONS: usize = 5;
@@ -23,22 +29,52 @@ const MUTABILITIES: [&str; 4] = [
     "IMMUTABLE_WITH_EXCLUSION",
 ];
 
+const LIMITS: Limits = Limits {
+    service: "ECR",
+    bytes: 10_240,
+    statements: usize::MAX,
+};
+
+const POLICY: Document = Document {
+    needed_actions: &[
+        "ecr:DeleteRepositoryPolicy",
+        "ecr:DescribeRepositories",
+        "ecr:GetLifecyclePolicy",
+        "ecr:GetRepositoryPolicy",
+        "ecr:ListTagsForResource",
+        "ecr:SetRepositoryPolicy",
+    ],
+    ..Document::titled("repository policy")
+};
+
 pub struct EcrRepository;
 
 fields! {
     pub enum RepositoryField {
-        ImageTagMutability = Field::setting("image_tag_mutability", Takes::Text, read_mutability),
+        ImageTagMutability = Field::setting("image_tag_mutability", Takes::Text, |typed| readers::one_of(typed, &MUTABILITIES)),
         Exclusions = Field {
             written_whole: true,
             written_with: Some("image_tag_mutability"),
             ..Field::parts(EXCLUSIONS, Shape::Set, Takes::Text, read_exclusion)
         },
-        ScanOnPush = Field::setting("scan_on_push", Takes::Flag, read_flag),
+        ScanOnPush = Field::setting("scan_on_push", Takes::Flag, readers::flag),
         LifecyclePolicy = Field {
             removable: true,
             empty_is_omitted: true,
             ..Field::setting("lifecycle_policy", Takes::Document, read_lifecycle)
         },
+        Encryption = Field {
+            immutable: true,
+            empty_is_omitted: true,
+            ..Field::setting("encryption_type", Takes::Text, |typed| readers::one_of(typed, &["AES256", "KMS", "KMS_DSSE"]))
+        },
+        Key = Field {
+            immutable: true,
+            empty_is_omitted: true,
+            ..Field::setting("kms_key", Takes::Text, readers::key_arn)
+        },
+        Policy = statements::REST,
+        PolicyStatements = statements::field(ENTRIES, "policy", &POLICY, |typed| statements::read(typed, Usage::Repository)),
         Tags = tags::FIELD,
     }
 }
@@ -52,7 +88,14 @@ pub static SCHEMA: Schema = Schema {
     declarers: Declarers::Many,
     fields: FIELDS,
     terraform: Some(Form {
-        renamed: &[("scan_on_push", "image_scanning_configuration.scan_on_push")],
+        renamed: &[
+            ("scan_on_push", "image_scanning_configuration.scan_on_push"),
+            (
+                "encryption_type",
+                "encryption_configuration.encryption_type",
+            ),
+            ("kms_key", "encryption_configuration.kms_key"),
+        ],
         repeated: &[Repeated {
             field: EXCLUSIONS,
             block: "image_tag_mutability_exclusion_filter",
@@ -66,20 +109,15 @@ pub static SCHEMA: Schema = Schema {
             key: None,
             value_attribute: Some("policy"),
         }],
+        companions: &[Companion::policy(
+            "aws_ecr_repository_policy",
+            "repository",
+            "name",
+            |values| Companion::policy_of(&SCHEMA, values),
+        )],
         ..Form::new("aws_ecr_repository", "ecr-repository")
     }),
 };
-
-fn read_flag(typed: &Value) -> Result<Value, String> {
-    input::flag(typed).map(Value::from)
-}
-
-fn read_mutability(typed: &Value) -> Result<Value, String> {
-    match input::text(typed)?.trim().to_uppercase().as_str() {
-        word if MUTABILITIES.contains(&word) => Ok(word.into()),
-        other => Err(words::unknown("value", other, MUTABILITIES)),
-    }
-}
 
 fn read_exclusion(typed: &Value) -> Result<Value, String> {
     let filter = input::text(typed)?;
@@ -202,6 +240,7 @@ impl Kind for EcrRepository {
     }
 
     fn check_limits(&self, _account: &Account, values: &Values) -> Result<()> {
+        LIMITS.check(&SCHEMA, values)?;
         let exclusions = values.parts(EXCLUSIONS).count();
         let why = match values.text("image_tag_mutability") {
             _ if exclusions > MAX_EXCLUSIONS => {
@@ -213,6 +252,28 @@ impl Kind for EcrRepository {
             _ => return tags::check_count(values),
         };
         Err(Error::invalid(&format!("spec.{EXCLUSIONS}"), why))
+    }
+
+    fn check_for_name(&self, _name: &str, values: &Values) -> Result<()> {
+        if values.has("kms_key")
+            && values
+                .text("encryption_type")
+                .is_none_or(|word| word == "AES256")
+        {
+            return Err(Error::invalid(
+                "spec.kms_key",
+                "counts only where `encryption_type` is KMS or KMS_DSSE. Set that too.",
+            ));
+        }
+        Ok(())
+    }
+
+    fn effect(&self, change: &Change) -> Effect {
+        resource_policy::effect(&SCHEMA, change)
+    }
+
+    fn references(&self, values: &Values) -> Vec<Reference> {
+        resource_policy::references(&SCHEMA, values)
     }
 
     fn caution(&self, change: &Change) -> Option<Warning> {

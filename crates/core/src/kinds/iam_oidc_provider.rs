@@ -49,9 +49,9 @@ pub static SCHEMA: Schema = Schema {
     declarers: Declarers::Many,
     fields: FIELDS,
     terraform: Some(Form {
-        name_attribute: "url",
+        name_attributes: &["url"],
         name_prefix: SCHEME,
-        imports_by_arn: true,
+        import_id: Some("arn"),
         renamed: &[
             ("client_ids", "client_id_list"),
             ("thumbprints", "thumbprint_list"),

@@ -60,7 +60,7 @@ pub static SCHEMA: Schema = Schema {
     declarers: Declarers::Many,
     fields: FIELDS,
     terraform: Some(Form {
-        imports_by_arn: true,
+        import_id: Some("arn"),
         ..Form::new("aws_iam_policy", "iam-policy")
     }),
 };

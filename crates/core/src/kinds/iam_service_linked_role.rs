@@ -24,8 +24,8 @@ pub static SCHEMA: Schema = Schema {
     declarers: Declarers::Many,
     fields: FIELDS,
     terraform: Some(Form {
-        name_attribute: "aws_service_name",
-        imports_by_arn: true,
+        name_attributes: &["aws_service_name"],
+        import_id: Some("arn"),
         ..Form::new("aws_iam_service_linked_role", "iam-service-linked-role")
     }),
 };

@@ -3,7 +3,9 @@
 use serde_json::{Value, json};
 
 use super::terraform::Form;
-use super::{Declarers, Field, Kind, Life, Location, Outputs, Schema, Takes, fields, tags};
+use super::{
+    Declarers, Field, Kind, Life, Location, Outputs, Schema, Takes, fields, readers, tags,
+};
 use crate::account::Account;
 use crate::change::Change;
 use crate::error::Result;
@@ -24,6 +26,11 @@ fields! {
         RetentionInDays = Field {
             removable: true,
             ..Field::setting("retention_in_days", Takes::Integer, read_retention)
+        },
+        Key = Field {
+            removable: true,
+            empty_is_omitted: true,
+            ..Field::setting("kms_key_id", Takes::Text, readers::key_arn)
         },
         Tags = tags::FIELD,
     }

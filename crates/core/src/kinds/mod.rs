@@ -6,10 +6,17 @@ pub mod iam_oidc_provider;
 pub mod iam_policy;
 pub mod iam_role;
 pub mod iam_service_linked_role;
+pub mod kms_key;
 pub mod log_group;
 pub mod published;
+pub mod route53_record;
+pub mod s3_bucket;
+pub mod sns_topic;
+pub mod sqs_queue;
 
 pub mod iam;
+mod readers;
+mod resource_policy;
 mod rules;
 pub mod samples;
 mod schema;
@@ -33,6 +40,11 @@ pub static ALL: &[&dyn Kind] = &[
     &iam_service_linked_role::ServiceLinkedRole,
     &ecr_repository::EcrRepository,
     &log_group::LogGroup,
+    &s3_bucket::S3Bucket,
+    &sqs_queue::SqsQueue,
+    &sns_topic::SnsTopic,
+    &kms_key::KmsKey,
+    &route53_record::Route53Record,
     &published::Published,
 ];
 

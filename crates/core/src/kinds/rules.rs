@@ -27,6 +27,18 @@ pub struct Reference {
     pub passes_rights: bool,
 }
 
+impl Reference {
+    /// For a kind whose name is all that follows the account in its ARN.
+    pub(super) fn to(kind: &'static str, arn: &Arn) -> Self {
+        Self {
+            kind,
+            account_id: Some(arn.account.to_owned()),
+            name: arn.resource.to_owned(),
+            passes_rights: false,
+        }
+    }
+}
+
 /// Something in the cloud that uses a resource or lives in it, whether or not the registry knows it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CloudUser {
@@ -177,12 +189,15 @@ pub trait Kind: Send + Sync {
 
     fn guard(
         &self,
-        _account: &Account,
-        _name: &str,
-        _values: &Values,
+        account: &Account,
+        name: &str,
+        values: &Values,
         _subject: Subject,
     ) -> Result<()> {
-        Ok(())
+        account
+            .guardrails
+            .on(self.schema(), name)
+            .check_resource_policy(self.schema(), values)
     }
 
     fn effect(&self, change: &Change) -> Effect {

@@ -13,7 +13,21 @@ pub struct Sample {
     pub contested: &'static str,
 }
 
-/// `roles` are two that exist, for a profile to carry.
+/// Stands for the resource's own ARN in a spec.
+const OWN_ARN: &str = "arn:#";
+
+impl Sample {
+    /// The two specs, for the resource whose ARN is `arn`, as far as that is known before it exists.
+    pub fn specs(&self, arn: Option<&str>) -> [Value; 2] {
+        [&self.first, &self.second].map(|spec| {
+            let text = spec.to_string().replace(OWN_ARN, arn.unwrap_or("*"));
+            serde_json::from_str(&text).expect("an ARN needs no escaping")
+        })
+    }
+}
+
+/// `roles` are two that exist, for a profile to carry. `ZONE` in a name stands for a hosted zone's id,
+/// and `DOMAIN` for its domain.
 pub fn all(path: &str, roles: [&str; 2]) -> Vec<Sample> {
     let sample = |kind, name, contested, mut first: Value, mut second: Value| {
         first["tags"] = json!({"Team": "a", "First": "x"});
@@ -43,6 +57,8 @@ pub fn all(path: &str, roles: [&str; 2]) -> Vec<Sample> {
             json!({"tagStatus": "any", "countType": "imageCountMoreThan", "countNumber": count});
         json!({"rules": [{"rulePriority": 1, "selection": selection, "action": {"type": "expire"}}]})
     };
+    let denying = |key: &str, action: &str, resource: Option<&str>| json!({key: {"Effect": "Deny", "Principal": {"Service": "ec2.amazonaws.com"}, "Action": action, "Resource": resource}});
+    let objects = format!("{OWN_ARN}/*");
     vec![
         sample(
             "iam_role",
@@ -84,8 +100,10 @@ pub fn all(path: &str, roles: [&str; 2]) -> Vec<Sample> {
             "ecr_repository",
             "ensured/sample-#",
             "image_tag_mutability",
-            json!({"image_tag_mutability": "IMMUTABLE", "scan_on_push": true, "lifecycle_policy": keeping(10)}),
-            json!({"image_tag_mutability": "MUTABLE", "scan_on_push": false, "lifecycle_policy": keeping(20)}),
+            json!({"image_tag_mutability": "IMMUTABLE", "scan_on_push": true, "lifecycle_policy": keeping(10), "encryption_type": "AES256",
+                "policy_statements": denying("one", "ecr:PutImage", None)}),
+            json!({"image_tag_mutability": "MUTABLE", "scan_on_push": false, "lifecycle_policy": keeping(20),
+                "policy_statements": denying("two", "ecr:BatchGetImage", None)}),
         ),
         sample(
             "log_group",
@@ -94,5 +112,50 @@ pub fn all(path: &str, roles: [&str; 2]) -> Vec<Sample> {
             json!({"retention_in_days": 7}),
             json!({"retention_in_days": 30}),
         ),
+        sample(
+            "s3_bucket",
+            "ensured-sample-#",
+            "versioning",
+            json!({"versioning": true, "block_public_access": true, "sse_algorithm": "AES256", "eventbridge": true,
+                "policy_statements": denying("one", "s3:PutObject", Some(&objects)),
+                "lifecycle_rules": {"one": {"abort_incomplete_multipart_upload_days": 1}}}),
+            json!({"versioning": false, "sse_algorithm": "aws:kms", "eventbridge": false,
+                "policy_statements": denying("two", "s3:GetObject", Some(&objects)),
+                "lifecycle_rules": {"two": {"prefix": "a/", "tags": {"a": "b"},
+                    "transitions": [{"days": 30, "storage_class": "STANDARD_IA"}]}}}),
+        ),
+        sample(
+            "sqs_queue",
+            "ensured-sample-#",
+            "visibility_timeout_seconds",
+            json!({"visibility_timeout_seconds": 60, "delay_seconds": 1,
+                "policy_statements": denying("one", "sqs:SendMessage", Some(OWN_ARN))}),
+            json!({"visibility_timeout_seconds": 90, "kms_master_key_id": "alias/aws/sqs",
+                "policy_statements": denying("two", "sqs:DeleteMessage", Some(OWN_ARN))}),
+        ),
+        sample(
+            "sns_topic",
+            "ensured-sample-#",
+            "display_name",
+            json!({"display_name": "one", "policy_statements": denying("one", "sns:Publish", Some(OWN_ARN))}),
+            json!({"display_name": "two", "kms_master_key_id": "alias/aws/sns",
+                "policy_statements": denying("two", "sns:Subscribe", Some(OWN_ARN))}),
+        ),
+        sample(
+            "kms_key",
+            "alias/ensured-sample-#",
+            "description",
+            json!({"description": "one", "enable_key_rotation": true,
+                "policy_statements": denying("one", "kms:Encrypt", Some("*"))}),
+            json!({"description": "two", "enable_key_rotation": false,
+                "policy_statements": denying("two", "kms:Decrypt", Some("*"))}),
+        ),
+        Sample {
+            kind: "route53_record",
+            name: "ZONE/_ensured-sample-#.DOMAIN/TXT",
+            first: json!({"ttl": 60, "records": ["one"]}),
+            second: json!({"ttl": 90, "records": ["two \"quoted\""]}),
+            contested: "ttl",
+        },
     ]
 }

@@ -7,8 +7,7 @@ use crate::input;
 use crate::kinds::{Field, Shape, Takes};
 use crate::values::Values;
 
-/// AWS allows 50, and one is the registry's.
-const MAX_TAGS: usize = 49;
+const MAX_TAGS: usize = 50;
 
 pub const FIELD: Field = Field::parts("tags", Shape::Map(check_key), Takes::Text, read_value);
 
@@ -48,15 +47,20 @@ fn is_system(key: &str) -> bool {
 }
 
 pub fn check_count(values: &Values) -> Result<()> {
+    check_count_beside(values, 1)
+}
+
+/// `own` is how many tags the registry adds.
+pub fn check_count_beside(values: &Values, own: usize) -> Result<()> {
     match values
         .parts("tags")
         .filter(|(key, _)| !is_system(key))
         .count()
     {
-        count if count > MAX_TAGS => Err(Error::invalid(
+        count if count + own > MAX_TAGS => Err(Error::invalid(
             "spec.tags",
             format!(
-                "{count} tags are too many: AWS allows 50, and the registry needs one. Drop some."
+                "{count} tags are too many: AWS allows {MAX_TAGS}, and the registry needs {own}. Drop some."
             ),
         )),
         _ => Ok(()),

@@ -196,7 +196,31 @@ fn to_create(job: &Job, merged: &Merged, origin: Origin) -> Result<Plan> {
             .observed());
     }
     let owners = Owners::of_new_object(schema, &values);
-    Ok(Plan::unchanged(values, origin, owners))
+    let warnings = cautions(
+        job,
+        &Change::between(schema, &Values::default(), &values),
+        true,
+    );
+    Ok(Plan {
+        warnings,
+        ..Plan::unchanged(values, origin, owners)
+    })
+}
+
+/// A new object has nothing to lose, but its entries will act on what other consumers put into it.
+fn cautions(job: &Job, changes: &[Change], is_new: bool) -> Vec<Warning> {
+    let counts = |change: &&Change| {
+        !is_new
+            || job
+                .kind
+                .schema()
+                .has(&change.field, |field| field.document.is_some())
+    };
+    changes
+        .iter()
+        .filter(counts)
+        .filter_map(|change| job.kind.caution(change))
+        .collect()
 }
 
 fn still_being_created(request: &Request) -> Error {
@@ -330,13 +354,11 @@ impl Update<'_> {
         let spared_entry =
             spared.filter(|last| self.is_new && documents::holding(schema, &last.field).is_some());
         warnings.extend(spared_entry.map(|last| take_off::last_entry(&request.identity, &last)));
-        if self.committed.standing != Standing::HalfMade {
-            warnings.extend(
-                changes
-                    .iter()
-                    .filter_map(|change| self.job.kind.caution(change)),
-            );
-        }
+        warnings.extend(cautions(
+            self.job,
+            &changes,
+            self.committed.standing == Standing::HalfMade,
+        ));
         Ok(Plan {
             drops_parts: changes
                 .iter()

@@ -1,0 +1,160 @@
+//! `kms_key`: a symmetric key, known by an alias, whose policy its consumers share.
+
+use serde_json::{Value, json};
+
+use super::resource_policy::{self, ENTRIES, Limits};
+use super::terraform::{Companion, Form, Link};
+use super::{
+    Declarers, Effect, Field, Kind, Life, Location, Outputs, Reference, Schema, Takes, fields,
+    readers, tags,
+};
+use crate::account::Account;
+use crate::change::Change;
+use crate::documents::{Document, statements};
+use crate::error::Result;
+use crate::identity::{Arn, Identity, check_ascii};
+use crate::input;
+use crate::values::Values;
+
+const PREFIX: &str = "alias/";
+
+/// Says which alias a key was made for, so that one whose creation was cut short is found again.
+pub const ALIAS_TAG: &str = "ensured:alias";
+
+const LIMITS: Limits = Limits {
+    service: "KMS",
+    bytes: 32_768,
+    statements: usize::MAX,
+};
+
+const POLICY: Document = Document {
+    needed_actions: &[
+        "kms:DescribeKey",
+        "kms:GetKeyPolicy",
+        "kms:GetKeyRotationStatus",
+        "kms:ListResourceTags",
+        "kms:PutKeyPolicy",
+    ],
+    ..Document::titled("key policy")
+};
+
+pub struct KmsKey;
+
+fields! {
+    pub enum KeyField {
+        Description = Field { removable: true, ..Field::setting("description", Takes::Text, read_description) },
+        Rotation = Field::setting("enable_key_rotation", Takes::Flag, readers::flag),
+        Policy = statements::REST,
+        PolicyStatements = Field {
+            keeps_last: true,
+            ..statements::field(ENTRIES, "policy", &POLICY, statements::read_for_resource)
+        },
+        Tags = tags::FIELD,
+    }
+}
+
+pub static SCHEMA: Schema = Schema {
+    kind: "kms_key",
+    about: "A symmetric KMS key, known by its alias.",
+    location: Location::Regional,
+    names_ignore_case: false,
+    life: Life::Kept,
+    declarers: Declarers::Many,
+    fields: FIELDS,
+    terraform: Some(Form {
+        companions: &[
+            Companion {
+                resource: "aws_kms_key",
+                link: Link::FromMain("target_key_id"),
+                id: "key_id",
+                fields: &[
+                    "description",
+                    "enable_key_rotation",
+                    "policy",
+                    ENTRIES,
+                    "tags",
+                ],
+                to_provider: |values| {
+                    let mut key = values.to_spec(&SCHEMA);
+                    key.remove(ENTRIES);
+                    key.insert("policy".into(), statements::join(&SCHEMA, values));
+                    key.into()
+                },
+                to_spec: |key| {
+                    let description = Some(&key["description"]).filter(|text| *text != "");
+                    json!({"description": description, "enable_key_rotation": key["enable_key_rotation"], "tags": key["tags"]})
+                },
+            },
+            Companion::policy("aws_kms_key_policy", "key_id", "key_id", |_| Value::Null),
+        ],
+        ..Form::new("aws_kms_alias", "kms-key")
+    }),
+};
+
+fn read_description(typed: &Value) -> Result<Value, String> {
+    let text = input::text(typed)?;
+    match text.chars().count() {
+        0 => Ok(Value::Null),
+        1..=8192 => Ok(text.into()),
+        length => Err(format!("is {length} characters long, and KMS allows 8192.")),
+    }
+}
+
+pub fn outputs(
+    account: &Account,
+    region: Option<&str>,
+    alias: &str,
+    key_id: Option<&str>,
+) -> Outputs {
+    let arn = |resource: &str| account.arn("kms", region, resource);
+    Outputs::from_iter([
+        (
+            "arn".into(),
+            json!(key_id.map(|id| arn(&format!("key/{id}")))),
+        ),
+        ("key_id".into(), json!(key_id)),
+        ("name".into(), json!(alias)),
+        ("alias_arn".into(), json!(arn(alias))),
+    ])
+}
+
+impl Kind for KmsKey {
+    fn schema(&self) -> &'static Schema {
+        &SCHEMA
+    }
+
+    fn read_name(&self, typed: &str) -> Result<String, String> {
+        if typed.starts_with("arn:") || uuid::Uuid::try_parse(typed).is_ok() {
+            return Err(
+                "must be an alias, such as alias/shared. A key that has none needs one first."
+                    .into(),
+            );
+        }
+        let stem = typed.strip_prefix(PREFIX).unwrap_or(typed);
+        if stem.starts_with("aws/") {
+            return Err("AWS keeps alias/aws/… for keys that it manages itself.".into());
+        }
+        check_ascii(stem, 1..=256 - PREFIX.len(), "/_-").map(|()| format!("{PREFIX}{stem}"))
+    }
+
+    fn predict(&self, account: &Account, identity: &Identity, _path: &str) -> Outputs {
+        outputs(account, identity.region.as_deref(), &identity.name, None)
+    }
+
+    fn name_in(&self, arn: &Arn) -> Option<String> {
+        (arn.service == "kms" && arn.resource.starts_with(PREFIX)).then(|| arn.resource.to_owned())
+    }
+
+    fn check_limits(&self, _account: &Account, values: &Values) -> Result<()> {
+        LIMITS.check(&SCHEMA, values)?;
+        tags::check_count_beside(values, 2)
+    }
+
+    fn effect(&self, change: &Change) -> Effect {
+        resource_policy::effect(&SCHEMA, change)
+    }
+
+    fn references(&self, values: &Values) -> Vec<Reference> {
+        resource_policy::references(&SCHEMA, values)
+    }
+}

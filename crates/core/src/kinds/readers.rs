@@ -1,0 +1,124 @@
+//! Readers for values that several kinds take.
+
+use std::ops::RangeInclusive;
+
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::Reference;
+use crate::identity::{Arn, check_ascii, is_account_id};
+use crate::{input, words};
+
+pub fn flag(typed: &Value) -> Result<Value, String> {
+    input::flag(typed).map(Value::from)
+}
+
+pub fn within(typed: &Value, range: RangeInclusive<i64>) -> Result<Value, String> {
+    match input::integer(typed)? {
+        number if range.contains(&number) => Ok(number.into()),
+        number => Err(format!(
+            "must be from {} to {}, not {number}.",
+            range.start(),
+            range.end()
+        )),
+    }
+}
+
+/// One of `known`, in any letter case.
+pub fn word(typed: &str, known: &[&'static str]) -> Result<&'static str, String> {
+    let found = known
+        .iter()
+        .find(|word| word.eq_ignore_ascii_case(typed.trim()));
+    found
+        .copied()
+        .ok_or_else(|| words::unknown("value", typed, known.iter().copied()))
+}
+
+pub fn one_of(typed: &Value, known: &[&'static str]) -> Result<Value, String> {
+    word(&input::text(typed)?, known).map(Value::from)
+}
+
+/// An object with fixed members. `null` and `[]` stand for one that is left out, as HCL gives them.
+pub fn members<T: DeserializeOwned>(typed: &Value) -> Result<T, String> {
+    let mut members = input::object(typed)?;
+    members.retain(|_, value| !input::is_blank(value));
+    input::typed(Value::Object(members)).map_err(|error| error.detail)
+}
+
+/// Leaves out, at any depth, the members that say nothing.
+pub fn pruned(mut value: Value) -> Value {
+    match &mut value {
+        Value::Array(items) => items
+            .iter_mut()
+            .for_each(|item| *item = pruned(item.take())),
+        Value::Object(members) => members.retain(|_, member| {
+            *member = pruned(member.take());
+            !input::is_blank(member) && *member != false
+        }),
+        _ => {}
+    }
+    value
+}
+
+/// The ARN of something regional that `service` has.
+pub fn arn_of<'a>(service: &str, text: &'a str) -> Option<Arn<'a>> {
+    Arn::parse(text).filter(|arn| {
+        arn.service == service
+            && !arn.region.is_empty()
+            && is_account_id(arn.account)
+            && check_ascii(arn.resource, 1..=300, "._-/:$").is_ok()
+    })
+}
+
+/// For services that show a key's ARN whatever they were given, so that an alias would look like drift.
+pub fn key_arn(typed: &Value) -> Result<Value, String> {
+    let text = input::text(typed)?;
+    match arn_of("kms", text.trim()).is_some_and(|arn| arn.resource.starts_with("key/")) {
+        true => Ok(text.trim().into()),
+        false => Err(format!(
+            "{} must be a key's own ARN, as in arn:aws:kms:REGION:ACCOUNT:key/ID, and not an alias or an id.",
+            words::show(typed)
+        )),
+    }
+}
+
+/// A key's id, an alias, or the ARN of either.
+pub fn key(typed: &Value) -> Result<Value, String> {
+    let text = input::text(typed)?;
+    let key = text.trim();
+    let is_id = uuid::Uuid::try_parse(key.trim_start_matches("mrk-")).is_ok();
+    let is_alias = key.starts_with("alias/") && check_ascii(key, 7..=256, "/_-").is_ok();
+    match is_id || is_alias || arn_of("kms", key).is_some() {
+        true => Ok(key.into()),
+        false => Err(format!(
+            "{} must be a KMS key's id or ARN, or an alias such as alias/shared.",
+            words::show(typed)
+        )),
+    }
+}
+
+/// The registry knows a key only by its alias.
+pub fn key_reference(key: Option<&str>) -> Option<Reference> {
+    match Arn::parse(key?) {
+        Some(arn) => {
+            Some(Reference::to("kms_key", &arn)).filter(|_| arn.resource.starts_with("alias/"))
+        }
+        None => key
+            .filter(|key| key.starts_with("alias/"))
+            .map(|alias| Reference {
+                kind: "kms_key",
+                account_id: None,
+                name: alias.to_owned(),
+                passes_rights: false,
+            }),
+    }
+}
+
+/// The name of a queue or a topic. `.fifo` at its end decides its type.
+pub fn messaging_name(typed: &str, most: usize) -> Result<String, String> {
+    if typed.contains([':', '/']) {
+        return Err("must be the name alone, not an ARN or a URL.".into());
+    }
+    let stem = typed.strip_suffix(".fifo").unwrap_or(typed);
+    check_ascii(stem, 1..=most - (typed.len() - stem.len()), "_-").map(|()| typed.to_owned())
+}

@@ -1,0 +1,139 @@
+//! `sns_topic`: a topic, whose policy its consumers share.
+
+use serde_json::{Value, json};
+
+use super::resource_policy::{self, ENTRIES, Limits};
+use super::terraform::{Companion, Form};
+use super::{
+    Declarers, Effect, Field, Kind, Life, Location, Outputs, Reference, Schema, Takes, fields,
+    readers, tags,
+};
+use crate::account::Account;
+use crate::change::Change;
+use crate::documents::{Document, statements};
+use crate::error::Result;
+use crate::identity::{Arn, Identity};
+use crate::input;
+use crate::values::Values;
+
+const LIMITS: Limits = Limits {
+    service: "SNS",
+    bytes: 30_720,
+    statements: 100,
+};
+
+const POLICY: Document = Document {
+    needed_actions: &[
+        "sns:GetTopicAttributes",
+        "sns:ListTagsForResource",
+        "sns:SetTopicAttributes",
+    ],
+    ..Document::titled("topic policy")
+};
+
+pub struct SnsTopic;
+
+fields! {
+    pub enum TopicField {
+        Fifo = Field { immutable: true, ..Field::setting("fifo_topic", Takes::Flag, readers::flag) },
+        Deduplication = Field::setting("content_based_deduplication", Takes::Flag, readers::flag),
+        DisplayName = Field { removable: true, ..Field::setting("display_name", Takes::Text, read_display_name) },
+        Key = Field {
+            removable: true,
+            empty_is_omitted: true,
+            ..Field::setting("kms_master_key_id", Takes::Text, readers::key)
+        },
+        SignatureVersion = Field::setting("signature_version", Takes::Integer, |typed| readers::within(typed, 1..=2)),
+        Tracing = Field {
+            empty_is_omitted: true,
+            ..Field::setting("tracing_config", Takes::Text, |typed| readers::one_of(typed, &["PassThrough", "Active"]))
+        },
+        Policy = statements::REST,
+        PolicyStatements = Field {
+            keeps_last: true,
+            ..statements::field(ENTRIES, "policy", &POLICY, statements::read_for_resource)
+        },
+        Tags = tags::FIELD,
+    }
+}
+
+pub static SCHEMA: Schema = Schema {
+    kind: "sns_topic",
+    about: "An SNS topic, with its policy.",
+    location: Location::Regional,
+    names_ignore_case: false,
+    life: Life::Kept,
+    declarers: Declarers::Many,
+    fields: FIELDS,
+    terraform: Some(Form {
+        import_id: Some("arn"),
+        companions: &[Companion::policy(
+            "aws_sns_topic_policy",
+            "arn",
+            "arn",
+            |values| Companion::policy_of(&SCHEMA, values),
+        )],
+        ..Form::new("aws_sns_topic", "sns-topic")
+    }),
+};
+
+fn read_display_name(typed: &Value) -> Result<Value, String> {
+    match input::text(typed)? {
+        text if text.is_empty() => Ok(Value::Null),
+        text if text.chars().count() <= 100 && !text.contains(char::is_control) => Ok(text.into()),
+        _ => Err("must be one line of at most 100 characters.".into()),
+    }
+}
+
+pub fn outputs(arn: &str, name: &str) -> Outputs {
+    Outputs::from_iter([("arn".into(), json!(arn)), ("name".into(), json!(name))])
+}
+
+impl Kind for SnsTopic {
+    fn schema(&self) -> &'static Schema {
+        &SCHEMA
+    }
+
+    fn read_name(&self, typed: &str) -> Result<String, String> {
+        readers::messaging_name(typed, 256)
+    }
+
+    fn predict(&self, account: &Account, identity: &Identity, _path: &str) -> Outputs {
+        outputs(
+            &account.arn("sns", identity.region.as_deref(), &identity.name),
+            &identity.name,
+        )
+    }
+
+    /// A subscription's ARN starts with its topic's.
+    fn name_in(&self, arn: &Arn) -> Option<String> {
+        arn.resource
+            .split(':')
+            .next()
+            .filter(|_| arn.service == "sns")
+            .map(str::to_owned)
+    }
+
+    fn has_unique_id(&self) -> bool {
+        false
+    }
+
+    fn check_limits(&self, _account: &Account, values: &Values) -> Result<()> {
+        LIMITS.check(&SCHEMA, values)?;
+        tags::check_count(values)
+    }
+
+    fn check_for_name(&self, name: &str, values: &Values) -> Result<()> {
+        resource_policy::check_fifo(name, "fifo_topic", values)
+    }
+
+    fn effect(&self, change: &Change) -> Effect {
+        resource_policy::effect(&SCHEMA, change)
+    }
+
+    fn references(&self, values: &Values) -> Vec<Reference> {
+        let mut all = resource_policy::references(&SCHEMA, values);
+        all.extend(readers::key_reference(values.text("kms_master_key_id")));
+        all
+    }
+}

@@ -1,0 +1,179 @@
+//! `sqs_queue`: a queue, whose policy its consumers share.
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::resource_policy::{self, ENTRIES, Limits};
+use super::terraform::{Companion, Form};
+use super::{
+    Declarers, Effect, Field, Kind, Life, Location, Outputs, Reference, Schema, Takes, fields,
+    readers, tags,
+};
+use crate::account::Account;
+use crate::change::Change;
+use crate::documents::{Document, statements};
+use crate::error::{Error, Result};
+use crate::identity::{Arn, Identity};
+use crate::values::Values;
+use crate::warning::{Warning, WarningCode};
+use crate::{input, lenient};
+
+const LIMITS: Limits = Limits {
+    service: "SQS",
+    bytes: 8192,
+    statements: 20,
+};
+
+const POLICY: Document = Document {
+    needed_actions: &[
+        "sqs:GetQueueUrl",
+        "sqs:GetQueueAttributes",
+        "sqs:ListQueueTags",
+        "sqs:SetQueueAttributes",
+    ],
+    ..Document::titled("queue policy")
+};
+
+pub struct SqsQueue;
+
+fields! {
+    pub enum QueueField {
+        Fifo = Field { immutable: true, ..Field::setting("fifo_queue", Takes::Flag, readers::flag) },
+        Deduplication = Field::setting("content_based_deduplication", Takes::Flag, readers::flag),
+        VisibilityTimeout =
+            Field::setting("visibility_timeout_seconds", Takes::Integer, |typed| readers::within(typed, 0..=43_200)),
+        Retention =
+            Field::setting("message_retention_seconds", Takes::Integer, |typed| readers::within(typed, 60..=1_209_600)),
+        MessageSize = Field::setting("max_message_size", Takes::Integer, |typed| readers::within(typed, 1024..=1_048_576)),
+        Delay = Field::setting("delay_seconds", Takes::Integer, |typed| readers::within(typed, 0..=900)),
+        ReceiveWait = Field::setting("receive_wait_time_seconds", Takes::Integer, |typed| readers::within(typed, 0..=20)),
+        Redrive = Field {
+            removable: true,
+            empty_is_omitted: true,
+            ..Field::setting("redrive_policy", Takes::Document, read_redrive)
+        },
+        Key = Field {
+            removable: true,
+            empty_is_omitted: true,
+            ..Field::setting("kms_master_key_id", Takes::Text, readers::key)
+        },
+        ManagedEncryption = Field::setting("sqs_managed_sse_enabled", Takes::Flag, readers::flag),
+        Policy = statements::REST,
+        PolicyStatements = statements::field(ENTRIES, "policy", &POLICY, statements::read_for_resource),
+        Tags = tags::FIELD,
+    }
+}
+
+pub static SCHEMA: Schema = Schema {
+    kind: "sqs_queue",
+    about: "An SQS queue, with its policy.",
+    location: Location::Regional,
+    names_ignore_case: false,
+    life: Life::Kept,
+    declarers: Declarers::Many,
+    fields: FIELDS,
+    terraform: Some(Form {
+        import_id: Some("url"),
+        companions: &[Companion::policy(
+            "aws_sqs_queue_policy",
+            "queue_url",
+            "url",
+            |values| Companion::policy_of(&SCHEMA, values),
+        )],
+        ..Form::new("aws_sqs_queue", "sqs-queue")
+    }),
+};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+struct Redrive {
+    #[serde(with = "lenient::RequiredText")]
+    dead_letter_target_arn: String,
+    #[serde(default, with = "lenient::Integer")]
+    max_receive_count: Option<i64>,
+}
+
+fn read_redrive(typed: &Value) -> Result<Value, String> {
+    let redrive: Redrive = readers::members(typed)?;
+    let target = redrive.dead_letter_target_arn.trim();
+    readers::arn_of("sqs", target).ok_or("deadLetterTargetArn: must be a queue's ARN.")?;
+    let count = readers::within(&redrive.max_receive_count.unwrap_or(10).into(), 1..=1000)
+        .map_err(|why| format!("maxReceiveCount: {why}"))?;
+    Ok(json!({"deadLetterTargetArn": target, "maxReceiveCount": count}))
+}
+
+pub fn outputs(arn: &str, name: &str, url: Option<&str>) -> Outputs {
+    Outputs::from_iter([
+        ("arn".into(), json!(arn)),
+        ("name".into(), json!(name)),
+        ("url".into(), json!(url)),
+    ])
+}
+
+impl Kind for SqsQueue {
+    fn schema(&self) -> &'static Schema {
+        &SCHEMA
+    }
+
+    fn read_name(&self, typed: &str) -> Result<String, String> {
+        readers::messaging_name(typed, 80)
+    }
+
+    /// The URL's host depends on the endpoint that the service uses.
+    fn predict(&self, account: &Account, identity: &Identity, _path: &str) -> Outputs {
+        outputs(
+            &account.arn("sqs", identity.region.as_deref(), &identity.name),
+            &identity.name,
+            None,
+        )
+    }
+
+    fn name_in(&self, arn: &Arn) -> Option<String> {
+        (arn.service == "sqs").then(|| arn.resource.to_owned())
+    }
+
+    /// Not on the merged spec: SQS itself turns one off when the other is set.
+    fn check_typed(&self, _account: &Account, spec: &Value) -> Result<()> {
+        let spec = Value::from(input::object(spec).unwrap_or_default());
+        let has_key = readers::key(&spec["kms_master_key_id"]).is_ok();
+        if has_key && input::flag(&spec["sqs_managed_sse_enabled"]) == Ok(true) {
+            let why = "cannot be true beside `kms_master_key_id`, as a queue has one form of encryption. Keep one.";
+            return Err(Error::invalid("spec.sqs_managed_sse_enabled", why));
+        }
+        Ok(())
+    }
+
+    fn check_limits(&self, _account: &Account, values: &Values) -> Result<()> {
+        LIMITS.check(&SCHEMA, values)?;
+        tags::check_count(values)
+    }
+
+    fn check_for_name(&self, name: &str, values: &Values) -> Result<()> {
+        resource_policy::check_fifo(name, "fifo_queue", values)
+    }
+
+    fn effect(&self, change: &Change) -> Effect {
+        resource_policy::effect(&SCHEMA, change)
+    }
+
+    fn references(&self, values: &Values) -> Vec<Reference> {
+        let target = values.get("redrive_policy")["deadLetterTargetArn"]
+            .as_str()
+            .and_then(Arn::parse);
+        let mut all = resource_policy::references(&SCHEMA, values);
+        all.extend(target.map(|arn| Reference::to("sqs_queue", &arn)));
+        all.extend(readers::key_reference(values.text("kms_master_key_id")));
+        all
+    }
+
+    fn caution(&self, change: &Change) -> Option<Warning> {
+        let is_shorter = change.field.field() == "message_retention_seconds"
+            && change.to.as_i64() < change.from.as_i64();
+        is_shorter.then(|| {
+            WarningCode::DataLoss.saying(format!(
+                "Retention gets shorter: SQS will drop the messages older than {} seconds.",
+                change.to
+            ))
+        })
+    }
+}
