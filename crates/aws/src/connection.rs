@@ -36,6 +36,8 @@ pub struct Connection {
     /// How long to keep asking while AWS throttles or has not caught up with its own writes.
     pub retry_for: Duration,
     pub(super) pace: Pace,
+    /// As STS last gave it.
+    pub(super) caller_arn: Mutex<Option<String>>,
     sdk: SdkConfig,
     clients: Mutex<Clients>,
 }
@@ -89,6 +91,7 @@ impl Connection {
             retry_for: config.retry_for,
             pace: Pace::new(config.calls_per_second),
             sdk,
+            caller_arn: Mutex::default(),
             clients: Mutex::default(),
         }
     }

@@ -53,12 +53,16 @@ impl CloudError {
         let status = error
             .raw_response()
             .map(|response| response.status().as_u16());
+        let message = error
+            .message()
+            .into_iter()
+            .chain(particulars(error.raw_response()));
         match (error.code(), status) {
             (Some(code), Some(status)) => Self::new(
                 sort(code, status),
                 action,
                 code,
-                error.message().unwrap_or_default(),
+                message.collect::<Vec<_>>().join(" "),
             ),
             (None, Some(status @ 400..)) => Self::new(
                 sort("", status),
@@ -150,6 +154,23 @@ impl CloudError {
     }
 }
 
+/// S3 names a refused principal or destination in elements that the SDK does not read.
+fn particulars(response: Option<&HttpResponse>) -> Vec<&str> {
+    let body = response
+        .and_then(|response| str::from_utf8(response.body().bytes()?).ok())
+        .unwrap_or_default();
+    let elements = body
+        .split('<')
+        .filter_map(|element| element.split_once('>'));
+    let is_particular = |name: &str| {
+        name == "Detail" || name.starts_with("ArgumentName") || name.starts_with("ArgumentValue")
+    };
+    elements
+        .filter(|(name, _)| is_particular(name))
+        .map(|(_, text)| text)
+        .collect()
+}
+
 fn sort(code: &str, status: u16) -> Fault {
     match code {
         "Throttling"
@@ -158,9 +179,23 @@ fn sort(code: &str, status: u16) -> Fault {
         | "RequestLimitExceeded"
         | "ConcurrentModification"
         | "OperationAbortedException"
+        | "OperationAborted"
+        | "PriorRequestNotComplete"
+        | "RequestThrottled"
+        | "SlowDown"
+        | "Throttled"
+        | "ConcurrentAccess"
+        | "QueueDeletedRecently"
+        | "AWS.SimpleQueueService.QueueDeletedRecently"
         | "IDPCommunicationError"
         | "EntityTemporarilyUnmodifiable" => Fault::Busy,
-        "NoSuchEntity" => Fault::Missing,
+        "NoSuchEntity"
+        | "NoSuchBucket"
+        | "NotFound"
+        | "ResourceNotFound"
+        | "QueueDoesNotExist"
+        | "AWS.SimpleQueueService.NonExistentQueue" => Fault::Missing,
+        "BucketAlreadyOwnedByYou" | "QueueNameExists" => Fault::Exists,
         _ if code.ends_with("NotFoundException") => Fault::Missing,
         _ if code.contains("AlreadyExists") => Fault::Exists,
         _ if status == 429 => Fault::Busy,
@@ -206,12 +241,13 @@ impl From<CloudError> for Error {
         } = error;
         let words = format!("{code}: {}", message.trim_end_matches('.'));
         let cure = match code.as_str() {
-            "AccessDenied" | "AccessDeniedException" => {
+            "AccessDenied" | "AccessDeniedException" | "AuthorizationError" => {
                 format!(
                     "The service's own AWS identity lacks {action}; `ensured iam-policy` prints what it needs."
                 )
             }
             "InvalidClientTokenId"
+            | "InvalidAccessKeyId"
             | "SignatureDoesNotMatch"
             | "ExpiredToken"
             | "UnrecognizedClientException" => {

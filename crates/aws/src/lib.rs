@@ -1,10 +1,16 @@
 //! The only user of the AWS SDKs: sessions, and one driver for each kind.
 
+#[cfg(any(feature = "sns", feature = "sqs"))]
+mod attributes;
 mod connection;
 pub mod drivers;
+#[cfg(any(feature = "route53", feature = "s3"))]
+mod entries;
 mod error;
 mod fence;
 mod iam;
+#[cfg(any(feature = "s3", feature = "sns", feature = "sqs"))]
+mod marker;
 mod pace;
 pub mod rights;
 mod session;
@@ -46,7 +52,7 @@ pub trait Driver: Send + Sync {
         self.observe(aws, &last.name, Some(last.arn())).await
     }
 
-    /// Makes the object in one call, with its tags and whatever else that call takes. The service
+    /// Makes the object with its tags in one call, and whatever else that call takes. The service
     /// then observes it and sends the rest as changes. Fails with [`Fault::Exists`] if it is there.
     async fn create(&self, aws: &Session, name: &str, values: &Values) -> Outcome<()>;
 

@@ -1,5 +1,6 @@
 //! Every AWS call goes through here: paced, counted, retried within bounds, and fenced by the claim.
 
+use ensured_core::account::Account;
 use ensured_core::writes::Manner;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -86,11 +87,34 @@ impl Session {
 
     pub async fn caller_arn(&self) -> Outcome<String> {
         let sts = self.client(aws_sdk_sts::Client::new);
-        Ok(self
+        let answer = self
             .call("sts:GetCallerIdentity", || sts.get_caller_identity().send())
-            .await?
-            .arn
-            .unwrap_or_default())
+            .await?;
+        self.connection
+            .caller_arn
+            .lock()
+            .expect("no holder panics")
+            .clone_from(&answer.arn);
+        Ok(answer.arn.unwrap_or_default())
+    }
+
+    /// Its id and partition, for calls that take an ARN and not a name.
+    pub async fn account(&self) -> Outcome<Account> {
+        let known = self
+            .connection
+            .caller_arn
+            .lock()
+            .expect("no holder panics")
+            .clone();
+        let arn = match known {
+            Some(arn) => arn,
+            None => self.caller_arn().await?,
+        };
+        Ok(Account::default().reached_as(&arn).unwrap_or_default())
+    }
+
+    pub fn region(&self) -> Option<&str> {
+        self.region.as_deref()
     }
 
     pub async fn call<T, E: AwsFailure, F>(
@@ -104,11 +128,37 @@ impl Session {
         self.call_through_lag(action, |_| false, send).await
     }
 
+    /// For a call that would do harm if it took effect twice. Only throttling is retried.
+    pub async fn call_once<T, E: AwsFailure, F>(
+        &self,
+        action: &'static str,
+        send: impl Fn() -> F,
+    ) -> Outcome<T>
+    where
+        F: Future<Output = Result<T, E>>,
+    {
+        self.retrying(action, 0, |_| false, send).await
+    }
+
     /// Also retries the refusals that `may_be_lag` picks: those that AWS gives until an earlier
     /// write has spread, in the same words as for a real mistake.
     pub async fn call_through_lag<T, E: AwsFailure, F>(
         &self,
         action: &'static str,
+        may_be_lag: impl Fn(&CloudError) -> bool,
+        send: impl Fn() -> F,
+    ) -> Outcome<T>
+    where
+        F: Future<Output = Result<T, E>>,
+    {
+        self.retrying(action, OUTAGE_RETRIES, may_be_lag, send)
+            .await
+    }
+
+    async fn retrying<T, E: AwsFailure, F>(
+        &self,
+        action: &'static str,
+        outage_retries: usize,
         may_be_lag: impl Fn(&CloudError) -> bool,
         send: impl Fn() -> F,
     ) -> Outcome<T>
@@ -132,7 +182,7 @@ impl Session {
             };
             outages += usize::from(error.fault == Fault::Outage);
             let again = match error.fault {
-                Fault::Outage => outages <= OUTAGE_RETRIES,
+                Fault::Outage => outages <= outage_retries,
                 Fault::Busy => true,
                 _ => may_be_lag(&error),
             };

@@ -24,3 +24,20 @@ pub fn note<'a>(
         }
     }
 }
+
+pub type Map = std::collections::HashMap<String, String>;
+
+pub fn map(values: &Values) -> Map {
+    pairs(values)
+        .map(|(key, value)| (key.to_owned(), value.to_owned()))
+        .collect()
+}
+
+pub fn note_map(object: &mut Object, schema: &Schema, tags: &Map) {
+    note(
+        object,
+        schema,
+        tags.iter()
+            .map(|(key, value)| (key.as_str(), value.as_str())),
+    );
+}

@@ -3,21 +3,24 @@
 use async_trait::async_trait;
 use aws_sdk_ecr::Client;
 use aws_sdk_ecr::types::{
-    ImageScanningConfiguration, ImageTagMutabilityExclusionFilter as Exclusion,
+    EncryptionConfiguration, ImageScanningConfiguration,
+    ImageTagMutabilityExclusionFilter as Exclusion,
     ImageTagMutabilityExclusionFilterType as ExclusionType, Tag,
 };
 use serde_json::Value;
 
+use ensured_core::documents::statements;
 use ensured_core::kinds::CloudUser;
 use ensured_core::kinds::ecr_repository::{
     EXCLUSIONS, RepositoryField, SCHEMA, outputs, tidy_lifecycle,
 };
 use ensured_core::object::Object;
+use ensured_core::policy;
 use ensured_core::values::Values;
 use ensured_core::writes::FieldWrite;
 
-use crate::rights::{Reach, allow};
-use crate::{CloudError, Driver, OrMissing, Outcome, Session, tags};
+use crate::rights::{Reach, allow, only_if};
+use crate::{CloudError, Driver, OrMissing, Outcome, Session, iam, tags};
 
 pub struct EcrRepositoryDriver;
 
@@ -43,6 +46,32 @@ fn exclusions(values: &Values) -> Outcome<Option<Vec<Exclusion>>> {
 
 fn tag((key, value): (&str, &str)) -> Outcome<Tag> {
     Ok(Tag::builder().key(key).value(value).build()?)
+}
+
+fn encryption(values: &Values) -> Outcome<Option<EncryptionConfiguration>> {
+    let build = |word: &str| {
+        EncryptionConfiguration::builder()
+            .encryption_type(word.into())
+            .set_kms_key(iam::owned(values, "kms_key"))
+            .build()
+    };
+    Ok(values.text("encryption_type").map(build).transpose()?)
+}
+
+async fn read_policy(aws: &Session, name: &str) -> Outcome<Value> {
+    let request = aws
+        .client(Client::new)
+        .get_repository_policy()
+        .repository_name(name);
+    let answer = aws
+        .call("ecr:GetRepositoryPolicy", || request.clone().send())
+        .await
+        .or_missing()?;
+    Ok(answer
+        .and_then(|answer| answer.policy_text)
+        .as_deref()
+        .map(iam::decode)
+        .unwrap_or_default())
 }
 
 #[async_trait]
@@ -106,6 +135,20 @@ impl Driver for EcrRepositoryDriver {
             .map(|text| serde_json::from_str(&text).map_or(Value::from(text), tidy_lifecycle));
         object.values.set(&SCHEMA, "lifecycle_policy", lifecycle);
 
+        let encryption = repository.encryption_configuration();
+        object.values.set(
+            &SCHEMA,
+            "encryption_type",
+            encryption.map_or("AES256", |it| it.encryption_type.as_str()),
+        );
+        object
+            .values
+            .set(&SCHEMA, "kms_key", encryption.and_then(|it| it.kms_key()));
+        match read_policy(aws, name).await {
+            // The rights that 0.1.0 printed do not cover it, and must go on working for all else.
+            Err(error) if error.code == "AccessDeniedException" => {}
+            outcome => statements::note(&mut object.values, &SCHEMA, outcome?),
+        }
         let request = ecr.list_tags_for_resource().resource_arn(object.arn());
         let Some(answer) = aws
             .call("ecr:ListTagsForResource", || request.clone().send())
@@ -130,6 +173,7 @@ impl Driver for EcrRepositoryDriver {
             .set_image_tag_mutability(values.text("image_tag_mutability").map(Into::into))
             .set_image_tag_mutability_exclusion_filters(exclusions(values)?)
             .set_image_scanning_configuration(values.get("scan_on_push").as_bool().map(scanning))
+            .set_encryption_configuration(encryption(values)?)
             .set_tags(Some(tags::pairs(values).map(tag).collect::<Outcome<_>>()?));
         aws.call("ecr:CreateRepository", || request.clone().send())
             .await
@@ -175,6 +219,33 @@ impl Driver for EcrRepositoryDriver {
                     request.clone().send()
                 })
                 .await?;
+            }
+            RepositoryField::Encryption | RepositoryField::Key => {
+                return Err(CloudError::immutable(write));
+            }
+            RepositoryField::Policy | RepositoryField::PolicyStatements => {
+                // Fails if the observation was not allowed to see what this would replace.
+                read_policy(aws, name).await?;
+                match write.policy() {
+                    Value::Null => {
+                        _ = aws
+                            .call("ecr:DeleteRepositoryPolicy", || {
+                                ecr.delete_repository_policy().repository_name(name).send()
+                            })
+                            .await
+                            .or_missing()?
+                    }
+                    document => {
+                        let request = ecr
+                            .set_repository_policy()
+                            .repository_name(name)
+                            .policy_text(policy::text(&document));
+                        aws.put_policy("ecr:SetRepositoryPolicy", write.manner, || {
+                            request.clone().send()
+                        })
+                        .await?;
+                    }
+                }
             }
             RepositoryField::Tags => {
                 for (key, value) in write.parts() {
@@ -247,12 +318,27 @@ impl Driver for EcrRepositoryDriver {
     fn rights(&self, reach: &Reach) -> Vec<Value> {
         let actions = "DescribeRepositories GetLifecyclePolicy ListTagsForResource ListImages CreateRepository \
                        PutImageTagMutability PutImageScanningConfiguration PutLifecyclePolicy DeleteLifecyclePolicy \
-                       TagResource UntagResource DeleteRepository";
-        vec![allow(
-            "Repositories",
-            "ecr",
-            actions,
-            reach.account.arn("ecr", Some("*"), "repository/*"),
-        )]
+                       GetRepositoryPolicy SetRepositoryPolicy DeleteRepositoryPolicy TagResource UntagResource DeleteRepository";
+        // ECR makes its grants on a repository's key in the caller's name.
+        let grants = allow(
+            "RepositoryKeys",
+            "kms",
+            "DescribeKey CreateGrant RetireGrant",
+            "*",
+        );
+        vec![
+            allow(
+                "Repositories",
+                "ecr",
+                actions,
+                reach.account.arn("ecr", Some("*"), "repository/*"),
+            ),
+            only_if(
+                grants,
+                "StringLike",
+                "kms:ViaService",
+                Some("ecr.*.amazonaws.com"),
+            ),
+        ]
     }
 }

@@ -10,8 +10,8 @@ use ensured_core::object::Object;
 use ensured_core::values::Values;
 use ensured_core::writes::FieldWrite;
 
-use crate::rights::{Reach, allow};
-use crate::{CloudError, Driver, OrMissing, Outcome, Session, tags};
+use crate::rights::{Reach, allow, only_if};
+use crate::{CloudError, Driver, OrMissing, Outcome, Session, iam, tags};
 
 pub struct LogGroupDriver;
 
@@ -56,6 +56,7 @@ impl Driver for LogGroupDriver {
         object
             .values
             .set(&SCHEMA, "retention_in_days", group.retention_in_days());
+        object.values.set(&SCHEMA, "kms_key_id", group.kms_key_id());
         let request = aws
             .client(Client::new)
             .list_tags_for_resource()
@@ -67,15 +68,7 @@ impl Driver for LogGroupDriver {
         else {
             return Ok(None);
         };
-        tags::note(
-            &mut object,
-            &SCHEMA,
-            answer
-                .tags()
-                .into_iter()
-                .flatten()
-                .map(|(key, value)| (key.as_str(), value.as_str())),
-        );
+        tags::note_map(&mut object, &SCHEMA, &answer.tags.unwrap_or_default());
         Ok(Some(object))
     }
 
@@ -83,7 +76,8 @@ impl Driver for LogGroupDriver {
         let request = aws
             .client(Client::new)
             .create_log_group()
-            .log_group_name(name);
+            .log_group_name(name)
+            .set_kms_key_id(iam::owned(values, "kms_key_id"));
         let request =
             tags::pairs(values).fold(request, |request, (key, value)| request.tags(key, value));
         aws.call("logs:CreateLogGroup", || request.clone().send())
@@ -109,6 +103,25 @@ impl Driver for LogGroupDriver {
                     let request = logs.delete_retention_policy().log_group_name(name);
                     aws.call("logs:DeleteRetentionPolicy", || request.clone().send())
                         .await?;
+                }
+            },
+            LogGroupField::Key => match write.after().as_str() {
+                Some(key) => {
+                    _ = aws
+                        .call("logs:AssociateKmsKey", || {
+                            logs.associate_kms_key()
+                                .log_group_name(name)
+                                .kms_key_id(key)
+                                .send()
+                        })
+                        .await?
+                }
+                None => {
+                    _ = aws
+                        .call("logs:DisassociateKmsKey", || {
+                            logs.disassociate_kms_key().log_group_name(name).send()
+                        })
+                        .await?
                 }
             },
             LogGroupField::Tags => {
@@ -177,9 +190,15 @@ impl Driver for LogGroupDriver {
 
     fn rights(&self, reach: &Reach) -> Vec<Value> {
         let actions = "ListTagsForResource DescribeLogStreams CreateLogGroup PutRetentionPolicy DeleteRetentionPolicy \
-                       TagResource UntagResource DeleteLogGroup";
+                       AssociateKmsKey DisassociateKmsKey TagResource UntagResource DeleteLogGroup";
         vec![
             allow("LogGroupsFind", "logs", "DescribeLogGroups", "*"),
+            only_if(
+                allow("LogGroupKeys", "kms", "DescribeKey", "*"),
+                "StringLike",
+                "kms:ViaService",
+                Some("logs.*.amazonaws.com"),
+            ),
             allow(
                 "LogGroups",
                 "logs",

@@ -7,8 +7,18 @@ mod iam_oidc_provider;
 mod iam_policy;
 mod iam_role;
 mod iam_service_linked_role;
+#[cfg(feature = "kms")]
+mod kms_key;
 #[cfg(feature = "logs")]
 mod log_group;
+#[cfg(feature = "route53")]
+mod route53_record;
+#[cfg(feature = "s3")]
+mod s3_bucket;
+#[cfg(feature = "sns")]
+mod sns_topic;
+#[cfg(feature = "sqs")]
+mod sqs_queue;
 
 use ensured_core::error::{Error, Result};
 use ensured_core::kinds::Kind;
@@ -27,6 +37,16 @@ pub fn of(kind: &dyn Kind) -> Result<&'static dyn Driver> {
         "iam_service_linked_role" => &iam_service_linked_role::ServiceLinkedRoleDriver,
         #[cfg(feature = "logs")]
         "log_group" => &log_group::LogGroupDriver,
+        #[cfg(feature = "kms")]
+        "kms_key" => &kms_key::KmsKeyDriver,
+        #[cfg(feature = "route53")]
+        "route53_record" => &route53_record::Route53RecordDriver,
+        #[cfg(feature = "s3")]
+        "s3_bucket" => &s3_bucket::S3BucketDriver,
+        #[cfg(feature = "sns")]
+        "sns_topic" => &sns_topic::SnsTopicDriver,
+        #[cfg(feature = "sqs")]
+        "sqs_queue" => &sqs_queue::SqsQueueDriver,
         other => {
             let why = format!("this server was built without {other}. Use the default features.");
             return Err(Error::invalid("kind", why));
