@@ -5,7 +5,7 @@ use std::fmt;
 use ensured_core::identity::DEFAULT;
 use ensured_core::input::as_list;
 use ensured_core::kinds::terraform::Form;
-use ensured_core::kinds::{Field, Kind, Shape};
+use ensured_core::kinds::{Field, Kind, Schema, Shape};
 use hcl::expr::{FuncCall, Variable};
 use hcl::format::{Format, Formatter};
 use hcl::{BlockBuilder, Expression};
@@ -86,8 +86,64 @@ impl Block {
         self
     }
 
-    /// A field as the provider's resource takes it, or as the typed module does.
-    pub fn field(self, form: &Form, field: &Field, value: &Value, for_module: bool) -> Self {
+    /// Attributes as a state has them, where a list of objects stands for nested blocks.
+    pub fn attributes(self, state: &Value) -> Self {
+        let is_block = |value: &Value| value[0].is_object();
+        let (blocks, plain): (Vec<_>, Vec<_>) = state
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(_, value)| !value.is_null())
+            .partition(|(_, value)| is_block(value));
+        let own = plain.into_iter().fold(self, |block, (name, value)| {
+            block.set(
+                name,
+                if name == "tags" {
+                    literal(value)
+                } else {
+                    argument(value)
+                },
+            )
+        });
+        let nested = blocks.into_iter().flat_map(|(name, all)| {
+            as_list(all)
+                .iter()
+                .map(|inner| Self::new(name, &[]).attributes(inner))
+        });
+        nested.fold(own, Self::nest)
+    }
+
+    /// The fields of `spec` as the provider's resource takes them, or as the typed module does.
+    pub fn fields(
+        self,
+        schema: &Schema,
+        form: &Form,
+        spec: &Map<String, Value>,
+        for_module: bool,
+    ) -> Self {
+        let given: Vec<(&Field, &Value)> = schema
+            .fields
+            .iter()
+            .filter_map(|field| Some((field, spec.get(field.name)?)))
+            .collect();
+        let place = |field: &Field| form.attribute(field.name).split_once('.');
+        let outer = |field: &Field| place(field).map(|(outer, _)| outer);
+        let groups = given.chunk_by(|(a, _), (b, _)| outer(a).is_some() && outer(a) == outer(b));
+        groups.fold(self, |block, group| {
+            let (field, value) = group[0];
+            let inner: Value = group
+                .iter()
+                .filter_map(|(field, value)| Some((place(field)?.1, (*value).clone())))
+                .collect();
+            match outer(field) {
+                Some(outer) if for_module => block.set(outer, literal(&inner)),
+                Some(outer) => block.nest(Self::new(outer, &[]).attributes(&inner)),
+                None => block.field(form, field, value, for_module),
+            }
+        })
+    }
+
+    fn field(self, form: &Form, field: &Field, value: &Value, for_module: bool) -> Self {
         if let Some(repeated) = form.repeated(field.name).filter(|_| !for_module) {
             let (name, constant) = repeated.constant;
             let block = |member| {
@@ -98,17 +154,11 @@ impl Block {
             return as_list(value).iter().map(block).fold(self, Self::nest);
         }
         let expression = match (field.shape, value) {
-            (Shape::Map(_), Value::Object(parts)) => object(parts, argument),
+            (Shape::Map(_), Value::Object(parts)) if field.is_policy() => object(parts, argument),
+            (Shape::Map(_), _) => literal(value),
             _ => argument(value),
         };
-        let attribute = form.attribute(field.name);
-        match attribute.split_once('.') {
-            Some((outer, inner)) if for_module => {
-                self.set(outer, Expression::from_iter([(inner, expression)]))
-            }
-            Some((outer, inner)) => self.nest(Self::new(outer, &[]).set(inner, expression)),
-            None => self.set(attribute, expression),
-        }
+        self.set(form.attribute(field.name), expression)
     }
 }
 
@@ -185,18 +235,18 @@ impl ModuleCall<'_> {
     }
 
     pub fn declaring(&self, label: &str, form: &Form, spec: &Map<String, Value>) -> Block {
-        let block = self.open(label, form.module).set(
-            form.name_variable(),
-            format!("{}{}", form.name_prefix, self.name),
-        );
-        let given = self
-            .kind
-            .schema()
-            .fields
-            .iter()
-            .filter_map(|field| Some((field, spec.get(field.name)?)));
-        given.fold(block, |block, (field, value)| {
-            block.field(form, field, value, true)
-        })
+        // In every module, `url` is the registry's.
+        let variable = |attribute| {
+            if attribute == "url" {
+                "issuer_url"
+            } else {
+                attribute
+            }
+        };
+        form.naming(self.name)
+            .fold(self.open(label, form.module), |block, (attribute, text)| {
+                block.set(variable(attribute), text)
+            })
+            .fields(self.kind.schema(), form, spec, true)
     }
 }

@@ -207,6 +207,7 @@ pub async fn recover(client: &Client, recover: Recover) -> Result<()> {
     let mut all = Recovered {
         dry_run: recover.dry_run,
         resources: Vec::new(),
+        warnings: Vec::new(),
     };
     for account in accounts {
         output::note(format!("looking for tagged resources in account {account}"));
@@ -215,7 +216,13 @@ pub async fn recover(client: &Client, recover: Recover) -> Result<()> {
             regions: recover.regions.clone(),
             dry_run: recover.dry_run,
         };
-        all.resources.extend(client.recover(&body).await?.resources);
+        let recovered = client.recover(&body).await?;
+        recovered
+            .warnings
+            .iter()
+            .for_each(|warning| output::note(format!("warning: {}", warning.message)));
+        all.resources.extend(recovered.resources);
+        all.warnings.extend(recovered.warnings);
     }
     let rows = all.resources.iter().map(|resource| {
         [

@@ -35,8 +35,8 @@ struct Breakage {
 
 /// The registry's name for what goes when `instance` does: a cloud resource, or published values.
 fn at_stake(instance: &Instance, accounts: &mut Accounts) -> Option<LookupQuery> {
-    if let Some(arn) = &instance.own_arn() {
-        return Some(LookupQuery::from(&accounts.identify(arn)?.1));
+    if instance.is_whole() {
+        return Some(LookupQuery::from(&accounts.own(instance)?.1));
     }
     let dependency = instance.dependency().filter(|dependency| {
         kinds::find(&dependency.kind).is_ok_and(|kind| kind.schema().life == Life::WithDeclarer)
@@ -75,6 +75,7 @@ pub async fn check(client: &Client, check: Check) -> Result<()> {
         plan.consumer(check.consumer.as_deref())?,
         Accounts::fetch(client).await?,
     );
+    accounts.place_all(&plan);
     let mut breakages = Vec::new();
     for instance in doomed.iter().filter(|instance| instance.is_managed) {
         let parent = parent_of(instance, &plan);
@@ -114,7 +115,7 @@ pub async fn check(client: &Client, check: Check) -> Result<()> {
                 "warning: {} would take a part off {resource}, which is needed by {others}",
                 instance.address
             ));
-        } else if consumer_count > 0 && (instance.own_arn().is_some() || is_publisher) {
+        } else if consumer_count > 0 && (instance.is_whole() || is_publisher) {
             breakages.push(Breakage {
                 address: instance.address.clone(),
                 resource: detail.item.resource.to_string(),

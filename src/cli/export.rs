@@ -8,11 +8,12 @@ use super::output;
 use super::target::Target;
 use crate::blocks::{self, Block};
 use ensured_client::wire::{DeleteQuery, ResourceDetail};
-use ensured_core::input::as_list;
+use ensured_core::input::{as_list, is_blank};
 use ensured_core::kinds;
-use ensured_core::kinds::terraform::Child;
+use ensured_core::kinds::terraform::{Child, Link};
 use ensured_core::object::MARKER_TAG;
 use ensured_core::record::Origin;
+use ensured_core::values::Values;
 
 #[derive(clap::Args)]
 pub struct Export {
@@ -75,34 +76,63 @@ fn blocks(detail: &ResourceDetail) -> Result<String> {
         tags.retain(|key, _| !key.starts_with("aws:"));
     }
     let label = blocks::label(&resource.name);
-    let arn = resource
-        .outputs
-        .get("arn")
-        .and_then(Value::as_str)
-        .filter(|_| form.imports_by_arn);
-
+    let (schema, id) = (
+        kind.schema(),
+        form.import_id(&resource.name, &resource.outputs),
+    );
+    let values = Values::from_spec(schema, &observed);
     let mut text =
         format!("# {resource}. The first apply imports it, and takes off any {MARKER_TAG} tag.\n");
-    text += &imported(
-        form.resource,
-        &label,
-        arn.unwrap_or(&resource.name),
-        |block| {
-            let block = block.set(
-                form.name_attribute,
-                format!("{}{}", form.name_prefix, resource.name),
-            );
-            let own = kind
-                .schema()
+    text += &imported(form.resource, &label, &id, |block| {
+        let block = form
+            .naming(&resource.name)
+            .fold(block, |block, (attribute, text)| block.set(attribute, text));
+        let links = form
+            .companions
+            .iter()
+            .filter_map(|companion| match companion.link {
+                Link::FromMain(attribute) => Some((
+                    attribute,
+                    format!("{}.{label}.{}", companion.resource, companion.id),
+                )),
+                Link::ToMain(_) => None,
+            });
+        links
+            .fold(block, |block, (attribute, address)| {
+                block.set(attribute, blocks::reference(address))
+            })
+            .fields(
+                schema,
+                form,
+                &form.own_fields(schema, &resource.name, &values),
+                false,
+            )
+    });
+    for companion in form.companions {
+        let attributes = (companion.to_provider)(&values);
+        if is_blank(&attributes) {
+            continue;
+        }
+        if !matches!(companion.link, Link::FromMain(_))
+            && companion
                 .fields
                 .iter()
-                .filter(|field| form.child(field.name).is_none());
-            own.filter_map(|field| Some((field, observed.get(field.name)?)))
-                .fold(block, |block, (field, value)| {
-                    block.field(form, field, value, false)
-                })
-        },
-    );
+                .any(|field| schema.has(field, |field| field.document.is_some()))
+        {
+            text += "\n# This holds every entry, foreign ones too, as an apply replaces them all.";
+        }
+        let id = resource.outputs[companion.id].as_str().unwrap_or_default();
+        text += &imported(companion.resource, &label, id, |block| {
+            match companion.link {
+                Link::ToMain(attribute) => block.set(
+                    attribute,
+                    blocks::reference(format!("{}.{label}.id", form.resource)),
+                ),
+                Link::FromMain(_) => block,
+            }
+            .attributes(&attributes)
+        });
+    }
     let mut number = 0;
     for child in form.children {
         for (key, value) in parts(child, &observed) {

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::client::{Client, found};
 use super::output::{self, line};
-use super::state::{Accounts, Document, Instance, Named, Relation};
+use super::state::{Accounts, Converted, Document, Instance, Named, Relation};
 use crate::blocks::{self, Block, ModuleCall};
 use ensured_client::wire::{DependencyItem, DependencyQuery, EnsureBody, Resource};
 use ensured_core::identity::Identity;
@@ -59,17 +59,14 @@ fn name_after(path: &Path) -> Option<String> {
     )
 }
 
-fn key_of(resource: &Resource) -> Option<String> {
-    Some(
-        Identity::new(
-            kinds::find(&resource.kind).ok()?,
-            &resource.account,
-            resource.region.as_deref(),
-            &resource.name,
-        )
-        .ok()?
-        .key,
+fn identity_of(resource: &Resource) -> Option<Identity> {
+    Identity::new(
+        kinds::find(&resource.kind).ok()?,
+        &resource.account,
+        resource.region.as_deref(),
+        &resource.name,
     )
+    .ok()
 }
 
 fn read_states(arguments: &[String]) -> Result<BTreeMap<String, Document>> {
@@ -98,6 +95,16 @@ fn read_states(arguments: &[String]) -> Result<BTreeMap<String, Document>> {
 
 pub async fn import(client: &Client, import: Import) -> Result<()> {
     let (states, mut accounts) = (read_states(&import.states)?, Accounts::fetch(client).await?);
+    // Fetched whole, so that the names of resources that are not shared never leave this machine.
+    let registered = client.resources(&Default::default()).await?;
+    let registered: Vec<(Identity, _)> = registered
+        .iter()
+        .filter_map(|item| Some((identity_of(&item.resource)?, item.resource.id)))
+        .collect();
+    registered
+        .iter()
+        .for_each(|(identity, _)| accounts.place(identity.clone()));
+    states.values().for_each(|state| accounts.place_all(state));
     let named: BTreeMap<&String, _> = states
         .iter()
         .map(|(consumer, state)| (consumer, state.named(&mut accounts)))
@@ -107,11 +114,9 @@ pub async fn import(client: &Client, import: Import) -> Result<()> {
         all.iter()
             .for_each(|(key, one)| by_key.entry(key).or_default().push((consumer, one)));
     }
-    // Fetched whole, so that the names of resources that are not shared never leave this machine.
-    let registered = client.resources(&Default::default()).await?;
     let registered: BTreeMap<String, _> = registered
-        .iter()
-        .filter_map(|item| Some((key_of(&item.resource)?, item.resource.id)))
+        .into_iter()
+        .map(|(identity, id)| (identity.key, id))
         .collect();
     by_key.retain(|key, users| users.len() > 1 || registered.contains_key(*key));
 
@@ -150,7 +155,16 @@ pub async fn import(client: &Client, import: Import) -> Result<()> {
             } else {
                 client.plan(&body).await
             };
-            exists &= found(answer)?.is_some();
+            exists &= match answer {
+                // Such as a bucket of another account, or a kind that the server does not allow.
+                Err(ensured_client::Error::Refused(problem))
+                    if matches!(&*problem.code, "cloud_refused" | "invalid_request") =>
+                {
+                    output::note(format!("passing over it: {}", problem.detail));
+                    false
+                }
+                answer => found(answer)?.is_some(),
+            };
         }
         let label = (1..).map(|n| {
             blocks::label(&if n == 1 {
@@ -197,12 +211,15 @@ fn blocks(state: &Document, consumer: &str, named: &Named, label: &str, modules:
         region: region.as_deref(),
     };
     let address = output::plain(&named.instance.address);
-    let Some(form) = named
-        .kind
-        .schema()
-        .terraform
-        .as_ref()
-        .filter(|_| named.relation == Relation::Manages)
+    let form = named.kind.schema().terraform.as_ref();
+    let converted = form.map(|form| (form, state.convert(named, form)));
+    let Some((
+        form,
+        Converted {
+            spec,
+            replaced: going,
+        },
+    )) = converted.filter(|(_, converted)| !converted.replaced.is_empty())
     else {
         let advice = if named.relation == Relation::Reads {
             format!("in place of {address}")
@@ -214,12 +231,19 @@ fn blocks(state: &Document, consumer: &str, named: &Named, label: &str, modules:
             call.using(label)
         );
     };
-    let (spec, children) = state.spec_of(named, form);
-    let going: Vec<&Instance> = [named.instance].into_iter().chain(children).collect();
     let mut text = format!(
-        "\n# Use module.{label} in place of {address}.\n{}",
-        call.declaring(label, form, &spec)
+        "\n# Use module.{label} in place of {}.\n",
+        output::plain(&going[0].address)
     );
+    let has_policy = |instance: &&Instance| {
+        instance.values()["policy"]
+            .as_str()
+            .is_some_and(|policy| !policy.is_empty())
+    };
+    if named.kind.schema().has("policy", |rest| !rest.declarable) && going.iter().any(has_policy) {
+        text += "# Its policy's statements stay as they are, as foreign ones. New ones go in policy_statements.\n";
+    }
+    text += &call.declaring(label, form, &spec).to_string();
     let mut written = BTreeSet::new();
     for instance in &going {
         let block = instance.block_address();
@@ -254,7 +278,7 @@ fn print(imported: &Imported) -> Result<()> {
             if shared.exists {
                 ""
             } else {
-                " (not in AWS, so left out)"
+                " (not in AWS, or out of reach, so left out)"
             }
         ))?;
         for (consumer, relation) in &shared.dependents {

@@ -1,5 +1,6 @@
 //! After a lost or restored database: ownership from the tags, and a pause on deleting.
 
+use std::fmt::Display;
 use std::sync::Arc;
 
 use super::Service;
@@ -18,6 +19,22 @@ use ensured_core::procedures::{Reader, Writer};
 use ensured_core::record::Origin;
 use ensured_core::record::Record;
 use ensured_core::record::Status;
+use ensured_core::warning::{Warning, WarningCode};
+
+/// An account has buckets and keys that the service may not read, and its rights may be older than a kind.
+fn unless_refused<T: Default>(
+    outcome: Result<T>,
+    what: impl Display,
+    warnings: &mut Vec<Warning>,
+) -> Result<T> {
+    match outcome {
+        Err(error) if error.members.contains_key("aws_action") => {
+            warnings.push(WarningCode::Unverified.saying(format!("Passed over {what}. {error}")));
+            Ok(T::default())
+        }
+        outcome => outcome,
+    }
+}
 
 impl Service {
     pub async fn deletions(&self) -> Result<Deletions> {
@@ -75,7 +92,7 @@ impl Service {
                 .await?;
         }
         self.detached(|service| async move {
-            let mut resources = Vec::new();
+            let (mut resources, mut warnings) = (Vec::new(), Vec::new());
             for &kind in &service.config.accounts[&name].kinds {
                 let Ok(driver) = drivers::of(kind) else {
                     continue;
@@ -86,15 +103,14 @@ impl Service {
                     vec![None]
                 };
                 for region in places {
-                    let names = driver
-                        .list(&Session::new(
-                            connection.clone(),
-                            region.clone(),
-                            service.lane(&caller, &name, false),
-                            None,
-                        ))
-                        .await
-                        .map_err(Error::from)?;
+                    let aws = Session::new(
+                        connection.clone(),
+                        region.clone(),
+                        service.lane(&caller, &name, false),
+                        None,
+                    );
+                    let listed = driver.list(&aws).await.map_err(Error::from);
+                    let names = unless_refused(listed, kind.schema().kind, &mut warnings)?;
                     for found in names {
                         let Ok(identity) = Identity::new(kind, &name, region.as_deref(), &found)
                         else {
@@ -105,14 +121,19 @@ impl Service {
                             identity,
                             account: account.clone(),
                         };
-                        resources
-                            .extend(service.recover_one(&caller, &located, body.dry_run).await?);
+                        let recovered = service.recover_one(&caller, &located, body.dry_run).await;
+                        resources.extend(unless_refused(
+                            recovered,
+                            &located.identity,
+                            &mut warnings,
+                        )?);
                     }
                 }
             }
             Ok(Recovered {
                 dry_run: body.dry_run,
                 resources,
+                warnings,
             })
         })
         .await

@@ -213,6 +213,14 @@ pub async fn run(name: &str, settings: &AccountConfig, doctor: &Doctor) -> Resul
             .any(|allowed| allowed.schema().kind == kind)
     };
 
+    let zone = doctor
+        .zone
+        .as_deref()
+        .map(|zone| {
+            zone.rsplit_once('/')
+                .context("--zone must be ID/DOMAIN, as in Z0123456789ABC/example.com")
+        })
+        .transpose()?;
     let mut trials = Vec::new();
     let path = guardrails.path_prefix.as_deref().unwrap_or("/");
     for mut sample in samples::all(path, [&roles[0], &roles[1]])
@@ -226,6 +234,13 @@ pub async fn run(name: &str, settings: &AccountConfig, doctor: &Doctor) -> Resul
         let names = match sample.kind {
             "iam_role" if is_allowed("iam_instance_profile") => roles.to_vec(),
             "iam_service_linked_role" => vec![sample.name.replace('#', QUIET_SERVICE)],
+            "route53_record" => Vec::from_iter(zone.map(|(id, domain)| {
+                sample
+                    .name
+                    .replace('#', run)
+                    .replace("DOMAIN", domain)
+                    .replacen("ZONE", id, 1)
+            })),
             _ => vec![sample.name.replace('#', run)],
         };
         if sample.kind == "iam_role" {
@@ -235,6 +250,9 @@ pub async fn run(name: &str, settings: &AccountConfig, doctor: &Doctor) -> Resul
             _ if drivers::of(kind).is_err() => Some("this build leaves it out"),
             _ if kind.schema().location == Location::Regional && region.is_none() => {
                 Some("the account has no region")
+            }
+            "route53_record" if zone.is_none() => {
+                Some("it needs a hosted zone; name one with --zone")
             }
             "iam_instance_profile" if !is_allowed("iam_role") => {
                 Some("it needs roles, which are not among the account's kinds")
@@ -255,12 +273,14 @@ pub async fn run(name: &str, settings: &AccountConfig, doctor: &Doctor) -> Resul
             report.skip(sample.kind, why);
             continue;
         }
-        let stages = [&sample.first, &sample.second]
-            .map(|spec| Spec::read(kind.schema(), spec, &[]).map(|spec| spec.values()));
-        let stages: Vec<Values> = stages.into_iter().collect::<Result<_, _>>()?;
         for typed in names {
             let identity = Identity::new(kind, name, region, &typed)?;
             let aws = session(&connection, identity.region.clone());
+            let outputs = kind.predict(&account, &identity, path);
+            let specs = sample.specs(outputs.get("arn").and_then(|arn| arn.as_str()));
+            let stages = specs
+                .iter()
+                .map(|spec| Spec::read(kind.schema(), spec, &[]).map(|spec| spec.values()));
             let trial = Trial {
                 kind,
                 driver: drivers::of(kind)?,
@@ -268,7 +288,7 @@ pub async fn run(name: &str, settings: &AccountConfig, doctor: &Doctor) -> Resul
                 identity,
                 aws,
                 marker,
-                stages: stages.clone(),
+                stages: stages.collect::<Result<_, _>>()?,
                 may_exist: false,
             };
             match trial.observe().await {

@@ -31,6 +31,9 @@ pub struct Doctor {
     /// Create, change and delete one throw-away resource of each kind in that account. It asks first
     #[arg(long, requires = "account")]
     live: bool,
+    /// A hosted zone in which --live may try a TXT record
+    #[arg(long, requires = "live", value_name = "ID/DOMAIN")]
+    zone: Option<String>,
     /// Do not ask
     #[arg(long, requires = "live")]
     yes: bool,

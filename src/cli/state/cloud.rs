@@ -3,19 +3,18 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-use serde_json::{Map, Value, json};
+use serde_json::Value;
 
 use super::{Document, Instance};
 use crate::cli::client::Client;
 use crate::cli::output;
 use ensured_client::wire::{AccountItem, ReleaseBody};
 use ensured_core::identity::{Arn, DEFAULT, Identity, is_account_id};
-use ensured_core::input;
+
 use ensured_core::kinds;
 use ensured_core::kinds::Kind;
-use ensured_core::kinds::Shape;
+
 use ensured_core::kinds::terraform::Form;
-use ensured_core::spec::Spec;
 
 /// Strongest last.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
@@ -38,6 +37,8 @@ pub struct Named<'a> {
 pub struct Accounts {
     known: Vec<AccountItem>,
     noted: BTreeSet<String>,
+    /// By kind and name: buckets and records, which no ARN puts in an account.
+    placed: BTreeMap<(String, String), Identity>,
 }
 
 impl Accounts {
@@ -45,15 +46,83 @@ impl Accounts {
         Ok(Self {
             known: client.accounts().await?,
             noted: BTreeSet::new(),
+            placed: BTreeMap::new(),
         })
+    }
+
+    pub fn place(&mut self, identity: Identity) {
+        self.placed
+            .entry((identity.kind.clone(), identity.name.clone()))
+            .or_insert(identity);
+    }
+
+    /// Takes the buckets and records of `state` to be in the account of its other resources.
+    pub fn place_all(&mut self, state: &Document) {
+        let arns: Vec<String> = state
+            .instances
+            .iter()
+            .filter_map(|instance| Some(instance.values()["arn"].as_str()?.to_owned()))
+            .collect();
+        let is_in_state = |account: &&AccountItem| {
+            arns.iter()
+                .filter_map(|arn| Arn::parse(arn))
+                .any(|arn| account.aws_id.as_deref() == Some(arn.account))
+        };
+        let home = self
+            .known
+            .iter()
+            .find(is_in_state)
+            .or(self.known.iter().find(|account| account.name == DEFAULT));
+        let Some((home, usual_region)) = home.map(|home| (home.name.clone(), home.region.clone()))
+        else {
+            return;
+        };
+        for instance in &state.instances {
+            let Some((kind, name)) = instance.own_name() else {
+                continue;
+            };
+            let values = instance.values();
+            if let Ok(identity) = Identity::new(
+                kind,
+                &home,
+                values["region"].as_str().or(usual_region.as_deref()),
+                &name,
+            ) {
+                self.place(identity);
+            }
+        }
+    }
+
+    fn placed(
+        &self,
+        kind: &'static dyn Kind,
+        name: String,
+    ) -> Option<(&'static dyn Kind, Identity)> {
+        Some((
+            kind,
+            self.placed
+                .get(&(kind.schema().kind.to_owned(), name))?
+                .clone(),
+        ))
+    }
+
+    /// The resource that `instance` is, or holds a document of.
+    pub fn own(&mut self, instance: &Instance) -> Option<(&'static dyn Kind, Identity)> {
+        match instance.own_name() {
+            Some((kind, name)) => self.placed(kind, name),
+            None => self.identify(&instance.own_arn()?),
+        }
     }
 
     /// `None` for an ARN of no kind that the registry has, or in an account that it does not know.
     pub fn identify(&mut self, text: &str) -> Option<(&'static dyn Kind, Identity)> {
-        let arn = Arn::parse(text).filter(|arn| is_account_id(arn.account))?;
+        let arn = Arn::parse(text)?;
         let (kind, name) = kinds::ALL
             .iter()
             .find_map(|kind| Some((*kind, kind.name_in(&arn)?)))?;
+        if !is_account_id(arn.account) {
+            return self.placed(kind, name);
+        }
         let Some(account) = self
             .known
             .iter()
@@ -116,8 +185,54 @@ fn arns_in<'a>(value: &'a Value, found: &mut Vec<&'a str>) {
 }
 
 impl Instance {
-    /// The ARN of the resource that it is, if that is of a kind that the registry has.
-    pub fn own_arn(&self) -> Option<String> {
+    /// Whether it is a cloud resource of a kind that the registry has, and not a part of one.
+    pub fn is_whole(&self) -> bool {
+        kinds::of_provider_type(&self.resource_type).is_some()
+    }
+
+    /// For the kinds whose ARN, if they have one, names no account.
+    fn own_name(&self) -> Option<(&'static dyn Kind, String)> {
+        let is_of = |form: &Form| {
+            form.resource == self.resource_type
+                || form
+                    .companions
+                    .iter()
+                    .any(|companion| companion.resource == self.resource_type)
+        };
+        let unplaced: [&dyn Kind; 2] = [
+            &kinds::s3_bucket::S3Bucket,
+            &kinds::route53_record::Route53Record,
+        ];
+        let (kind, form) = unplaced.into_iter().find_map(|kind| {
+            Some((
+                kind,
+                kind.schema()
+                    .terraform
+                    .as_ref()
+                    .filter(|form| is_of(form))?,
+            ))
+        })?;
+        let values = self.values();
+        // A record's `name` may leave its zone out.
+        let part = |attribute: &&str| {
+            super::text(
+                &values[if *attribute == "name" {
+                    "fqdn"
+                } else {
+                    attribute
+                }],
+            )
+        };
+        let name = form
+            .name_attributes
+            .iter()
+            .map(part)
+            .collect::<Vec<_>>()
+            .join("/");
+        Some((kind, kind.read_name(&name).ok()?))
+    }
+
+    fn own_arn(&self) -> Option<String> {
         kinds::of_provider_type(&self.resource_type)?;
         self.values()["arn"].as_str().map(str::to_owned)
     }
@@ -132,17 +247,19 @@ impl Document {
             .iter()
             .filter(|instance| instance.resource_type != "http")
         {
-            let (values, own_arn, mut arns) = (instance.values(), instance.own_arn(), Vec::new());
+            let (values, mut arns) = (instance.values(), Vec::new());
             arns_in(&values, &mut arns);
-            for arn in arns {
-                let Some((kind, identity)) = accounts.identify(arn) else {
-                    continue;
-                };
-                let relation = match (own_arn.as_deref() == Some(arn), instance.is_managed) {
-                    (true, true) => Relation::Manages,
-                    (true, false) => Relation::Reads,
-                    (false, _) => Relation::Mentions,
-                };
+            let own = accounts.own(instance).map(|own| {
+                match (instance.is_whole(), instance.is_managed) {
+                    (true, true) => (own, Relation::Manages),
+                    (true, false) => (own, Relation::Reads),
+                    (false, _) => (own, Relation::Mentions),
+                }
+            });
+            let mentioned = arns
+                .into_iter()
+                .filter_map(|arn| Some((accounts.identify(arn)?, Relation::Mentions)));
+            for ((kind, identity), relation) in own.into_iter().chain(mentioned) {
                 if named
                     .get(&identity.key)
                     .is_none_or(|known| known.relation < relation)
@@ -167,72 +284,5 @@ impl Document {
             named.remove(&key);
         }
         named
-    }
-
-    /// The spec that a managed resource and its children in this state add up to, and those children.
-    pub fn spec_of(&self, named: &Named, form: &Form) -> (Map<String, Value>, Vec<&Instance>) {
-        let (schema, mut spec, mut children) = (named.kind.schema(), Map::new(), Vec::new());
-        for field in schema.fields {
-            let (mut typed, mut sources) = (
-                attribute(&named.instance.values(), form.attribute(field.name)),
-                Vec::new(),
-            );
-            if let Some(repeated) = form.repeated(field.name) {
-                let values = named.instance.values();
-                let blocks = input::as_list(&values[repeated.block]).iter();
-                typed = blocks
-                    .map(|block| block[repeated.attribute].clone())
-                    .collect();
-            }
-            // From the children alone, as the parent's attributes also show what other states attached.
-            if let Some(child) = form.child(field.name) {
-                let is_child = |instance: &&Instance| {
-                    let names_it = |parent: &str| parent.eq_ignore_ascii_case(&named.identity.name);
-                    instance.is_managed
-                        && instance.resource_type == child.resource
-                        && instance.values()[child.parent_attribute]
-                            .as_str()
-                            .is_some_and(names_it)
-                };
-                sources = self.instances.iter().filter(is_child).collect();
-                let part = |instance: &&Instance| {
-                    let member = |name: Option<&str>| {
-                        name.map(|name| instance.values()[name].clone())
-                            .unwrap_or_default()
-                    };
-                    (
-                        super::text(&member(child.key.map(|(name, _)| name))),
-                        member(child.value_attribute),
-                    )
-                };
-                typed = match field.shape {
-                    Shape::Setting => sources.first().map(part).unwrap_or_default().1,
-                    Shape::Set => sources.iter().map(|source| part(source).0).collect(),
-                    Shape::Map(_) => sources.iter().map(part).collect(),
-                };
-            }
-            if input::is_blank(&typed) || typed == "" {
-                continue;
-            }
-            match Spec::read(schema, &json!({field.name: typed}), &[]) {
-                Ok(read) => {
-                    spec.extend(read.values().to_spec(schema));
-                    children.extend(sources);
-                }
-                Err(_) => output::note(format!(
-                    "leaving out `{}` of {}, which the registry would refuse",
-                    field.name, named.identity
-                )),
-            }
-        }
-        (spec, children)
-    }
-}
-
-/// A nested block is a list of one in a state.
-fn attribute(values: &Value, path: &str) -> Value {
-    match path.split_once('.') {
-        Some((block, inner)) => values[block][0][inner].clone(),
-        None => values[path].clone(),
     }
 }

@@ -3,6 +3,7 @@
 
 mod cloud;
 mod parse;
+mod specs;
 
 use std::collections::BTreeSet;
 use std::io::{BufReader, IsTerminal, Read};
@@ -15,6 +16,7 @@ use serde_json::value::RawValue;
 pub use cloud::{Accounts, Named, Relation};
 
 use ensured_client::wire::ReleaseBody;
+pub use specs::Converted;
 
 /// One instance of a resource or data source.
 pub struct Instance {

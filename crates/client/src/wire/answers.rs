@@ -134,6 +134,9 @@ pub struct Deleted {
 pub struct Recovered {
     pub dry_run: bool,
     pub resources: Vec<Resource>,
+    /// What AWS would not let it look at.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<Warning>,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
