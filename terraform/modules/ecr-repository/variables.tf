@@ -48,6 +48,24 @@ variable "lifecycle_policy" {
   }
 }
 
+variable "encryption_configuration" {
+  description = "AES256, KMS or KMS_DSSE, and the key's ARN. Neither can change later."
+  type        = object({ encryption_type = optional(string), kms_key = optional(string) })
+  default     = null
+}
+
+variable "policy_statements" {
+  description = "Statements of the repository's policy as JSON, by a key of your own: one statement, or a whole policy. They are united with other consumers'."
+  type        = map(string)
+  default     = {}
+  nullable    = false
+
+  validation {
+    condition     = alltrue([for entry in values(var.policy_statements) : entry == null || can(jsondecode(entry))])
+    error_message = "Each of the policy_statements must be JSON, as jsonencode gives."
+  }
+}
+
 variable "tags" {
   description = "Tags, which are united with other consumers'."
   type        = map(string)

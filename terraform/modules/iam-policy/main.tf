@@ -4,10 +4,11 @@ locals {
     name = var.name
 
     spec = {
-      policy      = var.policy
-      path        = var.path
-      description = var.description
-      tags        = var.tags
+      policy            = var.policy
+      policy_statements = var.policy_statements
+      path              = var.path
+      description       = var.description
+      tags              = var.tags
     }
   }
 }

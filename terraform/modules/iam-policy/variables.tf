@@ -9,13 +9,25 @@ variable "name" {
 }
 
 variable "policy" {
-  description = "The document, as JSON. Some consumer must give one for the policy to be created."
+  description = "The whole document, as JSON. Consumers that each add to it use policy_statements instead."
   type        = string
   default     = null
 
   validation {
     condition     = var.policy == null || can(jsondecode(var.policy))
     error_message = "The policy must be JSON, as jsonencode gives."
+  }
+}
+
+variable "policy_statements" {
+  description = "Statements of the policy as JSON, by a key of your own: one statement, or a whole policy. They are united with other consumers'."
+  type        = map(string)
+  default     = {}
+  nullable    = false
+
+  validation {
+    condition     = alltrue([for entry in values(var.policy_statements) : entry == null || can(jsondecode(entry))])
+    error_message = "Each of the policy_statements must be JSON, as jsonencode gives."
   }
 }
 

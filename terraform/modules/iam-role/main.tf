@@ -5,6 +5,7 @@ locals {
 
     spec = {
       assume_role_policy   = var.assume_role_policy
+      trust_statements     = var.trust_statements
       path                 = var.path
       description          = var.description
       max_session_duration = var.max_session_duration

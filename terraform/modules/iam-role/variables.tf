@@ -9,13 +9,25 @@ variable "name" {
 }
 
 variable "assume_role_policy" {
-  description = "The trust policy, as JSON. Some consumer must give one for the role to be created."
+  description = "The whole trust policy, as JSON. Consumers that trust different principals use trust_statements instead."
   type        = string
   default     = null
 
   validation {
     condition     = var.assume_role_policy == null || can(jsondecode(var.assume_role_policy))
     error_message = "The assume_role_policy must be JSON, as jsonencode gives."
+  }
+}
+
+variable "trust_statements" {
+  description = "Statements of the trust policy as JSON, by a key of your own: one statement, or a whole policy. They are united with other consumers'."
+  type        = map(string)
+  default     = {}
+  nullable    = false
+
+  validation {
+    condition     = alltrue([for entry in values(var.trust_statements) : entry == null || can(jsondecode(entry))])
+    error_message = "Each of the trust_statements must be JSON, as jsonencode gives."
   }
 }
 

@@ -6,6 +6,7 @@ locals {
 
     spec = {
       retention_in_days = var.retention_in_days
+      kms_key_id        = var.kms_key_id
       tags              = var.tags
     }
   }

@@ -25,6 +25,12 @@ variable "retention_in_days" {
   }
 }
 
+variable "kms_key_id" {
+  description = "The ARN of the key that encrypts new events."
+  type        = string
+  default     = null
+}
+
 variable "tags" {
   description = "Tags, which are united with other consumers'."
   type        = map(string)

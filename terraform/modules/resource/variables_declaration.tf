@@ -29,6 +29,17 @@ variable "take_over" {
   default     = false
 }
 
+variable "on_release" {
+  description = "keep holds entries after a destroy, and remove takes every part off at once. By default, only entries go at once."
+  type        = string
+  default     = null
+
+  validation {
+    condition     = var.on_release == null || can(regex("^(?i)\\s*(keep|remove|)\\s*$", var.on_release))
+    error_message = "The on_release must be keep or remove."
+  }
+}
+
 variable "create_during_plan" {
   description = "Creates or changes the resource while planning, for a provider that needs it then. A plan is no longer free of effects."
   type        = bool
@@ -42,6 +53,7 @@ locals {
     remove             = var.remove
     blueprint          = var.blueprint
     take_over          = var.take_over
+    on_release         = var.on_release
     create_during_plan = var.create_during_plan
   }
 }

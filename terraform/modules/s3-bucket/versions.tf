@@ -1,0 +1,1 @@
+../resource/versions.tf

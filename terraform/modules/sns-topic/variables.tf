@@ -1,0 +1,69 @@
+variable "name" {
+  description = "The topic's name. One that ends in .fifo makes a FIFO topic."
+  type        = string
+
+  validation {
+    condition     = can(regex("^[\\w-]{1,256}(\\.fifo)?$", trimspace(var.name)))
+    error_message = "The name must be 1 to 256 ASCII letters, digits, _ and -, and may end in .fifo."
+  }
+}
+
+variable "region" {
+  description = "The region. The default is the account's."
+  type        = string
+  default     = null
+}
+
+variable "fifo_topic" {
+  description = "It must agree with the name, and cannot change later."
+  type        = bool
+  default     = null
+}
+
+variable "content_based_deduplication" {
+  description = "Whether FIFO tells duplicates by their body."
+  type        = bool
+  default     = null
+}
+
+variable "display_name" {
+  description = "The sender that mail and text messages show."
+  type        = string
+  default     = null
+}
+
+variable "kms_master_key_id" {
+  description = "The key that encrypts messages: its ARN, its id or an alias."
+  type        = string
+  default     = null
+}
+
+variable "signature_version" {
+  description = "1 for SHA-1, or 2 for SHA-256."
+  type        = number
+  default     = null
+}
+
+variable "tracing_config" {
+  description = "PassThrough or Active."
+  type        = string
+  default     = null
+}
+
+variable "policy_statements" {
+  description = "Statements of the topic's policy as JSON, by a key of your own: one statement, or a whole policy. They are united with other consumers'."
+  type        = map(string)
+  default     = {}
+  nullable    = false
+
+  validation {
+    condition     = alltrue([for entry in values(var.policy_statements) : entry == null || can(jsondecode(entry))])
+    error_message = "Each of the policy_statements must be JSON, as jsonencode gives."
+  }
+}
+
+variable "tags" {
+  description = "Tags, which are united with other consumers'."
+  type        = map(string)
+  default     = {}
+}

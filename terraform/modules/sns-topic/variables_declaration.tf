@@ -1,0 +1,1 @@
+../resource/variables_declaration.tf
