@@ -55,9 +55,15 @@ impl<'a> Records<'a> {
                 !dead::is_all_that_lacks(schema, key, winner.opinion, present, &self.owners.dead)
             })
             .filter_map(|(key, winner)| Change::towards(schema, key, winner.opinion, present));
+        // One that was spared as the last, and whose principal has gone since, would block the write.
+        let dead = self
+            .owners
+            .made()
+            .filter(|key| dead::shows_deleted(present.get(key)));
         let leaving = self
             .owners
             .leaving()
+            .chain(dead)
             .filter(|key| is_in(field, key) && self.ledger.winner(key).is_none());
         lacking
             .chain(
