@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 use std::ops::Deref;
 
-use ensured_core::kinds::samples;
+use ensured_core::account::Account;
+use ensured_core::identity::Identity;
+use ensured_core::kinds::{self, samples};
 use futures_util::future::join_all;
 use nix::sys::signal::Signal;
 
@@ -14,6 +16,9 @@ struct Sample {
     create: &'static str,
     is_collected: bool,
     is_tagged: bool,
+    /// Tells this test's bucket from those of others, as their names are global.
+    account: String,
+    zone: String,
 }
 
 impl Deref for Sample {
@@ -24,42 +29,60 @@ impl Deref for Sample {
     }
 }
 
-fn sample(kind: &str, create: &'static str) -> Sample {
-    let is_tagged = kind != "iam_service_linked_role";
-    let mut cases = samples::all("/team/", ["left", "right"]).into_iter();
-    Sample {
-        case: cases.find(|case| case.kind == kind).unwrap(),
-        create,
-        is_collected: is_tagged && kind.starts_with("iam_"),
-        is_tagged,
-    }
-}
-
-impl Sample {
-    fn asks(&self, consumer: &str, number: usize, spec: &Value) -> Value {
-        request(
-            consumer,
-            self.kind,
-            &self.name.replace('#', &number.to_string()),
-            spec.clone(),
-        )
-    }
-}
-
-async fn world() -> World {
+async fn start(kind: &str, create: &'static str) -> (World, Sample) {
     let w = World::new().await;
     for name in ["left", "right"] {
         w.aws.make_role(name, trust()).await;
     }
-    w
+    let is_tagged = kinds::find(kind).unwrap().schema().has_tags();
+    let mut cases = samples::all("/team/", ["left", "right"]).into_iter();
+    let sample = Sample {
+        case: cases.find(|case| case.kind == kind).unwrap(),
+        create,
+        is_collected: is_tagged && kind.starts_with("iam_"),
+        is_tagged,
+        account: w.aws.account.clone(),
+        zone: w.aws.make_zone("example.com").await,
+    };
+    (w, sample)
 }
 
-async fn is_created_once_under_a_race_and_reads_back_with_no_drift(it: Sample) {
-    let w = world().await;
+impl Sample {
+    /// `stage` is 0 for the first spec, and 1 for the second.
+    fn asks(&self, consumer: &str, number: usize, stage: usize) -> Value {
+        let name = self
+            .name
+            .replace('#', &format!("{}{number}", self.account))
+            .replace("DOMAIN", "example.com")
+            .replace("ZONE", &self.zone);
+        let kind = kinds::find(self.kind).unwrap();
+        let account = Account {
+            id: self.account.clone(),
+            partition: "aws".into(),
+            ..Account::default()
+        };
+        let outputs = kind.predict(
+            &account,
+            &Identity::new(kind, "default", Some("us-east-1"), &name).unwrap(),
+            "/",
+        );
+        request(
+            consumer,
+            self.kind,
+            &name,
+            self.specs(outputs.get("arn").and_then(Value::as_str))[stage].take(),
+        )
+    }
+
+    /// A record is nothing but its values: it goes with them, and each write is the call that creates.
+    fn is_record(&self) -> bool {
+        self.kind == "route53_record"
+    }
+}
+
+async fn is_created_once_under_a_race_and_reads_back_with_no_drift(w: World, it: Sample) {
     let replica = w.replica(&[]).await;
-    let requests: Vec<Value> = (0..20)
-        .map(|n| it.asks(&format!("c{n}"), 1, &it.first))
-        .collect();
+    let requests: Vec<Value> = (0..20).map(|n| it.asks(&format!("c{n}"), 1, 0)).collect();
     let planned = w.plan(&requests[0]).await.does("create");
     assert_eq!(w.aws.take_writes(), NONE);
 
@@ -84,7 +107,7 @@ async fn is_created_once_under_a_race_and_reads_back_with_no_drift(it: Sample) {
     let predicted = &planned["resource"]["outputs"]["arn"];
     assert_eq!(
         predicted,
-        if it.is_tagged {
+        if it.is_tagged && it.kind != "kms_key" {
             &answers[0]["resource"]["outputs"]["arn"]
         } else {
             &Value::Null
@@ -98,9 +121,8 @@ async fn is_created_once_under_a_race_and_reads_back_with_no_drift(it: Sample) {
     assert_eq!(w.detail(&answers[0]).await["drift"], json!([]));
 }
 
-async fn is_adopted_with_no_write_and_changed_only_when_taken_over(it: Sample) {
-    let w = world().await;
-    let (first, second) = (it.asks("a", 1, &it.first), it.asks("a", 1, &it.second));
+async fn is_adopted_with_no_write_and_changed_only_when_taken_over(w: World, it: Sample) {
+    let (first, second) = (it.asks("a", 1, 0), it.asks("a", 1, 1));
     let other_database = Cluster::shared().database().await;
     w.replica(&[("DATABASE_URL", &other_database.url)])
         .await
@@ -126,9 +148,8 @@ async fn is_adopted_with_no_write_and_changed_only_when_taken_over(it: Sample) {
     w.replan(&second).await.does("none");
 }
 
-async fn lives_through_conflict_update_drift_release_and_delete(it: Sample) {
-    let w = world().await;
-    let (first, rival) = (it.asks("a", 1, &it.first), it.asks("b", 1, &it.second));
+async fn lives_through_conflict_update_drift_release_and_delete(w: World, it: Sample) {
+    let (first, rival) = (it.asks("a", 1, 0), it.asks("b", 1, 1));
     let second = rival.clone().and(json!({"spec_version": 2}));
     let made = w.ensure(&first).await.does("create");
 
@@ -161,44 +182,50 @@ async fn lives_through_conflict_update_drift_release_and_delete(it: Sample) {
     w.release(&first).await.ok();
     w.release(&second).await.ok();
     w.collect().await;
+    let is_gone = it.is_collected || it.is_record();
     assert_eq!(
         w.detail(&made).await["status"],
-        if it.is_collected { "deleted" } else { "unused" }
+        if is_gone { "deleted" } else { "unused" }
     );
-    assert_eq!(
-        w.delete(&made).await.ok()["removed_from_cloud"],
-        !it.is_collected
-    );
+    assert_eq!(w.delete(&made).await.ok()["removed_from_cloud"], !is_gone);
     stranger.replan(&first).await.does("create");
 
     w.post("/v1/recover", &json!({"dry_run": true})).await.ok();
-    let policy: Value =
-        serde_json::from_str(&ensured(&["iam-policy"], &[]).await.ok().stdout).unwrap();
-    let allowed: BTreeSet<&str> = policy["Statement"]
-        .list()
+    let printed = ensured(&["iam-policy"], &[]).await.ok().stdout;
+    let policies: Vec<Value> = serde_json::Deserializer::from_str(&printed)
+        .into_iter()
+        .map(Result::unwrap)
+        .collect();
+    let allowed: BTreeSet<&str> = policies
         .iter()
+        .flat_map(|policy| policy["Statement"].list())
         .flat_map(|statement| statement["Action"].list())
         .map(JsonExt::text)
         .collect();
     for call in w.aws.take_calls() {
         assert!(
-            allowed.contains(format!("{}:{}", call.service, call.action).as_str()),
+            allowed.contains(call.right().as_str()),
             "`ensured iam-policy` lacks {}",
             call.action
         );
     }
 }
 
-async fn converges_after_a_crash_that_follows_each_write(it: Sample) {
-    let w = world().await;
+async fn converges_after_a_crash_that_follows_each_write(w: World, it: Sample) {
+    converges(w, it, true).await;
+}
+
+async fn converges_after_a_lost_reply_to_each_write(w: World, it: Sample) {
+    converges(w, it, false).await;
+}
+
+async fn converges(w: World, it: Sample, kills: bool) {
+    let steps = if it.is_record() { 3 } else { 4 };
     // Steps 0 to 3 are create, update, release and delete.
     let step = async |api: &Api, number: usize, step: usize| {
-        let (first, second) = (
-            it.asks("a", number, &it.first),
-            it.asks("a", number, &it.second),
-        );
+        let (first, second) = (it.asks("a", number, 0), it.asks("a", number, 1));
         match step {
-            0 | 1 => api.ensure([&first, &second][step]).await,
+            0 | 1 => api.ensure_as_modules_do([&first, &second][step]).await,
             2 => api.release(&first).await,
             _ => {
                 api.delete(
@@ -215,7 +242,7 @@ async fn converges_after_a_crash_that_follows_each_write(it: Sample) {
         }
     };
     let mut writes = Vec::new();
-    for index in 0..4 {
+    for index in 0..steps {
         step(&w, 0, index).await.ok();
         writes.extend(
             w.aws
@@ -225,7 +252,7 @@ async fn converges_after_a_crash_that_follows_each_write(it: Sample) {
         );
     }
 
-    for (done, (crashing, action)) in writes.iter().enumerate() {
+    'faults: for (done, (crashing, action)) in writes.iter().enumerate() {
         let (number, earlier) = (
             done + 1,
             writes[..done]
@@ -233,8 +260,10 @@ async fn converges_after_a_crash_that_follows_each_write(it: Sample) {
                 .filter(|write| **write == writes[done])
                 .count(),
         );
-        for index in 0..4 {
-            if index == *crashing {
+        for index in 0..steps {
+            if index == *crashing && !kills {
+                w.aws.after(earlier, action, 1, Effect::LoseReply);
+            } else if index == *crashing {
                 let victim = w.replica(&[]).await;
                 w.aws.after(
                     earlier,
@@ -247,28 +276,30 @@ async fn converges_after_a_crash_that_follows_each_write(it: Sample) {
                 w.ground.db.execute("delete from claims").await;
             }
             let answer = step(&w, number, index).await.ok();
-            assert_eq!(
-                answer["resource"]["origin"].as_str().unwrap_or("created"),
-                "created",
-                "{action}"
-            );
+            // With no tag, a create whose reply is lost cannot be told from a stranger's.
+            let origin = answer["resource"]["origin"].as_str().unwrap_or("created");
+            if origin == "adopted" && !kills && it.kind == "iam_service_linked_role" {
+                w.aws.take_writes();
+                continue 'faults;
+            }
+            assert_eq!(origin, "created", "{action}");
             if index < 2 {
-                w.replan(&it.asks("a", number, [&it.first, &it.second][index]))
-                    .await
-                    .does("none");
+                w.replan(&it.asks("a", number, index)).await.does("none");
             }
         }
-        w.replan(&it.asks("a", number, &it.first))
-            .await
-            .does("create");
-        assert_eq!(
-            w.aws
-                .take_writes()
-                .iter()
-                .filter(|write| *write == it.create)
-                .count(),
-            1,
-            "{action}"
+        w.reconcile().await;
+        w.replan(&it.asks("a", number, 0)).await.does("create");
+        let creates = w
+            .aws
+            .take_writes()
+            .into_iter()
+            .filter(|write| write == it.create)
+            .count();
+        // A create that names its object is safe to send again, and CreateKey is not.
+        let may_repeat = it.is_record() || (!kills && action == it.create && it.kind != "kms_key");
+        assert!(
+            creates == 1 || may_repeat,
+            "{creates} creates after {action}"
         );
     }
 }
@@ -279,7 +310,8 @@ macro_rules! conforms {
             conforms!(@ $kind, $create: is_created_once_under_a_race_and_reads_back_with_no_drift,
                 is_adopted_with_no_write_and_changed_only_when_taken_over,
                 lives_through_conflict_update_drift_release_and_delete,
-                converges_after_a_crash_that_follows_each_write);
+                converges_after_a_crash_that_follows_each_write,
+            converges_after_a_lost_reply_to_each_write);
         })+
 
         #[tokio::test]
@@ -291,7 +323,8 @@ macro_rules! conforms {
     (@ $kind:ident, $create:literal: $($test:ident),+) => {$(
         #[tokio::test]
         async fn $test() {
-            super::$test(super::sample(stringify!($kind), $create)).await;
+            let (w, sample) = super::start(stringify!($kind), $create).await;
+            super::$test(w, sample).await;
         }
     )+};
 }
@@ -303,5 +336,10 @@ conforms!(
     iam_oidc_provider by "CreateOpenIDConnectProvider",
     iam_service_linked_role by "CreateServiceLinkedRole",
     ecr_repository by "CreateRepository",
-    log_group by "CreateLogGroup"
+    log_group by "CreateLogGroup",
+    s3_bucket by "CreateBucket",
+    sqs_queue by "CreateQueue",
+    sns_topic by "CreateTopic",
+    kms_key by "CreateKey",
+    route53_record by "ChangeResourceRecordSets"
 );

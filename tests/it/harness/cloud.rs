@@ -1,9 +1,9 @@
 //! Calls by hand, and corrections where moto does not answer as AWS documents.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
 
-use axum::http::HeaderMap;
+use axum::http::{HeaderMap, Method};
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
 use super::proxy::{Answer, Call};
@@ -11,9 +11,15 @@ use super::{Proxy, Value, json};
 
 const FILLED_THUMBPRINT: &str = "d89e3bd43d5d909b47a18977aa9d5ce36cee184c";
 
-/// moto cannot add or remove a provider's client ids, so the changes are kept here, by ARN.
+/// What moto would not keep.
 #[derive(Default)]
-pub struct Corrections(Mutex<BTreeMap<String, BTreeMap<String, bool>>>);
+pub struct Corrections {
+    /// Those that were added to a provider or removed from it, by its ARN.
+    client_ids: Mutex<BTreeMap<String, BTreeMap<String, bool>>>,
+    pub(super) deleted_roles: Mutex<BTreeSet<String>>,
+    /// The call that last set a bucket's notifications or lifecycle rules, by its path and query.
+    pub(super) configurations: Mutex<BTreeMap<String, Call>>,
+}
 
 /// The text of each element of this name.
 pub fn xml<'a>(document: &'a str, name: &str) -> Vec<&'a str> {
@@ -39,6 +45,12 @@ fn document(encoded: &str) -> Value {
 
 impl Proxy {
     pub(super) async fn as_aws(&self, call: &Call) -> Answer {
+        if let Some(refusal) = self.refusal_of_document(call).await {
+            return refusal;
+        }
+        if call.service == "s3" {
+            return self.as_s3(call).await;
+        }
         let provider = call
             .parameters
             .get("OpenIDConnectProviderArn")
@@ -47,7 +59,7 @@ impl Proxy {
         let action = call.action.as_str();
         if let Some(id) = call.parameters.get("ClientID") {
             self.corrections
-                .0
+                .client_ids
                 .lock()
                 .unwrap()
                 .entry(provider)
@@ -64,6 +76,17 @@ impl Proxy {
             call.body = call.body.replace("{}", r#"{"scanOnPush":false}"#);
         }
         let (status, body) = self.to_moto(&call).await;
+        if let ("CreateRole" | "DeleteRole", 200) = (action, status) {
+            let (mut deleted, name) = (
+                self.corrections.deleted_roles.lock().unwrap(),
+                &call.parameters["RoleName"],
+            );
+            if action == "DeleteRole" {
+                deleted.insert(name.clone())
+            } else {
+                deleted.remove(name)
+            };
+        }
         match (action, status) {
             ("CreateServiceLinkedRole", 409) => call.failure(
                 400,
@@ -95,7 +118,7 @@ impl Proxy {
                     created.map(|id| (id.to_owned(), true)).collect();
                 ids.extend(
                     self.corrections
-                        .0
+                        .client_ids
                         .lock()
                         .unwrap()
                         .get(&provider)
@@ -110,7 +133,11 @@ impl Proxy {
                 (200, with_element(&body, "ClientIDList", &members))
             }
             ("DeleteOpenIDConnectProvider", 200) => {
-                self.corrections.0.lock().unwrap().remove(&provider);
+                self.corrections
+                    .client_ids
+                    .lock()
+                    .unwrap()
+                    .remove(&provider);
                 (status, body)
             }
             _ => (status, body),
@@ -141,11 +168,8 @@ impl Proxy {
         action: &str,
         parameters: Value,
     ) -> Answer {
-        let scope = format!(
-            "AWS4-HMAC-SHA256 Credential={key}/20260101/us-east-1/{service}/aws4_request, SignedHeaders=host, Signature=0"
-        );
-        headers.insert("authorization", scope.parse().unwrap());
-        let (content_type, body) = if ["iam", "sts"].contains(&service) {
+        headers.extend(Call::signature(key, service));
+        let (content_type, body) = if ["iam", "sts", "sns"].contains(&service) {
             let mut form = url::form_urlencoded::Serializer::new(format!(
                 "Action={action}&Version=2010-05-08"
             ));
@@ -159,16 +183,24 @@ impl Proxy {
             }
             ("application/x-www-form-urlencoded", form.finish())
         } else {
-            let api = if service == "logs" {
-                "Logs_20140328"
-            } else {
-                "AmazonEC2ContainerRegistry_V20150921"
+            let api = match service {
+                "logs" => "Logs_20140328",
+                "kms" => "TrentService",
+                "sqs" => "AmazonSQS",
+                _ => "AmazonEC2ContainerRegistry_V20150921",
             };
             headers.insert("x-amz-target", format!("{api}.{action}").parse().unwrap());
-            ("application/x-amz-json-1.1", parameters.to_string())
+            (
+                if service == "sqs" {
+                    "application/x-amz-json-1.0"
+                } else {
+                    "application/x-amz-json-1.1"
+                },
+                parameters.to_string(),
+            )
         };
         headers.insert("content-type", content_type.parse().unwrap());
-        self.as_aws(&Call::read(headers, body)).await
+        Box::pin(self.as_aws(&Call::read(Method::POST, "/".into(), headers, body))).await
     }
 
     pub async fn by_hand(&self, service: &str, action: &str, parameters: Value) -> String {

@@ -3,12 +3,15 @@
 
 mod api;
 mod browser;
+mod call;
 mod clock;
 mod cloud;
+mod documents;
 mod kubernetes;
 mod postgres;
 mod process;
 pub mod proxy;
+mod s3;
 mod server;
 mod terraform;
 mod wire;

@@ -1,4 +1,4 @@
-"""moto's server, with its access control on for the calls that ask for it.
+"""moto's server, with its access control on for the calls that ask for it, and with moto_state.py.
 
 moto would judge most calls against the resource `*`, and knows no IAM condition key. This gives its
 evaluator the resource and the keys that AWS documents for each call.
@@ -13,6 +13,8 @@ from moto.iam import iam_backends
 from moto.iam.access_control import IAMPolicyStatement, PermissionResult
 from moto.server import main
 
+import moto_state  # noqa: F401
+
 NAMED = [
     ("InstanceProfileName", "instance-profile", "instance_profiles"),
     ("RoleName", "role", "roles"),
@@ -23,6 +25,13 @@ NAMED = [
 def resource_of(account, region):
     form, iam = request.form, iam_backends[account]["aws"]
     g.keys = {"iam:PermissionsBoundary": form.get("PermissionsBoundary"), "iam:PolicyARN": form.get("PolicyArn")}
+    service = request.headers["x-access-control"].split(":")[0]
+    if service == "s3":
+        return f"arn:aws:s3:::{request.path.strip('/')}" if request.path != "/" else "*"
+    if service == "route53":
+        return f"arn:aws:route53:::hostedzone/{request.path.split('/')[3]}"
+    if service in ("kms", "sns", "sqs"):
+        return f"arn:aws:{service}:{region}:{account}:any"
     if "X-Amz-Target" in request.headers:
         body = json.loads(request.get_data() or "{}")
         if name := body.get("repositoryName") or body.get("repositoryNames", [None])[0]:
@@ -47,7 +56,8 @@ def resource_of(account, region):
 def authorize(self, request_class, resource="*"):
     if "x-access-control" in request.headers:
         account = self.current_account
-        asked = request_class(account, self.method, self.raw_path, self.data, self.raw_body, self.headers, self._get_iam_action())
+        asked = request_class(account, self.method, self.raw_path, self.data, self.raw_body, self.headers, "")
+        asked._action = request.headers["x-access-control"]
         asked.check_action_permitted(resource_of(account, asked._region))
 
 

@@ -1,30 +1,21 @@
 //! Stands between the registry and moto: counts calls, injects faults, and keeps tests apart by
 //! giving each an account of its own.
 
-use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use axum::extract::State;
-use axum::http::{HeaderMap, StatusCode};
+use axum::http::{HeaderMap, Method, StatusCode, Uri};
 use nix::sys::signal::{Signal, kill};
 use nix::sys::wait::{Id, WaitPidFlag, waitid};
 use nix::unistd::Pid;
 
 use super::api::HTTP;
+pub use super::call::Call;
 use super::cloud::Corrections;
 use super::{Daemon, command, eventually, free_port, scratch};
 
 pub type Answer = (u16, String);
-
-#[derive(Clone, Debug)]
-pub struct Call {
-    pub service: String,
-    pub action: String,
-    pub parameters: BTreeMap<String, String>,
-    pub body: String,
-    pub headers: HeaderMap,
-}
 
 #[derive(Clone)]
 pub enum Effect {
@@ -37,6 +28,8 @@ pub enum Effect {
     /// Holds the call until [`Proxy::heal`].
     Hang,
     Rewrite(Rewrite),
+    /// Answers so, and does not pass the call on.
+    Answer(Answer),
 }
 
 type Rewrite = Arc<dyn Fn(&Call, Answer) -> Answer + Send + Sync>;
@@ -103,73 +96,6 @@ concat!(env!("CARGO_MANIFEST_DIR"), "/tests/it/harness/moto_server.py"), "--host
         )
     });
     url
-}
-
-impl Call {
-    pub fn read(headers: HeaderMap, body: String) -> Self {
-        let header = |name: &str| {
-            headers
-                .get(name)
-                .map_or("", |value| value.to_str().unwrap())
-        };
-        let parameters: BTreeMap<String, String> = url::form_urlencoded::parse(body.as_bytes())
-            .into_owned()
-            .collect();
-        let action = parameters
-            .get("Action")
-            .map_or_else(
-                || header("x-amz-target").rsplit('.').next().unwrap(),
-                String::as_str,
-            )
-            .to_owned();
-        let service = header("authorization")
-            .split('/')
-            .nth(3)
-            .unwrap_or_default()
-            .to_owned();
-        Self {
-            service,
-            action,
-            parameters,
-            body,
-            headers,
-        }
-    }
-
-    pub fn is_write(&self) -> bool {
-        !["Get", "List", "Describe", "AssumeRole"]
-            .iter()
-            .any(|start| self.action.starts_with(start))
-    }
-
-    /// IAM's older parser refuses such a document, so the registry is held to it.
-    fn has_version_late(&self) -> bool {
-        let mut documents = self
-            .parameters
-            .iter()
-            .filter(|(name, _)| name.ends_with("PolicyDocument"));
-        let agent = self
-            .headers
-            .get("user-agent")
-            .and_then(|agent| agent.to_str().ok());
-        agent.is_some_and(|agent| agent.starts_with("aws-sdk-rust"))
-            && documents.any(|(_, text)| text.find("\"Version\"") > text.find("\"Statement\""))
-    }
-
-    pub fn failure(&self, status: u16, code: &str, message: &str) -> Answer {
-        match self.parameters.contains_key("Action") {
-            true => (
-                status,
-                format!(
-                    "<ErrorResponse><Error><Code>{code}</Code><Message>{message}</Message></Error></ErrorResponse>"
-                ),
-            ),
-            false => (
-                status,
-                serde_json::json!({"__type": code, "message": message}).to_string(),
-            ),
-        }
-    }
 }
 
 impl Proxy {
@@ -302,25 +228,38 @@ impl Proxy {
         if !headers.contains_key("x-amz-security-token") {
             headers.insert("x-moto-account-id", self.account.parse().unwrap());
         } else if self.controls_access.load(Ordering::SeqCst) {
-            headers.insert("x-access-control", "on".parse().unwrap());
+            headers.insert("x-access-control", call.right().parse().unwrap());
         }
         let response = HTTP
-            .post(moto())
+            .request(call.method.clone(), format!("{}{}", moto(), call.uri))
             .headers(headers)
             .body(call.body.clone())
             .send()
             .await
             .unwrap();
+        for name in ["location", "x-amz-bucket-region"] {
+            call.reply_headers
+                .lock()
+                .unwrap()
+                .extend(response.headers().get(name).map(|value| {
+                    (
+                        name.parse::<axum::http::HeaderName>().unwrap(),
+                        value.clone(),
+                    )
+                }));
+        }
         (response.status().as_u16(), response.text().await.unwrap())
     }
 }
 
 async fn handle(
     State(proxy): State<Proxy>,
+    method: Method,
+    uri: Uri,
     headers: HeaderMap,
     body: String,
-) -> (StatusCode, String) {
-    let call = Call::read(headers, body);
+) -> (StatusCode, HeaderMap, String) {
+    let call = Call::read(method, uri.to_string(), headers, body);
     let (healed, effect) = (proxy.healed.notified(), proxy.effect_for(&call));
     proxy.calls.lock().unwrap().push(call.clone());
     let (status, body) = match effect {
@@ -332,6 +271,7 @@ async fn handle(
         None => proxy.as_aws(&call).await,
         Some(Effect::Fail(status, code, message)) => call.failure(status, code, message),
         Some(Effect::Rewrite(rewrite)) => rewrite(&call, proxy.as_aws(&call).await),
+        Some(Effect::Answer(answer)) => answer,
         Some(Effect::Hang) => {
             healed.await;
             proxy.as_aws(&call).await
@@ -352,5 +292,6 @@ async fn handle(
             answer
         }
     };
-    (StatusCode::from_u16(status).unwrap(), body)
+    let headers = call.reply_headers.lock().unwrap().clone();
+    (StatusCode::from_u16(status).unwrap(), headers, body)
 }

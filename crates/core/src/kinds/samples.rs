@@ -115,7 +115,7 @@ pub fn all(path: &str, roles: [&str; 2]) -> Vec<Sample> {
         sample(
             "s3_bucket",
             "ensured-sample-#",
-            "versioning",
+            "eventbridge",
             json!({"versioning": true, "block_public_access": true, "sse_algorithm": "AES256", "eventbridge": true,
                 "policy_statements": denying("one", "s3:PutObject", Some(&objects)),
                 "lifecycle_rules": {"one": {"abort_incomplete_multipart_upload_days": 1}}}),
@@ -127,7 +127,7 @@ pub fn all(path: &str, roles: [&str; 2]) -> Vec<Sample> {
         sample(
             "sqs_queue",
             "ensured-sample-#",
-            "visibility_timeout_seconds",
+            "tags.Team",
             json!({"visibility_timeout_seconds": 60, "delay_seconds": 1,
                 "policy_statements": denying("one", "sqs:SendMessage", Some(OWN_ARN))}),
             json!({"visibility_timeout_seconds": 90, "kms_master_key_id": "alias/aws/sqs",
