@@ -6,6 +6,7 @@ mod cli;
 mod compatibility;
 mod database;
 mod doctor;
+mod documents;
 mod drift;
 mod ensure;
 mod faults;

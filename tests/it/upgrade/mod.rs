@@ -249,3 +249,68 @@ async fn every_release_upgrades_with_its_states_and_modules() {
         upgraded.destroys_release(&all).await;
     }
 }
+
+/// The steps of docs/documents.md.
+#[tokio::test]
+async fn a_role_of_the_first_release_moves_to_trust_statements_and_locks_nobody_out() {
+    let (upgraded, _target) =
+        Upgraded::start(PathBuf::from(REPOSITORY).join("tests/releases/0.1.0/upgrade")).await;
+    let w = &upgraded.w;
+    let mut all = Vec::new();
+    for name in ["orders", "billing"] {
+        let main = upgraded.read(&format!("{name}.tf"));
+        all.push((
+            upgraded.configuration(name, name, &main).await,
+            main.replace(
+                "assume_role_policy = ",
+                &format!("trust_statements = {{ {name} = "),
+            )
+            .replacen("\"\nspec_version", "\" }\nspec_version", 1),
+        ));
+    }
+    let sids = async || {
+        let trust = w.aws.role("shared").await["trust"].take();
+        trust["Statement"]
+            .list()
+            .iter()
+            .map(|statement| statement["Sid"].as_str().unwrap_or("base"))
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
+    for (moved, expected) in [
+        (0, "base OrdersViaEnsured"),
+        (1, "base BillingViaEnsured OrdersViaEnsured"),
+    ] {
+        let (tf, main) = &all[moved];
+        tf.write(main);
+        assert!(!tf.apply().await.ok().said().contains("locks_out"));
+        assert_eq!(sids().await, expected);
+        for (tf, _) in &all {
+            tf.plan().await.ok();
+        }
+    }
+    let (orders, main) = &all[0];
+    orders.write(&main.replace(
+        "spec_version",
+        "remove = [\"assume_role_policy\"]\nspec_version",
+    ));
+    assert!(!orders.apply().await.ok().said().contains("locks_out"));
+    assert_eq!(sids().await, "BillingViaEnsured OrdersViaEnsured");
+    all[1].0.plan().await.ok();
+
+    let written = w
+        .aws
+        .take_calls()
+        .into_iter()
+        .filter(|call| call.action == "UpdateAssumeRolePolicy");
+    let documents: Vec<String> = written
+        .map(|call| call.parameters["PolicyDocument"].clone())
+        .collect();
+    assert!(
+        documents.len() == 3
+            && documents
+                .iter()
+                .all(|document| document.contains("ecs-tasks.amazonaws.com")),
+        "{documents:?}"
+    );
+}
