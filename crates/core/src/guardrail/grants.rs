@@ -112,3 +112,97 @@ impl Guard<'_> {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::guardrail::Guardrails;
+    use crate::kinds::sqs_queue::SCHEMA;
+    use crate::testing::*;
+
+    fn allows(guardrails: &Guardrails, statement: Value) -> bool {
+        guardrails
+            .on(&SCHEMA, "jobs")
+            .check_grants(&json!({"Statement": [statement]}))
+            .is_ok()
+    }
+
+    fn anyone_if(operator: &str, key: &str, value: &str) -> Value {
+        json!({"Effect": "Allow", "Principal": "*", "Action": "sqs:*", "Condition": {operator: {key: value}}})
+    }
+
+    #[test]
+    fn a_wildcard_passes_only_with_a_condition_that_pins_it() {
+        for (operator, key, value, is_pinned) in [
+            ("StringEquals", "aws:SourceAccount", "111111111111", true),
+            ("StringEquals", "AWS:PRINCIPALORGID", "o-abcdefghij", true),
+            (
+                "ArnLike",
+                "aws:SourceArn",
+                "arn:aws:sns:*:111111111111:*",
+                true,
+            ),
+            ("ArnEquals", "aws:SourceArn", "arn:aws:s3:::uploads", true),
+            ("StringEquals", "aws:SourceVpce", "vpce-1", true),
+            ("IpAddress", "aws:SourceIp", "10.0.0.0/8", true),
+            (
+                "StringNotEquals",
+                "aws:SourceAccount",
+                "111111111111",
+                false,
+            ),
+            (
+                "StringEqualsIfExists",
+                "aws:SourceAccount",
+                "111111111111",
+                false,
+            ),
+            ("StringLike", "aws:SourceAccount", "1*", false),
+            ("ArnLike", "aws:SourceArn", "arn:aws:sns:*:*:news", false),
+            ("ArnLike", "aws:SourceArn", "arn:aws:s3:::uploads-*", false),
+            ("StringLike", "aws:SourceVpc", "vpc-*", false),
+            ("IpAddress", "aws:SourceIp", "0.0.0.0/1", false),
+            ("IpAddress", "aws:SourceIp", "::/0", false),
+            ("Bool", "aws:SecureTransport", "true", false),
+        ] {
+            assert_eq!(
+                allows(&Guardrails::default(), anyone_if(operator, key, value)),
+                is_pinned,
+                "{operator} {key} {value}"
+            );
+        }
+    }
+
+    #[test]
+    fn all_but_a_few_is_public_and_a_deny_is_not() {
+        let any = Guardrails::default();
+        assert!(!allows(
+            &any,
+            json!({"Effect": "Allow", "NotPrincipal": {"AWS": role_arn("a")}})
+        ));
+        assert!(!allows(
+            &any,
+            json!({"Effect": "Allow", "Principal": {"AWS": [role_arn("a"), "*"]}})
+        ));
+        assert!(allows(&any, json!({"Effect": "Deny", "Principal": "*"})));
+    }
+
+    #[test]
+    fn whom_a_condition_lets_in_must_be_allowed() {
+        let only = Guardrails {
+            allowed_principals: Some(vec!["111111111111".into()]),
+            ..Guardrails::default()
+        };
+        assert!(allows(
+            &only,
+            anyone_if("StringEquals", "aws:SourceAccount", "111111111111")
+        ));
+        assert!(!allows(
+            &only,
+            anyone_if("StringEquals", "aws:SourceAccount", "222222222222")
+        ));
+        assert!(!allows(
+            &only,
+            anyone_if("StringEquals", "aws:SourceVpc", "vpc-1")
+        ));
+    }
+}

@@ -98,3 +98,68 @@ fn spares(account: &Account, operator: &str, key: &str, values: &Value) -> bool 
         _ => false,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::denied;
+    use crate::testing::*;
+
+    /// Of a Deny of everything to everyone, changed by `members`.
+    fn hits(members: &Value) -> bool {
+        let mut statement = json!({"Effect": "Deny", "Principal": "*", "Action": "s3:*", "Resource": "arn:aws:s3:::b"});
+        for (name, value) in members.as_object().unwrap() {
+            statement[name] = value.clone();
+        }
+        denied(
+            &ACCOUNT,
+            Some("arn:aws:s3:::b"),
+            &["s3:PutBucketPolicy"],
+            &statement,
+        )
+        .is_some()
+    }
+
+    fn when(operator: &str, key: &str, value: &str) -> Value {
+        json!({"Condition": {operator: {key: value}}})
+    }
+
+    #[test]
+    fn a_deny_that_may_reach_the_service_is_found() {
+        for members in [
+            json!({}),
+            json!({"Action": "S3:put*"}),
+            json!({"Action": null, "NotAction": "s3:GetObject"}),
+            json!({"Principal": {"AWS": "123456789012"}}),
+            json!({"Principal": {"AWS": role_arn("any/path/ensured")}}),
+            json!({"Principal": null, "NotPrincipal": {"AWS": role_arn("ensured")}}),
+            when("StringNotEquals", "aws:SourceVpce", "vpce-1"),
+            when("Bool", "aws:SecureTransport", "true"),
+            when("ArnNotLike", "aws:PrincipalArn", &role_arn("other")),
+            when("StringNotEquals", "aws:PrincipalArn", &role_arn("ens*")),
+            when("StringNotEquals", "aws:PrincipalAccount", "111111111111"),
+        ] {
+            assert!(hits(&members), "{members}");
+        }
+    }
+
+    #[test]
+    fn the_usual_denies_spare_it() {
+        for members in [
+            json!({"Effect": "Allow"}),
+            json!({"Action": "s3:DeleteObject"}),
+            json!({"Resource": "arn:aws:s3:::b/*"}),
+            json!({"Principal": {"AWS": role_arn("other")}}),
+            when("Bool", "aws:SecureTransport", "false"),
+            when("NumericLessThan", "s3:TlsVersion", "1.2"),
+            when("ArnNotLike", "aws:PrincipalArn", &role_arn("ens*")),
+            when("StringNotEquals", "aws:PrincipalAccount", "123456789012"),
+            when(
+                "StringNotEqualsIfExists",
+                "aws:PrincipalOrgID",
+                "o-abcdefghij",
+            ),
+        ] {
+            assert!(!hits(&members), "{members}");
+        }
+    }
+}

@@ -158,3 +158,29 @@ impl Kind for KmsKey {
         resource_policy::references(&SCHEMA, values)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_spelling_of_a_name_gives_the_clean_one() {
+        for (typed, clean) in [
+            ("shared", "alias/shared"),
+            ("alias/team/shared", "alias/team/shared"),
+        ] {
+            assert_eq!(KmsKey.read_name(typed).unwrap(), clean);
+        }
+    }
+
+    #[test]
+    fn a_name_that_aws_would_not_take_is_refused_with_its_cause() {
+        for (typed, cause) in [
+            ("alias/aws/s3", "manages itself"),
+            ("0b0e6f0c-5a54-4a0e-9d0b-6f1f4f3f7a11", "must be an alias"),
+        ] {
+            let why = KmsKey.read_name(typed).unwrap_err();
+            assert!(why.contains(cause), "{why}");
+        }
+    }
+}

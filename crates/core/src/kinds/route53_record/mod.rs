@@ -198,3 +198,34 @@ impl Kind for Route53Record {
         Err(Error::invalid("spec.records", why))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_spelling_of_a_name_gives_the_clean_one() {
+        for (typed, clean) in [
+            (
+                "/hostedzone/z1/WWW.Example.com./txt",
+                "Z1/www.example.com/TXT",
+            ),
+            (r"Z1/\052.example.com/A", "Z1/*.example.com/A"),
+        ] {
+            assert_eq!(Route53Record.read_name(typed).unwrap(), clean);
+        }
+    }
+
+    #[test]
+    fn a_name_that_aws_would_not_take_is_refused_with_its_cause() {
+        for (typed, cause) in [
+            ("www.example.com", "ZONE_ID/NAME/TYPE"),
+            ("example.com/www.example.com/A", "not its name"),
+            ("Z1/www/A", "the whole name"),
+            ("Z1/example.com/SOA", "SOA"),
+        ] {
+            let why = Route53Record.read_name(typed).unwrap_err();
+            assert!(why.contains(cause), "{why}");
+        }
+    }
+}

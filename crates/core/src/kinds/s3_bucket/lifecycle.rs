@@ -242,3 +242,73 @@ pub(super) fn loss(entry: &Value) -> Option<String> {
         "expires {what}, {place}, whichever consumer stored them. Where rules overlap, the shortest wins."
     ))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_people_type_gives_the_clean_form() {
+        let typed = json!({"status": "enabled", "prefix": "", "tags": null, "expiration_date": "2030-01-31T00:00:00Z",
+            "transitions": [{"days": "90", "storage_class": "glacier"}, {"days": 30, "date": null, "storage_class": "STANDARD_IA"}]});
+        let clean = json!({"expiration_date": "2030-01-31",
+            "transitions": [{"days": 30, "storage_class": "STANDARD_IA"}, {"days": 90, "storage_class": "GLACIER"}]});
+        assert_eq!(read(&typed).unwrap(), clean);
+        assert_eq!(read(&clean).unwrap(), clean);
+    }
+
+    #[test]
+    fn what_s3_would_refuse_is_refused_with_its_cause() {
+        for (typed, cause) in [
+            (json!({"prefix": "a/"}), "does nothing"),
+            (
+                json!({"expiration_days": 0}),
+                "expiration_days: must be from 1",
+            ),
+            (
+                json!({"expiration_days": 1, "expired_object_delete_marker": true}),
+                "only one",
+            ),
+            (json!({"expiration_date": "31/01/2030"}), "must be a day"),
+            (
+                json!({"transitions": [{"storage_class": "GLACIER"}]}),
+                "either `days` or `date`",
+            ),
+            (
+                json!({"tags": {"a": "b"}, "abort_incomplete_multipart_upload_days": 1}),
+                "cannot pick by `tags`",
+            ),
+            (
+                json!({"expiration_days": 1, "object_size_greater_than": 9, "object_size_less_than": 9}),
+                "object_size_less_than",
+            ),
+            (json!({"expires": 1}), "expires"),
+        ] {
+            let why = read(&typed).unwrap_err();
+            assert!(why.contains(cause), "{why}");
+        }
+    }
+
+    #[test]
+    fn only_an_enabled_rule_that_expires_something_loses_data() {
+        let loses = |typed: Value| loss(&read(&typed).unwrap());
+        assert!(
+            loses(json!({"expiration_days": 9}))
+                .unwrap()
+                .contains("anywhere in the bucket")
+        );
+        assert!(
+            loses(json!({"prefix": "a/", "noncurrent_expiration_days": 9}))
+                .unwrap()
+                .contains("under `a/`")
+        );
+        assert_eq!(
+            loses(json!({"status": "Disabled", "expiration_days": 9})),
+            None
+        );
+        assert_eq!(
+            loses(json!({"abort_incomplete_multipart_upload_days": 1})),
+            None
+        );
+    }
+}

@@ -263,3 +263,28 @@ impl Kind for S3Bucket {
         Some(WarningCode::DataLoss.saying(loss))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_spelling_of_a_name_gives_the_clean_one() {
+        for (typed, clean) in [("a.b-c", "a.b-c"), ("123", "123")] {
+            assert_eq!(S3Bucket.read_name(typed).unwrap(), clean);
+        }
+    }
+
+    #[test]
+    fn a_name_that_aws_would_not_take_is_refused_with_its_cause() {
+        for (typed, cause) in [
+            ("s3://uploads", "name alone"),
+            ("Uploads", "lower-case"),
+            ("a..b", "between them"),
+            ("10.0.0.1", "IP address"),
+        ] {
+            let why = S3Bucket.read_name(typed).unwrap_err();
+            assert!(why.contains(cause), "{why}");
+        }
+    }
+}

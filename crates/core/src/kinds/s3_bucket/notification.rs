@@ -141,3 +141,67 @@ pub(super) fn overlap(a: &Value, b: &Value) -> Option<String> {
          Narrow a filter, or share the events through a topic or `eventbridge`."
     ))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const QUEUE: &str = "arn:aws:sqs:us-east-1:123456789012:jobs";
+
+    fn entry(event: &str, prefix: &str, suffix: &str) -> Value {
+        read(&json!({"queue_arn": QUEUE, "events": [event], "filter_prefix": prefix, "filter_suffix": suffix})).unwrap()
+    }
+
+    #[test]
+    fn what_people_type_gives_the_clean_form() {
+        let typed = json!({"queue_arn": format!(" {QUEUE} "), "topic_arn": null, "filter_suffix": "", "events": ["objectcreated:put", "s3:ObjectCreated:Put"]});
+        assert_eq!(
+            read(&typed).unwrap(),
+            json!({"queue_arn": QUEUE, "events": ["s3:ObjectCreated:Put"]})
+        );
+    }
+
+    #[test]
+    fn what_s3_would_refuse_is_refused_with_its_cause() {
+        let events = ["s3:ObjectCreated:*"];
+        for (typed, cause) in [
+            (json!({"queue_arn": QUEUE}), "needs `events`"),
+            (json!({"events": events}), "exactly one"),
+            (
+                json!({"events": events, "queue_arn": QUEUE, "topic_arn": QUEUE}),
+                "exactly one",
+            ),
+            (json!({"events": events, "topic_arn": QUEUE}), "ARN of sns"),
+            (
+                json!({"events": events, "queue_arn": format!("{QUEUE}.fifo")}),
+                "FIFO",
+            ),
+            (
+                json!({"events": events, "queue_arn": QUEUE, "filter_suffix": "*.jpg"}),
+                "wildcard",
+            ),
+            (
+                json!({"events": ["s3:ObjectMade"], "queue_arn": QUEUE}),
+                "events:",
+            ),
+        ] {
+            let why = read(&typed).unwrap_err();
+            assert!(why.contains(cause), "{why}");
+        }
+    }
+
+    #[test]
+    fn two_entries_overlap_when_one_event_could_match_both() {
+        let images = entry("ObjectCreated:*", "img/", ".jpg");
+        for (other, overlaps) in [
+            (entry("ObjectCreated:Put", "", ""), true),
+            (entry("ObjectCreated:*", "img/small/", "g"), true),
+            (entry("ObjectRemoved:*", "img/", ".jpg"), false),
+            (entry("ObjectCreated:*", "doc/", ".jpg"), false),
+            (entry("ObjectCreated:*", "img/", ".png"), false),
+        ] {
+            assert_eq!(overlap(&images, &other).is_some(), overlaps, "{other}");
+            assert_eq!(overlap(&other, &images).is_some(), overlaps, "{other}");
+        }
+    }
+}
