@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use ensured_client::wire::{ReleaseBody, Released};
 use ensured_core::access::{Caller, Permission};
+use ensured_core::address::Key;
 use ensured_core::error::{Code, Error, Result};
 use ensured_core::identity::{self, Dependent, Identity};
 use ensured_core::life_cycle::release::{Ending, Holders};
@@ -76,16 +77,14 @@ impl Service {
     ) -> Result<Released> {
         let located = Located::on_record(identity)?;
         let host = Host::at(self, &located, caller).claim().await?;
-        let procedures::Released {
-            ending,
-            leaves_parts,
-        } = procedures::release(&host, caller, dependent, going).await?;
+        let procedures::Released { ending, parts } =
+            procedures::release(&host, caller, dependent, going).await?;
         drop(host);
-        let warnings = match leaves_parts {
-            true => Box::pin(self.take_off(caller, identity))
+        let warnings = match parts.is_empty() {
+            true => Vec::new(),
+            false => Box::pin(self.take_off(caller, identity, &parts))
                 .await
                 .unwrap_or_else(|error| vec![take_off::put_off(identity, &error)]),
-            false => Vec::new(),
         };
         let summary = match ending {
             Ending::Dependency(_) => format!("{dependent} released {identity}"),
@@ -107,10 +106,16 @@ impl Service {
         self: &Arc<Self>,
         caller: &Caller,
         identity: &Identity,
+        parts: &[Key],
     ) -> Result<Vec<Warning>> {
         let taking_off = async {
             let located = self.locate(identity).await?;
-            procedures::take_off(&Host::at(self, &located, caller).claim().await?, caller).await
+            procedures::take_off(
+                &Host::at(self, &located, caller).claim().await?,
+                caller,
+                parts,
+            )
+            .await
         };
         let outcome = tokio::time::timeout(TAKE_OFF_WITHIN, taking_off).await;
         outcome.unwrap_or_else(|_| Err(Code::Unavailable.because("AWS did not answer in time.")))

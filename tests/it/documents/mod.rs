@@ -88,8 +88,11 @@ fn taking_over(request: &Value) -> Value {
     request.clone().and(json!({"take_over": true}))
 }
 
+/// Without `shared_change`, which every change to a shared resource gets.
 fn warned(answer: &Value) -> Vec<&str> {
-    answer
+    let mut codes = answer
         .get("warnings")
-        .map_or(Vec::new(), |warnings| warnings.each("code"))
+        .map_or(Vec::new(), |warnings| warnings.each("code"));
+    codes.retain(|code| *code != "shared_change");
+    codes
 }

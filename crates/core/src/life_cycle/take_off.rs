@@ -9,7 +9,7 @@ use crate::Time;
 use crate::account::Account;
 use crate::address::Key;
 use crate::change::Change;
-use crate::documents::{Records, dead};
+use crate::documents::{self, Records, dead};
 use crate::error::Error;
 use crate::guardrail;
 use crate::identity::Identity;
@@ -29,12 +29,20 @@ pub struct TakeOff {
     pub warnings: Vec<Warning>,
 }
 
-/// `record` has just been observed, and `earlier` is what the observation before that showed.
+/// What was known before the latest read, which may be stale.
+#[derive(Default)]
+pub struct Earlier<'a> {
+    pub values: Values,
+    /// The parts that were declared until a moment ago.
+    pub just_left: &'a [Key],
+}
+
+/// `record` has just been observed.
 pub fn decide(
     kind: &dyn Kind,
     account: &Account,
     record: &Record,
-    earlier: &Values,
+    earlier: &Earlier,
     deletions_paused: bool,
     now: Time,
 ) -> TakeOff {
@@ -53,7 +61,7 @@ pub fn decide(
         object
             .values
             .item(key)
-            .or(earlier.item(key).filter(|_| records.may_lag))
+            .or(earlier.values.item(key).filter(|_| records.may_lag))
     };
     let mut changes: Vec<Change> = record
         .owners
@@ -90,20 +98,30 @@ pub fn decide(
     doubtful
         .iter()
         .for_each(|change| sure.set(schema, change.field.clone(), Value::Null));
-    let spared = writes::spare_last_part(schema, &sure, &mut changes);
-    // A stale read may show an entry that has long been replaced, and sparing that would bring it back.
-    let is_seen_twice = |spared: &Change| earlier.has(&schema.key(&spared.field));
-    if records.may_lag && spared.as_ref().is_some_and(|spared| !is_seen_twice(spared)) {
-        let stays = changes
-            .iter()
-            .find(|change| change.is_removal() && is_seen_twice(change));
-        warnings.extend(stays.map(|stays| last_entry(identity, stays)));
-        return TakeOff {
-            warnings,
-            ..TakeOff::default()
+    // A stale read may show an entry that has long been taken off, and sparing that would bring it back.
+    let is_surely_there = |change: &Change| {
+        let key = schema.key(&change.field);
+        !records.may_lag || (earlier.just_left.contains(&key) && earlier.values.has(&key))
+    };
+    changes.sort_by_key(is_surely_there);
+    let mut spared = writes::spare_last_part(schema, &sure, &mut changes);
+    if let Some(unsure) = spared.take_if(|spared| !is_surely_there(spared)) {
+        let is_beside = |change: &mut Change| {
+            documents::holding(schema, &unsure.field)
+                .is_some_and(|field| documents::is_in(field, &change.field))
         };
+        let waiting: Vec<Change> = changes.extract_if(.., is_beside).collect();
+        warnings.push(last_entry(
+            identity,
+            waiting
+                .iter()
+                .rfind(|change| is_surely_there(change))
+                .unwrap_or(&unsure),
+        ));
+    } else {
+        changes.extend(doubtful);
     }
-    changes.extend(doubtful);
+
     warnings.extend(spared.as_ref().map(|spared| last_entry(identity, spared)));
     if !changes.iter().any(Change::is_removal) {
         changes.clear();

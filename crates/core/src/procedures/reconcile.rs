@@ -10,9 +10,9 @@ use crate::error::Result;
 use crate::event::{Event, EventAction};
 use crate::life_cycle::collect::{self, Collect, Expiry, Grace};
 use crate::life_cycle::intent::{self, Next};
+use crate::life_cycle::take_off::Earlier;
 use crate::record::{Phase, Record};
 use crate::request::Job;
-use crate::values::Values;
 
 pub async fn reconcile(host: &impl Writer) -> Result<()> {
     let deletions_paused = host.deletions_paused().await?;
@@ -62,7 +62,7 @@ pub async fn reconcile(host: &impl Writer) -> Result<()> {
         return Ok(());
     };
     if had_leaving {
-        let decided = take_off::decide(host, &record, &Values::default()).await?;
+        let decided = take_off::decide(host, &record, &Earlier::default()).await?;
         take_off::carry_out(host, &Caller::reconciler(), record, &decided).await?;
         let Some(left) = host.load(None).await?.record else {
             return Ok(());

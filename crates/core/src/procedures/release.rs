@@ -2,6 +2,7 @@
 
 use super::{Commit, DependencyChange, Writer};
 use crate::access::Caller;
+use crate::address::Key;
 use crate::error::Result;
 use crate::event::{Event, EventAction};
 use crate::identity::Dependent;
@@ -9,8 +10,8 @@ use crate::life_cycle::release::{self, Ending, Holders, Release};
 
 pub struct Released {
     pub ending: Ending,
-    /// Parts have left with it, which [`take_off`](super::take_off) is to remove.
-    pub leaves_parts: bool,
+    /// The parts that have left with it, which [`take_off`](super::take_off) is to remove.
+    pub parts: Vec<Key>,
 }
 
 pub async fn release(
@@ -29,7 +30,7 @@ pub async fn release(
     let Some(record) = record else {
         return Ok(Released {
             ending,
-            leaves_parts: false,
+            parts: Vec::new(),
         });
     };
     let mut commit = Commit::of(&record);
@@ -50,13 +51,20 @@ pub async fn release(
         Ending::Nothing | Ending::Blocked => {}
     }
     host.commit(commit).await?;
-    let was_leaving = snapshot
-        .record
-        .iter()
-        .flat_map(|before| before.owners.leaving())
-        .count();
+    let was_leaving = |key: &&Key| {
+        snapshot
+            .record
+            .iter()
+            .flat_map(|before| before.owners.leaving())
+            .any(|old| old == *key)
+    };
     Ok(Released {
         ending,
-        leaves_parts: record.owners.leaving().count() > was_leaving,
+        parts: record
+            .owners
+            .leaving()
+            .filter(|key| !was_leaving(key))
+            .cloned()
+            .collect(),
     })
 }

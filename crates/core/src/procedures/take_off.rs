@@ -2,18 +2,18 @@
 
 use super::{Commit, Writer, cloud};
 use crate::access::Caller;
+use crate::address::Key;
 use crate::change::Change;
 use crate::documents::dead::Contributors;
 use crate::error::Result;
 use crate::event::{Event, EventAction};
-use crate::life_cycle::take_off::{self, TakeOff};
+use crate::life_cycle::take_off::{self, Earlier, TakeOff};
 use crate::life_cycle::watch;
 use crate::record::Record;
-use crate::values::Values;
 use crate::warning::Warning;
 
-/// Follows a release that [`leaves parts`](super::Released::leaves_parts). If it fails, the reconciler finishes.
-pub async fn take_off(host: &impl Writer, caller: &Caller) -> Result<Vec<Warning>> {
+/// Follows a release that has let [`parts`](super::Released::parts) go. If it fails, the reconciler finishes.
+pub async fn take_off(host: &impl Writer, caller: &Caller, parts: &[Key]) -> Result<Vec<Warning>> {
     let snapshot = host.load(None).await?;
     let earlier = snapshot
         .object()
@@ -21,6 +21,10 @@ pub async fn take_off(host: &impl Writer, caller: &Caller) -> Result<Vec<Warning
         .unwrap_or_default();
     let Some(record) = cloud::observed(host, snapshot).await? else {
         return Ok(Vec::new());
+    };
+    let earlier = Earlier {
+        values: earlier,
+        just_left: parts,
     };
     let decided = decide(host, &record, &earlier).await?;
     carry_out(host, caller, record, &decided).await?;
@@ -30,7 +34,7 @@ pub async fn take_off(host: &impl Writer, caller: &Caller) -> Result<Vec<Warning
 pub(super) async fn decide(
     host: &impl Writer,
     record: &Record,
-    earlier: &Values,
+    earlier: &Earlier<'_>,
 ) -> Result<TakeOff> {
     let (paused, now) = (host.deletions_paused().await?, host.now().await?);
     Ok(take_off::decide(

@@ -254,13 +254,13 @@ impl World {
         );
         self.run(faults, async |host| {
             let released = procedures::release(host, &caller, &dependent, &going).await?;
-            if !released.leaves_parts {
+            if released.parts.is_empty() {
                 return Ok((released.ending, Vec::new()));
             }
             let put_off = |error| vec![take_off::put_off(&identity_of(host.kind()), &error)];
             Ok((
                 released.ending,
-                procedures::take_off(host, &caller)
+                procedures::take_off(host, &caller, &released.parts)
                     .await
                     .unwrap_or_else(put_off),
             ))
