@@ -168,6 +168,13 @@ async fn documents_are_exported_whole_in_a_form_that_the_aws_provider_imports() 
             .ok()
             .stdout;
     }
+    // The provider takes a queue's name only from a URL of AWS's form. Its calls still go to the endpoint.
+    let url = w.aws.queue("a")["QueueUrl"].take();
+    let path = url.text().splitn(4, '/').last().unwrap();
+    let main = main.replace(
+        url.text(),
+        &format!("https://sqs.us-east-1.amazonaws.com/{path}"),
+    );
     let tf = Terraform::new(&w, "terraform", "plain", &main).await;
     tf.run("validate").await.ok();
     // aws_s3_bucket reads its tags at a host of its own, which is not on loopback. Its parts stay.

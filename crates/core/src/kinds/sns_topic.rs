@@ -67,6 +67,11 @@ pub static SCHEMA: Schema = Schema {
     fields: FIELDS,
     terraform: Some(Form {
         import_id: Some("arn"),
+        is_implied: |field, value| match field {
+            "signature_version" => *value == 1,
+            "tracing_config" => *value == "PassThrough",
+            _ => false,
+        },
         companions: &[Companion::policy(
             "aws_sns_topic_policy",
             "arn",

@@ -25,6 +25,8 @@ pub struct Form {
     pub companions: &'static [Companion],
     /// How the provider spells a member of a set, given the resource's name.
     pub respell: fn(&str, &str) -> String,
+    /// Whether AWS does not show this value of a field, so that the provider would plan to set it.
+    pub is_implied: fn(&str, &Value) -> bool,
 }
 
 /// A set that the provider writes as one nested block for each member.
@@ -104,6 +106,7 @@ impl Form {
             children: &[],
             companions: &[],
             respell: |_, member| member.to_owned(),
+            is_implied: |_, _| false,
         }
     }
 
@@ -151,7 +154,12 @@ impl Form {
                     .iter()
                     .any(|companion| companion.fields.contains(&field))
         };
-        spec.retain(|field, value| is_own(field) && !input::is_blank(value) && *value != false);
+        spec.retain(|field, value| {
+            is_own(field)
+                && !input::is_blank(value)
+                && *value != false
+                && !(self.is_implied)(field, value)
+        });
         spec
     }
 
