@@ -25,6 +25,7 @@ pub fn to_send<T>(
     shown.retain(|entry| {
         let address = Address::of_part(field, &entry.key);
         let is_known = write.present.has(&address)
+            || write.left.contains(&write.schema.key(&address))
             || write.changes.iter().any(|change| change.field == address);
         !is_known || *result.get(&address) == entry.value
     });

@@ -5,6 +5,7 @@ use strum::VariantArray;
 
 use crate::Time;
 use crate::account::Account;
+use crate::address::Key;
 use crate::change::Change;
 use crate::documents::{self, Records, dead, statements};
 use crate::kinds::{Field, Kind, Schema};
@@ -17,6 +18,8 @@ pub struct FieldWrite<'a> {
     /// The whole object before the write.
     pub present: &'a Values,
     pub changes: &'a [Change],
+    /// Entries that were taken off lately. A driver's own read may still show them.
+    pub left: &'a [Key],
     pub manner: Manner,
 }
 

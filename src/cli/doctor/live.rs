@@ -72,6 +72,7 @@ impl Trial<'_> {
                 schema,
                 present: &object.values,
                 changes,
+                left: &[],
                 manner: Manner::Patient,
             };
             self.driver

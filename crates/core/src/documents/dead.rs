@@ -167,6 +167,8 @@ pub struct Contributors {
     in_force: Values,
     /// What the request declares.
     own: Values,
+    /// Entries that were taken off lately.
+    pub left: Vec<Key>,
     pub dead: Names,
 }
 
@@ -183,6 +185,7 @@ impl Contributors {
                 .map(|(key, item)| (key.clone(), item.clone()))
                 .collect(),
             own: declaration.map(|own| own.spec.values()).unwrap_or_default(),
+            left: record.owners.leaving().cloned().collect(),
             dead: record.owners.dead.clone(),
         }
     }

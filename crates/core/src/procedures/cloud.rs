@@ -46,12 +46,14 @@ pub(super) async fn write(
     contributors: &mut Contributors,
 ) -> Result<()> {
     let schema = host.kind().schema();
+    let left = contributors.left.clone();
     for changes in writes::calls(schema, changes) {
         let present = object.values.clone();
         let mut write = FieldWrite {
             schema,
             present: &present,
             changes,
+            left: &left,
             manner: Manner::Patient,
         };
         write.manner = contributors.manner(&write);
