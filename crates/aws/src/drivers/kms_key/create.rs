@@ -83,6 +83,18 @@ async fn make(aws: &Session, alias: &str, values: &Values) -> Outcome<String> {
     Err(unanswered)
 }
 
+/// From now on the key may hold data, so it must never pass for a new one, even if it loses its alias.
+async fn unmark(aws: &Session, id: &str) -> Outcome<()> {
+    let request = aws
+        .client(Client::new)
+        .untag_resource()
+        .key_id(id)
+        .tag_keys(ALIAS_TAG);
+    aws.call("kms:UntagResource", || request.clone().send())
+        .await
+        .map(drop)
+}
+
 pub(super) async fn create(aws: &Session, alias: &str, values: &Values) -> Outcome<()> {
     let kms = aws.client(Client::new);
     let (id, is_unused) = match find_unnamed(aws, alias).await? {
@@ -116,10 +128,13 @@ pub(super) async fn create(aws: &Session, alias: &str, values: &Values) -> Outco
         .await
     {
         Err(error) if error.fault == Fault::Exists => error,
-        outcome => return outcome.map(drop),
+        outcome => {
+            outcome?;
+            return unmark(aws, &id).await;
+        }
     };
     match describe(aws, alias).await? {
-        Some(key) if key.key_id == id => return Ok(()),
+        Some(key) if key.key_id == id => return unmark(aws, &id).await,
         Some(_) if is_unused => schedule_deletion(aws, &id).await?,
         _ => {}
     }
