@@ -183,6 +183,11 @@ pub fn join(schema: &Schema, values: &Values) -> Value {
     } else {
         json!({"Version": VERSION})
     };
+    // A new topic's policy has the older version, and nothing in it that the newer would read otherwise.
+    let has_variable = entries.iter().any(|entry| entry.to_string().contains("${"));
+    if has_variable && policy::statements(rest).iter().all(is_aws_default) {
+        document["Version"] = VERSION.into();
+    }
     document["Statement"] = [policy::statements(rest), &entries].concat().into();
     document
 }
@@ -271,5 +276,28 @@ mod tests {
             join(ROLE, &through_aws(&json!({"Id": "x", "Statement": []}))),
             Value::Null
         );
+    }
+
+    #[test]
+    fn a_variable_raises_the_version_only_beside_what_aws_itself_wrote() {
+        let schema = &crate::kinds::sns_topic::SCHEMA;
+        for (sid, version) in [
+            ("__default_statement_ID", VERSION),
+            ("theirs", "2008-10-17"),
+        ] {
+            let mut values = Values::default();
+            note(
+                &mut values,
+                schema,
+                json!({"Version": "2008-10-17", "Statement": [{"Sid": sid}]}),
+            );
+            values.set_part(
+                schema,
+                "policy_statements",
+                "a",
+                json!({"Statement": [{"Resource": "${aws:userid}"}]}),
+            );
+            assert_eq!(join(schema, &values)["Version"], version);
+        }
     }
 }
