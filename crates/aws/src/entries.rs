@@ -13,24 +13,37 @@ pub struct Shown<T> {
     pub raw: T,
 }
 
-/// The entries of `field` to send, given those that were read just now. One that stays as it is goes
-/// back as it came, and so does one that is new since the write was decided.
+/// How far the read before a write can be believed.
+#[derive(Clone, Copy, PartialEq)]
+#[cfg_attr(not(all(feature = "route53", feature = "s3")), allow(dead_code))]
+pub enum Read {
+    /// A foreign entry that it lacks, and the look before it had, is kept.
+    MayLag,
+    /// AWS refuses the write unless the read was current.
+    Checked,
+}
+
+/// The entries of `field` to send, given those that were read just now. A foreign one goes back as it
+/// came, even if it has changed since the write was decided.
 pub fn to_send<T>(
     write: &FieldWrite,
     field: &str,
     mut shown: Vec<Shown<T>>,
+    read: Read,
     build: impl Fn(&str, &Value) -> Outcome<T>,
 ) -> Outcome<Vec<T>> {
     let result = write.result();
+    let is_ours = |key: &str| {
+        let address = Address::of_part(field, key);
+        write.ours.contains(&write.schema.key(&address))
+            || write.changes.iter().any(|change| change.field == address)
+    };
     shown.retain(|entry| {
-        let address = Address::of_part(field, &entry.key);
-        let is_known = write.present.has(&address)
-            || write.left.contains(&write.schema.key(&address))
-            || write.changes.iter().any(|change| change.field == address);
-        !is_known || *result.get(&address) == entry.value
+        !is_ours(&entry.key) || *result.get(&Address::of_part(field, &entry.key)) == entry.value
     });
     let lacking = result
         .parts(field)
+        .filter(|(key, _)| read == Read::MayLag || is_ours(key))
         .filter(|(key, _)| shown.iter().all(|entry| entry.key != *key));
     let built: Vec<T> = lacking
         .map(|(key, value)| build(key, value))

@@ -18,8 +18,8 @@ pub struct FieldWrite<'a> {
     /// The whole object before the write.
     pub present: &'a Values,
     pub changes: &'a [Change],
-    /// Entries that were taken off lately. A driver's own read may still show them.
-    pub left: &'a [Key],
+    /// The registry's entries, and those that it took off lately. Of these, a driver's own read proves nothing.
+    pub ours: &'a [Key],
     pub manner: Manner,
 }
 

@@ -72,7 +72,7 @@ impl Trial<'_> {
                 schema,
                 present: &object.values,
                 changes,
-                left: &[],
+                ours: &[],
                 manner: Manner::Patient,
             };
             self.driver

@@ -426,3 +426,80 @@ async fn rights_that_are_older_than_a_kind_break_nothing_else() {
         &["Passed over s3_bucket", "s3:ListAllMyBuckets"],
     );
 }
+
+#[tokio::test]
+async fn a_key_that_has_lost_its_alias_is_never_taken_for_a_new_one() {
+    let w = World::new().await;
+    let key = request("a", "kms_key", "shared", json!({})).and(json!({"refresh": true}));
+    let old = w.ensure(&key).await.does("create");
+    w.aws
+        .by_hand("kms", "DeleteAlias", json!({"AliasName": "alias/shared"}))
+        .await;
+    let new = w.ensure(&key).await.does("create");
+    assert_ne!(
+        old["resource"]["outputs"]["key_id"],
+        new["resource"]["outputs"]["key_id"]
+    );
+}
+
+#[tokio::test]
+async fn a_value_that_is_replaced_by_hand_just_before_a_write_stays_replaced() {
+    let w = World::new().await;
+    let zone = w.aws.make_zone("example.com").await;
+    let adds = |value: &str| {
+        taking_over(&request(
+            value,
+            "route53_record",
+            &format!("{zone}/example.com/TXT"),
+            json!({"records": [value]}),
+        ))
+    };
+    w.aws
+        .set_record(&zone, "example.com", "TXT", &["\"old\""])
+        .await;
+    let before = std::sync::Arc::new(std::sync::Mutex::new(None));
+    let noted = before.clone();
+    w.aws.next(
+        1,
+        "ListResourceRecordSets",
+        Effect::rewrite(move |_, answer| {
+            *noted.lock().unwrap() = Some(answer.clone());
+            answer
+        }),
+    );
+    w.plan(&adds("a")).await.ok();
+    w.aws
+        .set_record(&zone, "example.com", "TXT", &["\"new\""])
+        .await;
+    let stale = before.lock().unwrap().take().unwrap();
+    w.aws
+        .next(1, "ListResourceRecordSets", Effect::Answer(stale));
+    w.ensure(&adds("a")).await.ok();
+    assert_eq!(
+        w.aws.record_values(&zone, "example.com", "TXT").await,
+        ["\"a\"", "\"new\""]
+    );
+}
+
+#[tokio::test]
+async fn a_lifecycle_rule_of_the_first_form_keeps_its_prefix_in_a_filter() {
+    let w = World::new().await;
+    let rule = "<Rule><ID>old</ID><Prefix>logs/</Prefix><Status>Enabled</Status><Expiration><Days>9</Days></Expiration></Rule>";
+    w.aws.put_on_bucket("", "").await;
+    w.aws
+        .put_on_bucket(
+            "?lifecycle",
+            &format!("<LifecycleConfiguration>{rule}</LifecycleConfiguration>"),
+        )
+        .await;
+    let rules = json!({"lifecycle_rules": {"a": {"abort_incomplete_multipart_upload_days": 1}}});
+    w.ensure(&taking_over(&on_bucket(&w, "a", rules)))
+        .await
+        .ok();
+    let calls = w.aws.take_calls();
+    let sent = calls
+        .iter()
+        .rfind(|call| call.body.contains("<ID>old</ID>"))
+        .unwrap();
+    assert_mentions(&sent.body, &["<Filter><Prefix>logs/</Prefix></Filter>"]);
+}

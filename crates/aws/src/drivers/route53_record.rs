@@ -203,9 +203,19 @@ impl Driver for Route53RecordDriver {
         let name = Name::of(&object.name);
         let (RecordField::Ttl | RecordField::Records) = write.field();
         swap(aws, name, |old, _| {
-            let records =
-                entries::to_send(write, "records", shown(old), |value, _| record(name, value))?;
-            record_set(name, write.result().get("ttl").as_i64(), records)
+            let records = entries::to_send(
+                write,
+                "records",
+                shown(old),
+                entries::Read::Checked,
+                |value, _| record(name, value),
+            )?;
+            let sets_ttl = write
+                .changes
+                .iter()
+                .any(|change| change.field.field() == "ttl");
+            let kept = old.and_then(|set| set.ttl).filter(|_| !sets_ttl);
+            record_set(name, kept.or(write.result().get("ttl").as_i64()), records)
         })
         .await
     }

@@ -168,7 +168,7 @@ pub struct Contributors {
     /// What the request declares.
     own: Values,
     /// Entries that were taken off lately.
-    pub left: Vec<Key>,
+    left: Vec<Key>,
     pub dead: Names,
 }
 
@@ -188,6 +188,15 @@ impl Contributors {
             left: record.owners.leaving().cloned().collect(),
             dead: record.owners.dead.clone(),
         }
+    }
+
+    pub fn keys(&self) -> Vec<Key> {
+        self.in_force
+            .iter()
+            .map(|(key, _)| key)
+            .chain(&self.left)
+            .cloned()
+            .collect()
     }
 
     /// Principals in force that the write would bring back.

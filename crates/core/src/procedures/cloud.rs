@@ -46,14 +46,14 @@ pub(super) async fn write(
     contributors: &mut Contributors,
 ) -> Result<()> {
     let schema = host.kind().schema();
-    let left = contributors.left.clone();
+    let ours = contributors.keys();
     for changes in writes::calls(schema, changes) {
         let present = object.values.clone();
         let mut write = FieldWrite {
             schema,
             present: &present,
             changes,
-            left: &left,
+            ours: &ours,
             manner: Manner::Patient,
         };
         write.manner = contributors.manner(&write);

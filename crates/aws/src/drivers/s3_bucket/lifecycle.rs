@@ -177,6 +177,17 @@ fn build(id: &str, entry: &Value) -> Outcome<LifecycleRule> {
         .build()?)
 }
 
+/// S3 refuses a rule of the first form beside one that has a filter. Its meaning stays.
+#[allow(deprecated)]
+fn move_prefix_into_filter(rule: &mut LifecycleRule) {
+    let prefix = rule.prefix.take();
+    rule.filter.get_or_insert_with(|| {
+        types::LifecycleRuleFilter::builder()
+            .set_prefix(prefix)
+            .build()
+    });
+}
+
 impl Bucket<'_> {
     async fn lifecycle(
         &self,
@@ -210,7 +221,11 @@ impl Bucket<'_> {
     pub(super) async fn write_lifecycle(&self, write: &FieldWrite<'_>) -> Outcome<()> {
         const ACTION: &str = "s3:PutLifecycleConfiguration";
         let (shown, minimum_size) = self.lifecycle().await?;
-        let rules = entries::to_send(write, LIFECYCLE_RULES, shown, build)?;
+        let mut rules =
+            entries::to_send(write, LIFECYCLE_RULES, shown, entries::Read::MayLag, build)?;
+        if rules.iter().any(|rule| rule.filter.is_some()) {
+            rules.iter_mut().for_each(move_prefix_into_filter);
+        }
         if rules.is_empty() {
             return self
                 .aws

@@ -165,7 +165,7 @@ impl Bucket<'_> {
         let mut all = NotificationConfiguration::builder().set_event_bridge_configuration(
             is_on.then(|| EventBridgeConfiguration::builder().build()),
         );
-        for entry in entries::to_send(write, NOTIFICATIONS, shown, build)? {
+        for entry in entries::to_send(write, NOTIFICATIONS, shown, entries::Read::MayLag, build)? {
             all = match entry {
                 Entry::Queue(queue) => all.queue_configurations(queue),
                 Entry::Topic(topic) => all.topic_configurations(topic),
