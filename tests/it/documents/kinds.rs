@@ -224,6 +224,8 @@ async fn what_a_bucket_names_depends_on_it() {
     }
     assert_eq!(w.detail(&on_bucket).await["drift"], json!([]));
     w.release(&bucket).await.ok();
+    // S3 has sent its test event.
+    w.aws.by_hand("sqs", "PurgeQueue", w.aws.queue("a")).await;
     w.delete(&made[0]).await.ok();
 }
 

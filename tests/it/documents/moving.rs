@@ -169,7 +169,7 @@ async fn documents_are_exported_whole_in_a_form_that_the_aws_provider_imports() 
             .stdout;
     }
     // The provider takes a queue's name only from a URL of AWS's form. Its calls still go to the endpoint.
-    let url = w.aws.queue("a")["QueueUrl"].take();
+    let url = w.plan(&all[2]).await.ok()["resource"]["outputs"]["url"].take();
     let path = url.text().splitn(4, '/').last().unwrap();
     let main = main.replace(
         url.text(),

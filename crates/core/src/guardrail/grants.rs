@@ -138,7 +138,7 @@ mod tests {
             (
                 "ArnLike",
                 "aws:SourceArn",
-                "arn:aws:sns:*:111111111111:*",
+                "arn:aws:sns:us-east-1:111111111111:*",
                 true,
             ),
             ("ArnEquals", "aws:SourceArn", "arn:aws:s3:::uploads", true),

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use aws_sdk_kms::Client;
-use aws_sdk_kms::types::KeyState;
+use aws_sdk_kms::types::{KeyState, KeyUsageType};
 use ensured_core::kinds::kms_key::ALIAS_TAG;
 use ensured_core::object::MARKER_TAG;
 use ensured_core::values::Values;
@@ -55,6 +55,7 @@ async fn make(aws: &Session, alias: &str, values: &Values) -> Outcome<String> {
     let request = aws
         .client(Client::new)
         .create_key()
+        .key_usage(KeyUsageType::EncryptDecrypt)
         .set_description(iam::owned(values, "description"))
         .set_tags(Some(
             tags::pairs(values)
