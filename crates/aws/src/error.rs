@@ -53,11 +53,17 @@ impl CloudError {
         let status = error
             .raw_response()
             .map(|response| response.status().as_u16());
+        let body = error
+            .raw_response()
+            .and_then(|response| str::from_utf8(response.body().bytes()?).ok())
+            .unwrap_or_default();
+        // Route 53 refuses a batch in a form of its own, in which the SDK finds no code.
+        let of_batch = Some("InvalidChangeBatch").filter(|code| body.contains(&format!("<{code}")));
         let message = error
             .message()
             .into_iter()
-            .chain(particulars(error.raw_response()));
-        match (error.code(), status) {
+            .chain(particulars(body, of_batch.is_some()));
+        match (error.code().or(of_batch), status) {
             (Some(code), Some(status)) => Self::new(
                 sort(code, status),
                 action,
@@ -155,15 +161,15 @@ impl CloudError {
 }
 
 /// S3 names a refused principal or destination in elements that the SDK does not read.
-fn particulars(response: Option<&HttpResponse>) -> Vec<&str> {
-    let body = response
-        .and_then(|response| str::from_utf8(response.body().bytes()?).ok())
-        .unwrap_or_default();
+fn particulars(body: &str, with_messages: bool) -> Vec<&str> {
     let elements = body
         .split('<')
         .filter_map(|element| element.split_once('>'));
     let is_particular = |name: &str| {
-        name == "Detail" || name.starts_with("ArgumentName") || name.starts_with("ArgumentValue")
+        (with_messages && name == "Message")
+            || name == "Detail"
+            || name.starts_with("ArgumentName")
+            || name.starts_with("ArgumentValue")
     };
     elements
         .filter(|(name, _)| is_particular(name))
