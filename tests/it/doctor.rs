@@ -135,21 +135,25 @@ async fn the_printed_role_runs_every_kinds_life_and_cannot_lift_its_own_limits()
             .await
             .does("create");
     }
+    let zone = w.aws.make_zone("example.com").await;
     for mut sample in samples::all("/shared/", ["left", "right"]) {
         if sample.kind == "iam_role" {
             sample.first = sample.first.and(within.clone());
         }
-        let asking = |spec| request("a", sample.kind, &sample.name.replace('#', "one"), spec);
-        let made = server
-            .ensure(&asking(sample.first.clone()))
-            .await
-            .does("create");
-        server
-            .ensure(&asking(sample.second.clone()))
-            .await
-            .does("update");
+        let name = sample
+            .name
+            .replace('#', &w.aws.account)
+            .replace("DOMAIN", "example.com")
+            .replace("ZONE", &zone);
+        let asking = |spec| request("a", sample.kind, &name, spec);
+        let [first, second] = sample.specs(None);
+        let made = server.ensure(&asking(first)).await.does("create");
+        server.ensure(&asking(second)).await.does("update");
         server.release(&asking(Value::Null)).await.ok();
-        assert_eq!(server.delete(&made).await.ok()["removed_from_cloud"], true);
+        // A record has gone with its last value.
+        if sample.kind != "route53_record" {
+            assert_eq!(server.delete(&made).await.ok()["removed_from_cloud"], true);
+        }
     }
     server
         .post("/v1/recover", &json!({"dry_run": true}))
@@ -267,15 +271,14 @@ async fn doctor_changes_nothing_and_names_each_right_that_is_taken_away() {
     );
     assert_eq!(it.w.aws.take_writes(), NONE);
 
-    let policy: Value = ensured(&["iam-policy"], &it.env())
-        .await
-        .ok()
-        .stdout
-        .parse()
-        .unwrap();
-    let allows = policy["Statement"]
-        .list()
+    let printed = ensured(&["iam-policy"], &it.env()).await.ok().stdout;
+    let policies: Vec<Value> = serde_json::Deserializer::from_str(&printed)
+        .into_iter()
+        .map(Result::unwrap)
+        .collect();
+    let allows = policies
         .iter()
+        .flat_map(|policy| policy["Statement"].list())
         .filter(|statement| statement["Effect"] == "Allow");
     let rights: BTreeSet<&str> = allows
         .flat_map(|statement| statement["Action"].list())
@@ -366,8 +369,9 @@ async fn the_live_check_asks_first_and_leaves_nothing_behind() {
     );
     assert_eq!(it.w.aws.take_writes(), NONE);
 
+    let zone = it.w.aws.make_zone("example.com").await + "/example.com";
     let result = it
-        .doctor(&["--live", "--account", "default", "--yes"])
+        .doctor(&["--live", "--account", "default", "--yes", "--zone", &zone])
         .await
         .ok()
         .stdout;

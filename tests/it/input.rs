@@ -129,7 +129,7 @@ async fn bad_input_names_the_field_and_the_cure_and_leaves_nothing() {
         ),
         (top(json!({"kind": "iam_rol"})), "did you mean `iam_role`?"),
         (
-            top(json!({"kind": "bucket"})),
+            top(json!({"kind": "database"})),
             "use one of: iam_role, iam_policy",
         ),
         (

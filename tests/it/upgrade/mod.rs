@@ -94,6 +94,23 @@ struct Upgraded {
     ci: Api,
 }
 
+/// A copy of a recording, as two tests cannot restore it into one account of moto.
+fn in_account(recording: &str, account: &str) -> tempfile::TempDir {
+    let (folder, copy) = (PathBuf::from(REPOSITORY).join(recording), scratch());
+    let facts: Facts =
+        serde_json::from_slice(&std::fs::read(folder.join("facts.json")).unwrap()).unwrap();
+    for file in std::fs::read_dir(folder).unwrap().flatten() {
+        let moved = String::from_utf8(std::fs::read(file.path()).unwrap())
+            .map(|text| text.replace(&facts.account, account).into_bytes());
+        std::fs::write(
+            copy.path().join(file.file_name()),
+            moved.unwrap_or_else(|binary| binary.into_bytes()),
+        )
+        .unwrap();
+    }
+    copy
+}
+
 impl Upgraded {
     async fn start(folder: PathBuf) -> (Self, TcpSocket) {
         let read = |name| std::fs::read_to_string(folder.join(name)).unwrap();
@@ -253,8 +270,8 @@ async fn every_release_upgrades_with_its_states_and_modules() {
 /// The steps of docs/documents.md.
 #[tokio::test]
 async fn a_role_of_the_first_release_moves_to_trust_statements_and_locks_nobody_out() {
-    let (upgraded, _target) =
-        Upgraded::start(PathBuf::from(REPOSITORY).join("tests/releases/0.1.0/upgrade")).await;
+    let copy = in_account("tests/releases/0.1.0/upgrade", "377631583346");
+    let (upgraded, _target) = Upgraded::start(copy.path().to_owned()).await;
     let w = &upgraded.w;
     let mut all = Vec::new();
     for name in ["orders", "billing"] {
