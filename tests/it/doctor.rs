@@ -146,7 +146,8 @@ async fn the_printed_role_runs_every_kinds_life_and_cannot_lift_its_own_limits()
             .replace("DOMAIN", "example.com")
             .replace("ZONE", &zone);
         let asking = |spec| request("a", sample.kind, &name, spec);
-        let [first, second] = sample.specs(None);
+        let [first, second] =
+            sample.specs((sample.kind == "s3_bucket").then_some(&format!("arn:aws:s3:::{name}")));
         let made = server.ensure(&asking(first)).await.does("create");
         server.ensure(&asking(second)).await.does("update");
         server.release(&asking(Value::Null)).await.ok();

@@ -173,7 +173,7 @@ async fn bad_input_names_the_field_and_the_cure_and_leaves_nothing() {
         ),
         (top(json!({"remove": ["tags"]})), "name one part"),
         (
-            top(json!({"remove": ["assume_role_policy"]})),
+            top(json!({"remove": ["max_session_duration"]})),
             "cannot be absent",
         ),
         (
