@@ -361,3 +361,14 @@ fn an_entry_returns_after_a_replace_although_its_version_is_then_ignored() {
     assert_eq!(world.ensure(&entries("b", "b")).ok().codes(), ["behind"]);
     assert_eq!(world.trusted(), "a b");
 }
+
+#[test]
+fn an_entry_that_took_three_attempts_survives_anothers_undo() {
+    let mut world = World::after([entries("a", "a")]);
+    world.ensure_with(&entries("b", "b"), &[(2, Fault::LostReply)]);
+    world.ensure_with(&entries("b", "b=x"), &[(3, Fault::Kill)]);
+    let last = [entries("b", "b"), entries("c", "c")];
+    let answers = world.ensure_together(&last, &[(4, Fault::Refusal)]).ok();
+    assert!(answers[0].is_ok() && answers[1].is_err());
+    assert_eq!(world.trusted(), "a b");
+}

@@ -87,6 +87,10 @@ pub fn next(stage: Stage, event: WriteEvent) -> Next {
     }
 }
 
+fn adds_statement(schema: &Schema, change: &Change) -> bool {
+    change.from.is_null() && schema.has(&change.field, |field| field.compare == Compare::Statements)
+}
+
 impl Intent {
     pub fn request(&self) -> Option<&Request> {
         self.sent.as_ref().map(|sent| &sent.request)
@@ -124,8 +128,7 @@ impl Intent {
             // Swapping an attachment takes two calls, and nothing is attached between them.
             let is_swap = schema.has(&change.field, |field| field.attachment && !field.is_part());
             // AWS rewrites a statement whose principal is deleted, but its Sid still shows who added it.
-            let is_new_statement = change.from.is_null()
-                && schema.has(&change.field, |field| field.compare == Compare::Statements);
+            let is_new_statement = adds_statement(schema, change);
             change.shows_in(schema, present)
                 || (is_swap && !present.has(&change.field))
                 || (is_new_statement && present.has(&schema.key(&change.field)))
@@ -153,7 +156,9 @@ impl Intent {
         self.changes.retain(|change| {
             let key = schema.key(&change.field);
             let is_overwritten = written.iter().any(|other| schema.key(&other.field) == key);
-            !is_settled && !is_overwritten && !change.shows_in(schema, result)
+            // Its key alone would pass for the change, and undoing that would take a declared statement off.
+            let is_taken = adds_statement(schema, change) && result.has(&key);
+            !is_settled && !is_overwritten && !is_taken && !change.shows_in(schema, result)
         });
     }
 
