@@ -3,6 +3,7 @@
 
 use super::{dead, holding, is_in};
 use crate::Time;
+use crate::address::Key;
 use crate::change::Change;
 use crate::kinds::{Compare, Field, Schema};
 use crate::life_cycle::watch::LONGEST_LAG;
@@ -15,6 +16,8 @@ use crate::values::Values;
 pub struct Records<'a> {
     pub ledger: &'a Ledger,
     pub owners: &'a Owners,
+    /// What a request that has not been committed may have written.
+    pub unfinished: &'a [Change],
     /// Whether a read may still miss the last write.
     pub may_lag: bool,
 }
@@ -24,6 +27,7 @@ impl<'a> Records<'a> {
         (record.origin != Origin::Adopted).then(|| Self {
             ledger: &record.ledger,
             owners: &record.owners,
+            unfinished: record.intent.as_ref().map_or(&[], |intent| &intent.changes),
             may_lag: record.was_written_within(LONGEST_LAG, now),
         })
     }
@@ -55,10 +59,16 @@ impl<'a> Records<'a> {
                 !dead::is_all_that_lacks(schema, key, winner.opinion, present, &self.owners.dead)
             })
             .filter_map(|(key, winner)| Change::towards(schema, key, winner.opinion, present));
-        // One that was spared as the last, and whose principal has gone since, would block the write.
+        // One that was spared as the last or never committed, and whose principal has gone since, would block the write.
+        let added = self
+            .unfinished
+            .iter()
+            .filter(|change| change.from.is_null());
+        let added: Vec<Key> = added.map(|change| schema.key(&change.field)).collect();
         let dead = self
             .owners
             .made()
+            .chain(&added)
             .filter(|key| dead::shows_deleted(present.get(key)));
         let leaving = self
             .owners

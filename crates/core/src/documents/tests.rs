@@ -372,3 +372,12 @@ fn an_entry_that_took_three_attempts_survives_anothers_undo() {
     assert!(answers[0].is_ok() && answers[1].is_err());
     assert_eq!(world.trusted(), "a b");
 }
+
+#[test]
+fn an_unfinished_entry_whose_principal_is_deleted_blocks_no_release() {
+    let mut world = World::after([entries("a", "a"), entries("c", "c")]);
+    world.ensure_with(&entries("b", "b"), &[(2, Fault::LostReply)]);
+    world.delete_principal("b");
+    assert_eq!(release(&mut world, "a", &[]), NONE);
+    assert_eq!(world.trusted(), "c");
+}

@@ -316,6 +316,8 @@ impl Update<'_> {
         let records = Records {
             ledger,
             owners: &owners,
+            // The plan undoes them itself.
+            unfinished: &[],
             may_lag: self.just_written.is_some(),
         };
         records.restore(schema, present, &mut changes);
