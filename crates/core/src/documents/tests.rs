@@ -381,3 +381,13 @@ fn an_unfinished_entry_whose_principal_is_deleted_blocks_no_release() {
     assert_eq!(release(&mut world, "a", &[]), NONE);
     assert_eq!(world.trusted(), "c");
 }
+
+#[test]
+fn an_entry_that_an_undo_must_spare_goes_with_the_next_write() {
+    let mut world = World::after([entries("a", "a")]);
+    release(&mut world, "a", &[(1, Fault::Outage)]);
+    world.ensure_with(&entries("b", "b=x"), &[(2, Fault::LostReply)]);
+    let last = [entries("b", "b"), entries("c", "c")];
+    world.ensure_together(&last, &[(2, Fault::Refusal)]).ok();
+    assert_eq!(world.trusted(), "c");
+}

@@ -108,6 +108,10 @@ pub fn undone(schema: &Schema, before: &Record, undo: &Undo, is_settled: bool) -
             });
             record.intent = intent.and_then(|intent| intent.unless_spent());
             record.owners.note_removed(schema, &undo.changes);
+            // An entry that could not come off, as it is the last, goes with the next write.
+            let mut spared = Change::between(schema, &result, &committed.values);
+            spared.retain(|change| before.ledger.winner(&schema.key(&change.field)).is_none());
+            record.owners.note_removed(schema, &spared);
             watch::set_written(schema, &mut record, result);
             if committed.standing == Standing::HalfMade {
                 return Some(record);
