@@ -391,3 +391,13 @@ fn an_entry_that_an_undo_must_spare_goes_with_the_next_write() {
     world.ensure_together(&last, &[(2, Fault::Refusal)]).ok();
     assert_eq!(world.trusted(), "c");
 }
+
+#[test]
+fn a_stale_read_of_an_unfinished_entry_does_not_stand_for_its_write() {
+    let mut world = World::after([entries("a", "a")]);
+    let both = [entries("b", "b"), entries("c", "c")];
+    world.ensure_together(&both, &[(2, Fault::LostReply)]);
+    world.ensure_with(&both[0], &[(0, Fault::Stale)]).ok();
+    world.ensure_with(&both[1], &[(0, Fault::Stale)]).ok();
+    assert_eq!(world.trusted(), "a b c");
+}

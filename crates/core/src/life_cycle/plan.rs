@@ -1,5 +1,7 @@
 //! From the spec in force and the object to the writes that are needed and allowed.
 
+use std::collections::BTreeSet;
+
 use super::watch::LONGEST_LAG;
 use crate::address::{self, Key};
 use crate::change::Change;
@@ -476,18 +478,34 @@ impl Update<'_> {
     }
 
     /// A part that was let go and is declared again is written even if it shows, as that read may be stale.
+    /// So is an entry that only an unfinished write put there, as a later one may have replaced its document.
     fn returning(&self, changes: &[Change]) -> Vec<Change> {
         let is_written = |key: &&Key| {
             changes
                 .iter()
                 .any(|change| self.schema().key(&change.field) == **key)
         };
-        let keys = self
+        let is_unfinished = |key: &&Key| {
+            self.just_written.is_some()
+                && !self.committed.values.has(key)
+                && self.schema().has(key, |field| field.document.is_some())
+        };
+        let unfinished = self
+            .object
+            .values
+            .iter()
+            .map(|(key, _)| key)
+            .filter(is_unfinished);
+        let keys: BTreeSet<&Key> = self
             .committed
             .owners
             .leaving()
-            .filter(|key| !is_written(key));
-        let items = keys.filter_map(|key| self.merged.ledger.winner(key)?.opinion.item());
+            .chain(unfinished)
+            .filter(|key| !is_written(key))
+            .collect();
+        let items = keys
+            .into_iter()
+            .filter_map(|key| self.merged.ledger.winner(key)?.opinion.item());
         items
             .map(|item| Change::removal(&item).reversed())
             .collect()
