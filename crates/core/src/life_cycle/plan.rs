@@ -120,6 +120,11 @@ pub(super) fn plan(
                                 && record.was_written_within(LONGEST_LAG, snapshot.now)
                         })
                         .map(|record| &record.ledger),
+                    unfinished: snapshot
+                        .record
+                        .as_ref()
+                        .and_then(|record| record.intent.as_ref())
+                        .map_or(&[], |intent| &intent.changes),
                     committed,
                     is_new,
                     deletions_paused,
@@ -277,6 +282,8 @@ struct Update<'a> {
     is_new: bool,
     /// The spec that was in force, if the object was written so lately that AWS may lag.
     just_written: Option<&'a Ledger>,
+    /// What requests that were not committed may have written.
+    unfinished: &'a [Change],
     deletions_paused: bool,
 }
 
@@ -485,8 +492,13 @@ impl Update<'_> {
                 .iter()
                 .any(|change| self.schema().key(&change.field) == **key)
         };
+        let is_unshown = |change: &Change| {
+            documents::holding(self.schema(), &change.field).is_some()
+                && !change.shows_in(self.schema(), &self.object.values)
+        };
+        let may_be_replaced = self.just_written.is_some() || self.unfinished.iter().any(is_unshown);
         let is_unfinished = |key: &&Key| {
-            self.just_written.is_some()
+            may_be_replaced
                 && !self.committed.values.has(key)
                 && self.schema().has(key, |field| field.document.is_some())
         };
