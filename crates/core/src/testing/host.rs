@@ -122,7 +122,10 @@ impl<'a> Host<'a> {
             Ok(Observation {
                 object: match fault {
                     Some(Fault::Lag) => None,
-                    Some(Fault::Stale) => world.lagging.clone().or(world.cloud.clone()),
+                    // The service knows a read of a deleted object by the row that stays, which is not kept here.
+                    Some(Fault::Stale) if world.cloud.is_some() => {
+                        world.lagging.clone().or(world.cloud.clone())
+                    }
                     _ => world.cloud.clone(),
                 },
                 at: world.now,
@@ -288,6 +291,7 @@ impl Writer for Host<'_> {
             if world.cloud.is_some() {
                 return Ok(Some(Code::CloudRefused.because("It exists.")));
             }
+            world.lagging = None;
             let schema = world.kind.schema();
             let marker_key = format!("tags.{MARKER_TAG}");
             let marker = values
