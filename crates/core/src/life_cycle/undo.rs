@@ -6,6 +6,7 @@ use super::{delete, watch};
 use crate::Time;
 use crate::account::Account;
 use crate::change::Change;
+use crate::documents::dead;
 use crate::kinds::{Kind, Schema};
 use crate::ownership::{Committed, Standing};
 use crate::record::{Phase, Record};
@@ -58,6 +59,8 @@ pub fn decide(
     }
     let committed = Committed::of(schema, Some(record), object);
     let mut changes = Change::between(schema, &object.values, &committed.values);
+    // AWS would refuse to have a deleted principal put back, and all else in the document with it.
+    changes.retain(|change| !dead::shows_deleted(&change.to));
     if committed.standing == Standing::HalfMade {
         // What the old object had is of use to its dependents.
         let in_force = record.ledger.values();
