@@ -3,6 +3,8 @@
 use super::collect::CREATE_MAY_LAND;
 use super::intent::Stage;
 use super::{delete, watch};
+use serde_json::Value;
+
 use crate::Time;
 use crate::account::Account;
 use crate::change::Change;
@@ -58,7 +60,18 @@ pub fn decide(
         };
     }
     let committed = Committed::of(schema, Some(record), object);
-    let mut changes = Change::between(schema, &object.values, &committed.values);
+    let mut target = committed.values.clone();
+    // An entry that was leaving is not put back, as its principal may have gone since.
+    for item in committed
+        .owners
+        .leaving()
+        .filter_map(|key| committed.values.item(key))
+    {
+        if schema.has(&item.address, |field| field.document.is_some()) {
+            target.set(schema, item.address.clone(), Value::Null);
+        }
+    }
+    let mut changes = Change::between(schema, &object.values, &target);
     // AWS would refuse to have a deleted principal put back, and all else in the document with it.
     changes.retain(|change| !dead::shows_deleted(&change.to));
     if committed.standing == Standing::HalfMade {
