@@ -1,7 +1,7 @@
 //! Taking back an unfinished write.
 
 use super::{Commit, Writer, cloud};
-use crate::documents::dead::Contributors;
+use crate::documents::{self, dead::Contributors};
 use crate::error::Result;
 use crate::event::{Event, EventAction};
 use crate::life_cycle::intent::Stage;
@@ -101,6 +101,19 @@ async fn put_back(host: &impl Writer, record: &Record) -> Result<Undo> {
         is_used,
         host.now().await?,
     );
+    // After a kill, a stale read of the document must not be believed: the next write would send it back.
+    if undo
+        .changes
+        .iter()
+        .any(|change| documents::holding(host.kind().schema(), &change.field).is_some())
+    {
+        let written_at = Some(host.now().await?);
+        host.commit(Commit::of(&Record {
+            written_at,
+            ..record.clone()
+        }))
+        .await?;
+    }
     let mut contributors = Contributors::of(host.kind().schema(), record, None);
     cloud::write(host, &mut object, &undo.changes, &mut contributors).await?;
     if undo.deletes_object {
