@@ -105,7 +105,10 @@ pub fn decide(
     };
     changes.sort_by_key(is_surely_there);
     let mut spared = writes::spare_last_part(schema, &sure, &mut changes);
-    if let Some(unsure) = spared.take_if(|spared| !is_surely_there(spared)) {
+    // Nor would AWS take a document that is left with a deleted principal.
+    if let Some(unsure) =
+        spared.take_if(|spared| !is_surely_there(spared) || dead::shows_deleted(&spared.from))
+    {
         let is_beside = |change: &mut Change| {
             documents::holding(schema, &unsure.field)
                 .is_some_and(|field| documents::is_in(field, &change.field))
