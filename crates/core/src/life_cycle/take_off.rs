@@ -94,6 +94,7 @@ pub fn decide(
     let is_doubtful =
         |change: &mut Change| !change.is_removal() && dead::shows_only_deleted(&change.from);
     let doubtful: Vec<Change> = changes.extract_if(.., is_doubtful).collect();
+    let has_doubts = !doubtful.is_empty();
     let mut sure = object.values.clone();
     doubtful
         .iter()
@@ -132,7 +133,10 @@ pub fn decide(
     writes::order(kind, account, &object.values, &mut changes);
     TakeOff {
         changes,
-        last_entry: spared.map(|spared| schema.key(&spared.field)),
+        // If it may not be the last, it stays leaving, and the reconciler looks again.
+        last_entry: spared
+            .filter(|_| !has_doubts)
+            .map(|spared| schema.key(&spared.field)),
         warnings,
     }
 }
