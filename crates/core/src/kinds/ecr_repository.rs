@@ -51,30 +51,38 @@ pub struct EcrRepository;
 
 fields! {
     pub enum RepositoryField {
+        /// MUTABLE or IMMUTABLE, or either with _WITH_EXCLUSION.
         ImageTagMutability = Field::setting("image_tag_mutability", Takes::Text, |typed| readers::one_of(typed, &MUTABILITIES)),
+        /// Patterns such as dev-*, for the tags that a _WITH_EXCLUSION mutability treats the other way.
         Exclusions = Field {
             written_whole: true,
             written_with: Some("image_tag_mutability"),
             ..Field::parts(EXCLUSIONS, Shape::Set, Takes::Text, read_exclusion)
         },
+        /// Whether images are scanned when pushed.
         ScanOnPush = Field::setting("scan_on_push", Takes::Flag, readers::flag),
+        /// The lifecycle policy.
         LifecyclePolicy = Field {
             removable: true,
             empty_is_omitted: true,
             ..Field::setting("lifecycle_policy", Takes::Document, read_lifecycle)
         },
+        /// AES256, KMS or KMS_DSSE.
         Encryption = Field {
             immutable: true,
             empty_is_omitted: true,
             ..Field::setting("encryption_type", Takes::Text, |typed| readers::one_of(typed, &["AES256", "KMS", "KMS_DSSE"]))
         },
+        /// The ARN of the key that encrypts images.
         Key = Field {
             immutable: true,
             empty_is_omitted: true,
             ..Field::setting("kms_key", Takes::Text, readers::key_arn)
         },
         Policy = statements::REST,
+        /// Statements of its policy, by a key of your own.
         PolicyStatements = statements::field(ENTRIES, "policy", &POLICY, |typed| statements::read(typed, Usage::Repository)),
+        /// Tags.
         Tags = tags::FIELD,
     }
 }
@@ -82,6 +90,12 @@ fields! {
 pub static SCHEMA: Schema = Schema {
     kind: "ecr_repository",
     about: "A private container image repository.",
+    named: "The repository's name.",
+    outputs: &[
+        ("arn", "Its ARN."),
+        ("name", "Its name, as AWS spells it."),
+        ("repository_url", "Where to push and pull."),
+    ],
     location: Location::Regional,
     names_ignore_case: false,
     life: Life::Kept,

@@ -20,6 +20,7 @@ pub struct InstanceProfile;
 
 fields! {
     pub enum ProfileField {
+        /// The name of the role that it holds.
         Role = Field {
             compare: Compare::IgnoreCase,
             removable: true,
@@ -27,7 +28,9 @@ fields! {
             empty_is_omitted: true,
             ..Field::setting("role", Takes::Text, read_role)
         },
+        /// The path, such as /shared/.
         Path = iam::PATH,
+        /// Tags.
         Tags = tags::FIELD,
     }
 }
@@ -35,6 +38,15 @@ fields! {
 pub static SCHEMA: Schema = Schema {
     kind: "iam_instance_profile",
     about: "What carries one role onto an EC2 instance.",
+    named: "The profile's name.",
+    outputs: &[
+        ("arn", "Its ARN."),
+        ("name", "Its name, as AWS spells it."),
+        (
+            "unique_id",
+            "The id that AWS gives it, which is new if it is made again.",
+        ),
+    ],
     location: Location::Global,
     names_ignore_case: true,
     life: Life::Collected,

@@ -30,12 +30,15 @@ pub struct OidcProvider;
 
 fields! {
     pub enum ProviderField {
+        /// Audiences.
         ClientIds = Field::parts("client_ids", Shape::Set, Takes::Text, read_client_id),
+        /// Certificate thumbprints. AWS fills one in if nobody gives any.
         Thumbprints = Field {
             written_whole: true,
             keeps_last: true,
             ..Field::parts("thumbprints", Shape::Set, Takes::Text, read_thumbprint)
         },
+        /// Tags.
         Tags = tags::FIELD,
     }
 }
@@ -43,6 +46,18 @@ fields! {
 pub static SCHEMA: Schema = Schema {
     kind: "iam_oidc_provider",
     about: "An issuer that roles can trust.",
+    named: "The issuer's URL.",
+    outputs: &[
+        ("arn", "Its ARN."),
+        (
+            "name",
+            "The issuer's URL without its scheme, as condition keys start.",
+        ),
+        (
+            "unique_id",
+            "The id that AWS gives it, which is new if it is made again.",
+        ),
+    ],
     location: Location::Global,
     names_ignore_case: true,
     life: Life::Collected,

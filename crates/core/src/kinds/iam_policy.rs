@@ -23,6 +23,7 @@ pub struct IamPolicy;
 
 fields! {
     pub enum PolicyField {
+        /// The whole document. Consumers that each add to it use policy_statements instead.
         Policy = Field {
             compare: Compare::Policy,
             required: true,
@@ -31,15 +32,18 @@ fields! {
             written_whole: true,
             ..Field::setting("policy", Takes::Document, read_document)
         },
+        /// Statements of its policy, by a key of your own.
         PolicyStatements = Field {
             keeps_last: true,
             reaches_users: true,
             ..statements::field("policy_statements", "policy", &POLICY, read_entry)
         },
+        /// The path, such as /shared/.
         Path = Field {
             read: read_path,
             ..iam::PATH
         },
+        /// The policy's description.
         Description = Field {
             immutable: true,
             read: iam::read_any_description,
@@ -47,6 +51,7 @@ fields! {
             empty_is_omitted: true,
             ..iam::DESCRIPTION
         },
+        /// Tags.
         Tags = tags::FIELD,
     }
 }
@@ -54,6 +59,15 @@ fields! {
 pub static SCHEMA: Schema = Schema {
     kind: "iam_policy",
     about: "A customer managed policy.",
+    named: "The policy's name.",
+    outputs: &[
+        ("arn", "Its ARN."),
+        ("name", "Its name, as AWS spells it."),
+        (
+            "unique_id",
+            "The id that AWS gives it, which is new if it is made again.",
+        ),
+    ],
     location: Location::Global,
     names_ignore_case: true,
     life: Life::Collected,

@@ -28,12 +28,14 @@ pub struct IamRole;
 fields! {
     pub enum RoleField {
         // First, so that a role is never wider than its boundary allows.
+        /// The ARN of the role's permissions boundary.
         PermissionsBoundary = Field {
             compare: Compare::IgnoreCase,
             removable: true,
             empty_is_omitted: true,
             ..Field::setting("permissions_boundary", Takes::Text, read_policy_arn)
         },
+        /// The whole trust policy. Consumers that trust different principals use trust_statements instead.
         AssumeRolePolicy = Field {
             compare: Compare::Policy,
             required: true,
@@ -41,13 +43,18 @@ fields! {
             written_whole: true,
             ..Field::setting("assume_role_policy", Takes::Document, read_trust)
         },
+        /// Statements of the trust policy, by a key of your own.
         TrustStatements = Field {
             keeps_last: true,
             ..statements::field("trust_statements", "assume_role_policy", &TRUST, read_trust_entry)
         },
+        /// The path, such as /shared/.
         Path = iam::PATH,
+        /// The role's description.
         Description = iam::DESCRIPTION,
+        /// The longest session, in seconds.
         MaxSessionDuration = Field::setting("max_session_duration", Takes::Integer, read_duration),
+        /// Inline policies, by name.
         InlinePolicies = Field {
             compare: Compare::Policy,
             keys_ignore_case: true,
@@ -55,6 +62,7 @@ fields! {
             grants: true,
             ..Field::parts("inline_policies", Shape::Map(check_name), Takes::Document, read_inline)
         },
+        /// Managed policies to attach.
         ManagedPolicyArns = Field {
             compare: Compare::IgnoreCase,
             keys_ignore_case: true,
@@ -62,6 +70,7 @@ fields! {
             grants: true,
             ..Field::parts("managed_policy_arns", Shape::Set, Takes::Text, read_policy_arn)
         },
+        /// Tags.
         Tags = Field {
             keys_ignore_case: true,
             ..tags::FIELD
@@ -72,6 +81,15 @@ fields! {
 pub static SCHEMA: Schema = Schema {
     kind: "iam_role",
     about: "An IAM role, with its policies.",
+    named: "The role's name.",
+    outputs: &[
+        ("arn", "Its ARN."),
+        ("name", "Its name, as AWS spells it."),
+        (
+            "unique_id",
+            "The id that AWS gives it, which is new if it is made again.",
+        ),
+    ],
     location: Location::Global,
     names_ignore_case: true,
     life: Life::Collected,

@@ -11,6 +11,7 @@ pub struct ServiceLinkedRole;
 
 fields! {
     pub enum ServiceRoleField {
+        /// The role's description.
         Description = iam::DESCRIPTION,
     }
 }
@@ -18,6 +19,18 @@ fields! {
 pub static SCHEMA: Schema = Schema {
     kind: "iam_service_linked_role",
     about: "The role that one AWS service acts through.",
+    named: "The service, such as ecs.amazonaws.com.",
+    outputs: &[
+        (
+            "arn",
+            "Its ARN. AWS chooses it, so it is unknown until the role exists.",
+        ),
+        ("name", "Its name, as AWS spells it."),
+        (
+            "unique_id",
+            "The id that AWS gives it, which is new if it is made again.",
+        ),
+    ],
     location: Location::Global,
     names_ignore_case: false,
     life: Life::Kept,

@@ -42,13 +42,17 @@ pub struct KmsKey;
 
 fields! {
     pub enum KeyField {
+        /// The key's description.
         Description = Field { removable: true, ..Field::setting("description", Takes::Text, read_description) },
+        /// Whether KMS renews the key material each year.
         Rotation = Field::setting("enable_key_rotation", Takes::Flag, readers::flag),
         Policy = statements::REST,
+        /// Statements of its policy, by a key of your own.
         PolicyStatements = Field {
             keeps_last: true,
             ..statements::field(ENTRIES, "policy", &POLICY, statements::read_for_resource)
         },
+        /// Tags.
         Tags = tags::FIELD,
     }
 }
@@ -56,6 +60,13 @@ fields! {
 pub static SCHEMA: Schema = Schema {
     kind: "kms_key",
     about: "A symmetric KMS key, known by its alias.",
+    named: "The key's alias, such as alias/shared.",
+    outputs: &[
+        ("arn", "The key's ARN, which is unknown until it exists."),
+        ("key_id", "The key's id, which is unknown until it exists."),
+        ("name", "Its alias."),
+        ("alias_arn", "The alias's ARN."),
+    ],
     location: Location::Regional,
     names_ignore_case: false,
     life: Life::Kept,

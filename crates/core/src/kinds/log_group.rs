@@ -23,15 +23,18 @@ pub struct LogGroup;
 
 fields! {
     pub enum LogGroupField {
+        /// How long events are kept, 0 for ever. Shortening it deletes events.
         RetentionInDays = Field {
             removable: true,
             ..Field::setting("retention_in_days", Takes::Integer, read_retention)
         },
+        /// The ARN of the key that encrypts new events.
         Key = Field {
             removable: true,
             empty_is_omitted: true,
             ..Field::setting("kms_key_id", Takes::Text, readers::key_arn)
         },
+        /// Tags.
         Tags = tags::FIELD,
     }
 }
@@ -39,6 +42,8 @@ fields! {
 pub static SCHEMA: Schema = Schema {
     kind: "log_group",
     about: "A CloudWatch Logs group.",
+    named: "The log group's name.",
+    outputs: &[("arn", "Its ARN."), ("name", "Its name, as AWS spells it.")],
     location: Location::Regional,
     names_ignore_case: false,
     life: Life::Kept,

@@ -22,6 +22,7 @@ pub mod samples;
 mod schema;
 mod tags;
 pub mod terraform;
+mod types;
 
 pub use rules::{CloudUser, Effect, Kind, Outputs, Reference, Subject};
 use schema::fields;
@@ -31,6 +32,8 @@ pub use schema::{
 
 use crate::error::{Error, Result};
 use crate::words;
+
+pub use types::{Member, Type};
 
 pub static ALL: &[&dyn Kind] = &[
     &iam_role::IamRole,

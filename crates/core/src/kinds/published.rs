@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Declarers, Field, Kind, Life, Location, Outputs, Schema, Takes, fields};
+use super::{Declarers, Field, Kind, Life, Location, Outputs, Schema, Takes, Type, fields};
 use crate::account::Account;
 use crate::error::Result;
 use crate::identity::{Identity, check_ascii};
@@ -14,18 +14,29 @@ use crate::values::Values;
 
 const MAX_OUTPUTS_SIZE: usize = 256 * 1024;
 
+const READY_WHEN: Type = Type::Object(&[
+    Type::Text.required("probe"),
+    Type::Text.optional("path"),
+    Type::Number.optional("status"),
+    Type::Any.optional("json"),
+]);
+
 pub struct Published;
 
 fields! {
     pub enum PublishedField {
-        Outputs = Field::setting("outputs", Takes::Document, read_outputs),
-        ReadyWhen = Field::setting("ready_when", Takes::Document, read_ready_when),
+        /// An object with the values to publish. They are not secret.
+        Outputs = Field { object: Some(&Type::Any), ..Field::setting("outputs", Takes::Document, read_outputs) },
+        /// Holds users back until a probe from the registry's configuration passes. `json` is what the body must contain.
+        ReadyWhen = Field { object: Some(&READY_WHEN), ..Field::setting("ready_when", Takes::Document, read_ready_when) },
     }
 }
 
 pub static SCHEMA: Schema = Schema {
     kind: "published",
     about: "Values that one configuration makes known to others.",
+    named: "The name that users ask for, such as prod/database.",
+    outputs: &[],
     location: Location::Registry,
     names_ignore_case: false,
     life: Life::WithDeclarer,

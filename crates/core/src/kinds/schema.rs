@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::Type;
 use super::terraform::Form;
 use crate::address::{self, Address, Key};
 use crate::documents::{self, Document, statements};
@@ -18,6 +19,10 @@ pub type Reader = fn(&Value) -> Result<Value, String>;
 pub struct Schema {
     pub kind: &'static str,
     pub about: &'static str,
+    /// What its name is.
+    pub named: &'static str,
+    /// Each output's name and meaning. All are text.
+    pub outputs: &'static [(&'static str, &'static str)],
     pub location: Location,
     pub names_ignore_case: bool,
     pub life: Life,
@@ -56,13 +61,13 @@ pub enum Takes {
 }
 
 /// Declares a kind's `FIELDS` together with an enum of them, so that a driver which forgets one
-/// does not compile.
+/// does not compile. A field's comment describes it to users.
 macro_rules! fields {
-    (pub enum $name:ident { $($variant:ident = $field:expr,)+ }) => {
+    (pub enum $name:ident { $($(#[doc = $about:literal])? $variant:ident = $field:expr,)+ }) => {
         #[derive(Clone, Copy, strum::VariantArray)]
         pub enum $name { $($variant,)+ }
 
-        const FIELDS: &[Field] = &[$($field,)+];
+        const FIELDS: &[Field] = &[$(Field { comment: concat!("", $($about)?), ..$field },)+];
     };
 }
 pub(super) use fields;
@@ -82,8 +87,11 @@ pub enum Life {
 #[derive(Clone, Copy)]
 pub struct Field {
     pub name: &'static str,
+    pub(crate) comment: &'static str,
     pub shape: Shape,
     pub takes: Takes,
+    /// For a document that Terraform writes as an object, and not as JSON.
+    pub object: Option<&'static Type>,
     pub read: Reader,
     pub compare: Compare,
     pub keys_ignore_case: bool,
@@ -138,6 +146,8 @@ impl Field {
     pub const fn setting(name: &'static str, takes: Takes, read: Reader) -> Self {
         Self {
             name,
+            comment: "",
+            object: None,
             shape: Shape::Setting,
             takes,
             read,
@@ -177,6 +187,25 @@ impl Field {
             written_whole: true,
             document: Some(document),
             ..Self::parts(name, shape, takes, read)
+        }
+    }
+
+    pub fn about(&self) -> &'static str {
+        self.comment.trim()
+    }
+
+    /// In the modules and the provider.
+    pub fn of_type(&self) -> Type {
+        let one = self.object.unwrap_or(match self.takes {
+            Takes::Text => &Type::Text,
+            Takes::Integer => &Type::Number,
+            Takes::Flag => &Type::Flag,
+            Takes::Document => &Type::Json,
+        });
+        match self.shape {
+            Shape::Setting => *one,
+            Shape::Map(_) => Type::Map(one),
+            Shape::Set => Type::Set(one),
         }
     }
 

@@ -35,24 +35,32 @@ pub struct SnsTopic;
 
 fields! {
     pub enum TopicField {
+        /// It must agree with the name.
         Fifo = Field { immutable: true, ..Field::setting("fifo_topic", Takes::Flag, readers::flag) },
+        /// Whether FIFO tells duplicates by their body.
         Deduplication = Field::setting("content_based_deduplication", Takes::Flag, readers::flag),
+        /// The sender that mail and text messages show.
         DisplayName = Field { removable: true, ..Field::setting("display_name", Takes::Text, read_display_name) },
+        /// The key that encrypts messages: its ARN, its id or an alias.
         Key = Field {
             removable: true,
             empty_is_omitted: true,
             ..Field::setting("kms_master_key_id", Takes::Text, readers::key)
         },
+        /// 1 for SHA-1, or 2 for SHA-256.
         SignatureVersion = Field::setting("signature_version", Takes::Integer, |typed| readers::within(typed, 1..=2)),
+        /// PassThrough or Active.
         Tracing = Field {
             empty_is_omitted: true,
             ..Field::setting("tracing_config", Takes::Text, |typed| readers::one_of(typed, &["PassThrough", "Active"]))
         },
         Policy = statements::REST,
+        /// Statements of its policy, by a key of your own.
         PolicyStatements = Field {
             keeps_last: true,
             ..statements::field(ENTRIES, "policy", &POLICY, statements::read_for_resource)
         },
+        /// Tags.
         Tags = tags::FIELD,
     }
 }
@@ -60,6 +68,8 @@ fields! {
 pub static SCHEMA: Schema = Schema {
     kind: "sns_topic",
     about: "An SNS topic, with its policy.",
+    named: "The topic's name. One that ends in .fifo makes a FIFO topic.",
+    outputs: &[("arn", "Its ARN."), ("name", "Its name, as AWS spells it.")],
     location: Location::Regional,
     names_ignore_case: false,
     life: Life::Kept,

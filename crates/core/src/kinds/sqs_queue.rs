@@ -38,28 +38,38 @@ pub struct SqsQueue;
 
 fields! {
     pub enum QueueField {
+        /// It must agree with the name.
         Fifo = Field { immutable: true, ..Field::setting("fifo_queue", Takes::Flag, readers::flag) },
+        /// Whether FIFO tells duplicates by their body.
         Deduplication = Field::setting("content_based_deduplication", Takes::Flag, readers::flag),
         VisibilityTimeout =
             Field::setting("visibility_timeout_seconds", Takes::Integer, |typed| readers::within(typed, 0..=43_200)),
         Retention =
             Field::setting("message_retention_seconds", Takes::Integer, |typed| readers::within(typed, 60..=1_209_600)),
+        /// The largest message, in bytes.
         MessageSize = Field::setting("max_message_size", Takes::Integer, |typed| readers::within(typed, 1024..=1_048_576)),
+        /// How long a new message stays hidden.
         Delay = Field::setting("delay_seconds", Takes::Integer, |typed| readers::within(typed, 0..=900)),
+        /// How long a receive waits for a message.
         ReceiveWait = Field::setting("receive_wait_time_seconds", Takes::Integer, |typed| readers::within(typed, 0..=20)),
+        /// deadLetterTargetArn and maxReceiveCount.
         Redrive = Field {
             removable: true,
             empty_is_omitted: true,
             ..Field::setting("redrive_policy", Takes::Document, read_redrive)
         },
+        /// The key that encrypts messages: its ARN, its id or an alias.
         Key = Field {
             removable: true,
             empty_is_omitted: true,
             ..Field::setting("kms_master_key_id", Takes::Text, readers::key)
         },
+        /// Whether SQS encrypts with a key of its own.
         ManagedEncryption = Field::setting("sqs_managed_sse_enabled", Takes::Flag, readers::flag),
         Policy = statements::REST,
+        /// Statements of its policy, by a key of your own.
         PolicyStatements = statements::field(ENTRIES, "policy", &POLICY, statements::read_for_resource),
+        /// Tags.
         Tags = tags::FIELD,
     }
 }
@@ -67,6 +77,12 @@ fields! {
 pub static SCHEMA: Schema = Schema {
     kind: "sqs_queue",
     about: "An SQS queue, with its policy.",
+    named: "The queue's name. One that ends in .fifo makes a FIFO queue.",
+    outputs: &[
+        ("arn", "Its ARN."),
+        ("name", "Its name, as AWS spells it."),
+        ("url", "Its URL, which is unknown until the queue exists."),
+    ],
     location: Location::Regional,
     names_ignore_case: false,
     life: Life::Kept,

@@ -31,10 +31,12 @@ pub struct Route53Record;
 
 fields! {
     pub enum RecordField {
+        /// How long resolvers keep it, in seconds. A new record gets 300.
         Ttl = Field {
             written_whole: true,
             ..Field::setting("ttl", Takes::Integer, |typed| readers::within(typed, 0..=2_147_483_647))
         },
+        /// Its values. Text needs no quotes.
         Records = Field {
             required: true,
             attachment: true,
@@ -47,6 +49,12 @@ fields! {
 pub static SCHEMA: Schema = Schema {
     kind: "route53_record",
     about: "The values of one name and type in a hosted zone.",
+    named: "ZONE_ID/NAME/TYPE: the hosted zone's id, the record's whole name, and a type such as TXT.",
+    outputs: &[
+        ("fqdn", "The record's name, without the last dot."),
+        ("type", "Its type."),
+        ("zone_id", "The hosted zone's id."),
+    ],
     location: Location::Global,
     names_ignore_case: true,
     life: Life::WithLastEntry,

@@ -6,7 +6,7 @@ use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::kinds::readers;
+use crate::kinds::{Type, readers};
 use crate::lenient;
 
 pub const ENABLED: &str = "Enabled";
@@ -63,6 +63,32 @@ pub struct Transition {
     #[serde(with = "lenient::Integer")]
     pub newer_noncurrent_versions: Option<i64>,
 }
+
+const TRANSITION: Type = Type::Object(&[
+    Type::Number.optional("days"),
+    Type::Text.optional("date"),
+    Type::Text.required("storage_class"),
+]);
+const NONCURRENT_TRANSITION: Type = Type::Object(&[
+    Type::Number.required("days"),
+    Type::Number.optional("newer_noncurrent_versions"),
+    Type::Text.required("storage_class"),
+]);
+pub(super) const TYPE: Type = Type::Object(&[
+    Type::Text.optional("status"),
+    Type::Text.optional("prefix"),
+    Type::Map(&Type::Text).optional("tags"),
+    Type::Number.optional("object_size_greater_than"),
+    Type::Number.optional("object_size_less_than"),
+    Type::Number.optional("expiration_days"),
+    Type::Text.optional("expiration_date"),
+    Type::Flag.optional("expired_object_delete_marker"),
+    Type::List(&TRANSITION).optional("transitions"),
+    Type::Number.optional("noncurrent_expiration_days"),
+    Type::Number.optional("newer_noncurrent_versions"),
+    Type::List(&NONCURRENT_TRANSITION).optional("noncurrent_transitions"),
+    Type::Number.optional("abort_incomplete_multipart_upload_days"),
+]);
 
 /// The day that a date stands for. S3 takes only midnights, in UTC.
 pub fn day(date: &str) -> Option<NaiveDate> {

@@ -72,12 +72,16 @@ pub struct S3Bucket;
 fields! {
     pub enum BucketField {
         // Before the policy, which S3 checks against it.
+        /// All four of S3's blocks on public access.
         BlockPublicAccess = Field::setting("block_public_access", Takes::Flag, readers::flag),
+        /// Whether versions are kept. False suspends it.
         Versioning = Field::setting("versioning", Takes::Flag, readers::flag),
+        /// AES256, aws:kms or aws:kms:dsse.
         Algorithm = Field {
             empty_is_omitted: true,
             ..Field::setting("sse_algorithm", Takes::Text, |typed| readers::one_of(typed, &["AES256", "aws:kms", "aws:kms:dsse"]))
         },
+        /// The key for aws:kms: its ARN, its id or an alias.
         Key = Field {
             removable: true,
             empty_is_omitted: true,
@@ -86,13 +90,22 @@ fields! {
             ..Field::setting("kms_key_id", Takes::Text, readers::key)
         },
         Policy = statements::REST,
+        /// Statements of its policy, by a key of your own.
         PolicyStatements = statements::field(ENTRIES, "policy", &POLICY, statements::read_for_resource),
+        /// Whether all events also go to EventBridge.
         EventBridge = Field { written_whole: true, ..Field::setting("eventbridge", Takes::Flag, readers::flag) },
+        /// Where events go, by a key of your own. No event may match two.
         Notifications = Field {
             written_with: Some("eventbridge"),
+            object: Some(&notification::TYPE),
             ..Field::entries(NOTIFICATIONS, Shape::Map(check_id), Takes::Document, notification::read, &NOTIFYING)
         },
-        LifecycleRules = Field::entries(LIFECYCLE_RULES, Shape::Map(check_id), Takes::Document, lifecycle::read, &LIFECYCLE),
+        /// Lifecycle rules, by a key of your own. They act on other consumers' objects too.
+        LifecycleRules = Field {
+            object: Some(&lifecycle::TYPE),
+            ..Field::entries(LIFECYCLE_RULES, Shape::Map(check_id), Takes::Document, lifecycle::read, &LIFECYCLE)
+        },
+        /// Tags.
         Tags = tags::FIELD,
     }
 }
@@ -100,6 +113,12 @@ fields! {
 pub static SCHEMA: Schema = Schema {
     kind: "s3_bucket",
     about: "An S3 bucket, with its policy, notifications and lifecycle rules.",
+    named: "The bucket's name.",
+    outputs: &[
+        ("arn", "Its ARN."),
+        ("name", "Its name, as AWS spells it."),
+        ("region", "Its region."),
+    ],
     location: Location::Regional,
     names_ignore_case: false,
     life: Life::Kept,

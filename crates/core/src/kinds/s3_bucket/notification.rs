@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::kinds::readers;
+use crate::kinds::{Type, readers};
 use crate::{lenient, policy, words};
 
 /// Each member that can hold the destination, and its service.
@@ -37,6 +37,15 @@ pub struct Notification {
     #[serde(with = "lenient::Text")]
     pub filter_suffix: Option<String>,
 }
+
+pub(super) const TYPE: Type = Type::Object(&[
+    Type::Text.optional("queue_arn"),
+    Type::Text.optional("topic_arn"),
+    Type::Text.optional("lambda_function_arn"),
+    Type::Set(&Type::Text).required("events"),
+    Type::Text.optional("filter_prefix"),
+    Type::Text.optional("filter_suffix"),
+]);
 
 impl Notification {
     /// Of a clean entry.
