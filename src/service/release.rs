@@ -8,7 +8,7 @@ use ensured_core::access::{Caller, Permission};
 use ensured_core::address::Key;
 use ensured_core::error::{Code, Error, Result};
 use ensured_core::identity::{self, Dependent, Identity};
-use ensured_core::life_cycle::release::{Ending, Holders};
+use ensured_core::life_cycle::release::{self, Ending, Holders};
 use ensured_core::life_cycle::take_off;
 use ensured_core::procedures;
 use ensured_core::warning::Warning;
@@ -56,9 +56,20 @@ impl Service {
             .as_deref()
             .ok_or_else(|| Error::invalid("consumer", "is required."))?;
         let (identity, dependent, holder) = self.read_release(&caller, consumer, &body)?;
-        caller.require_consumer(dependent.consumer.as_str())?;
         caller.require_resource(&identity)?;
         caller.require(Permission::Use, format_args!("release {identity}"))?;
+        if let Err(refusal) = caller.require_consumer(dependent.consumer.as_str()) {
+            let Some(holder) = holder else {
+                return Err(refusal);
+            };
+            let snapshot = self.store.snapshot(&identity.key, Some(&dependent)).await?;
+            release::check_foreign_holder(&snapshot, &identity, &dependent, &holder, refusal)?;
+            return Ok(Released {
+                released: false,
+                summary: format!("{dependent} has no such holder on {identity}"),
+                warnings: Vec::new(),
+            });
+        }
         let going = holder.map_or(Holders::All, Holders::Only);
         self.detached(|service| async move {
             service

@@ -1,8 +1,8 @@
 //! When a dependency ends. That needs nothing of AWS: the parts that go with it come off afterwards.
 
 use crate::access::{Caller, Permission};
-use crate::error::Result;
-use crate::identity::Dependent;
+use crate::error::{Error, Result};
+use crate::identity::{Dependent, Identity};
 use crate::kinds::{Declarers, Life, Schema};
 use crate::life_cycle::take_off;
 use crate::ownership::PartEvent;
@@ -86,6 +86,28 @@ pub fn check_permission(caller: &Caller, snapshot: &Snapshot, going: &Holders) -
             record.identity
         ),
     )
+}
+
+/// A renamed consumer's apply releases its old holder, with a token that no longer covers the old name.
+/// It may go on once someone else has done that, and learns no more than that one id is not on record.
+pub fn check_foreign_holder(
+    snapshot: &Snapshot,
+    identity: &Identity,
+    dependent: &Dependent,
+    holder: &str,
+    mut refusal: Error,
+) -> Result<()> {
+    if !snapshot
+        .dependency
+        .iter()
+        .any(|own| own.holders.iter().any(|held| held == holder))
+    {
+        return Ok(());
+    }
+    refusal.detail += &format!(
+        " If it was renamed, have such a token run `ensured release` for {dependent} on {identity}, then apply again."
+    );
+    Err(refusal)
 }
 
 pub fn decide(
