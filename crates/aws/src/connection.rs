@@ -6,6 +6,7 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use crate::pace::Pace;
+use crate::{CloudError, Outcome};
 use aws_config::retry::RetryConfig;
 use aws_config::sts::AssumeRoleProvider;
 use aws_config::timeout::TimeoutConfig;
@@ -120,4 +121,29 @@ impl Connection {
             .expect("clients are filed by type")
             .clone()
     }
+}
+
+/// A token that proves the caller's own AWS identity to `audience`.
+pub async fn identity_token(audience: &str) -> Outcome<String> {
+    let base = Connection::base().await;
+    // Only STS's regional endpoints have the call.
+    let region = base
+        .region()
+        .cloned()
+        .unwrap_or(Region::new(SIGNING_REGION));
+    let sdk = base
+        .into_builder()
+        .region(region)
+        .retry_config(RetryConfig::standard())
+        .build();
+    let request = aws_sdk_sts::Client::new(&sdk)
+        .get_web_identity_token()
+        .audience(audience)
+        .signing_algorithm("RS256")
+        .duration_seconds(300);
+    let answer = request
+        .send()
+        .await
+        .map_err(|error| CloudError::of("sts:GetWebIdentityToken", &error))?;
+    Ok(answer.web_identity_token.unwrap_or_default())
 }

@@ -23,7 +23,7 @@ use ensured_core::values::Values;
 use ensured_core::writes::FieldWrite;
 use serde_json::Value;
 
-pub use connection::{Access, Connection};
+pub use connection::{Access, Connection, identity_token};
 pub use error::{CloudError, Fault, OrMissing, Outcome};
 pub use fence::Fence;
 pub use pace::Lane;

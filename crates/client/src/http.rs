@@ -20,6 +20,8 @@ pub struct Client {
     pub token: Option<SecretString>,
     /// Told how long a request has been waiting.
     pub on_progress: fn(Duration),
+    /// How often a request is repeated while the answer is "again".
+    pub retries: usize,
     http: reqwest::Client,
 }
 
@@ -41,6 +43,7 @@ impl Client {
             url,
             token,
             on_progress: drop,
+            retries: 4,
             http: http.build().map_err(Error::Tls)?,
         })
     }
@@ -68,7 +71,8 @@ impl Client {
         };
         let pauses = ExponentialBuilder::new()
             .with_min_delay(Duration::from_millis(250))
-            .with_max_times(4);
+            .with_max_delay(Duration::from_secs(4))
+            .with_max_times(self.retries);
         let mut answer = std::pin::pin!(attempt.retry(pauses).when(Error::is_transient));
         let started = Instant::now();
         loop {

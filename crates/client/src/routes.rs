@@ -30,6 +30,10 @@ impl Client {
         self.call(Method::GET, "/v1/lookup", query).await
     }
 
+    pub async fn arn(&self, query: &ArnQuery) -> Result<ArnAnswer> {
+        self.call(Method::GET, "/v1/arn", query).await
+    }
+
     pub async fn resource(&self, id: Uuid, query: &DetailQuery) -> Result<Detailed> {
         self.call(Method::GET, &format!("/v1/resources/{id}"), query)
             .await
