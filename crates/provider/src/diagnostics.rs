@@ -1,0 +1,76 @@
+//! What the tool shows to a person. It folds those with one summary, so each names its resource.
+
+use ensured_client::wire::Answer;
+use ensured_core::error::Error;
+use ensured_core::warning::Warning;
+use ensured_core::words;
+
+use crate::plugin::messages::{Diagnostic, ERROR, Path, WARNING};
+
+pub type Outcome<T> = Result<T, Box<Diagnostic>>;
+
+pub fn error(summary: impl Into<String>, detail: impl Into<String>) -> Box<Diagnostic> {
+    Box::new(Diagnostic {
+        severity: ERROR,
+        summary: summary.into(),
+        detail: detail.into(),
+        path: None,
+    })
+}
+
+pub fn warning(summary: String, detail: String) -> Diagnostic {
+    Diagnostic {
+        severity: WARNING,
+        summary,
+        detail,
+        path: None,
+    }
+}
+
+/// A value that the core has refused, with no call to the registry.
+pub fn invalid(attribute: &str, cause: Error) -> Diagnostic {
+    Diagnostic {
+        path: Some(Path::to(attribute)),
+        ..*error(format!("Invalid {attribute}"), cause.detail)
+    }
+}
+
+pub fn failed(subject: &str, cause: &anyhow::Error) -> Box<Diagnostic> {
+    match cause.downcast_ref() {
+        Some(ensured_client::Error::Refused(problem)) => {
+            error(format!("{}: {subject}", problem.code), &problem.detail)
+        }
+        _ => error(format!("No answer for {subject}"), format!("{cause:#}")),
+    }
+}
+
+pub fn warned(subject: &str, it: &Warning) -> Diagnostic {
+    warning(format!("{}: {subject}", it.code), it.message.clone())
+}
+
+/// What will change in AWS, for a plan whose own diff does not show it.
+pub fn changes(answer: &Answer) -> Diagnostic {
+    let lines = answer.changes.iter().map(|change| {
+        let show = |value: &serde_json::Value| {
+            if value.is_null() {
+                "(absent)".to_owned()
+            } else {
+                words::shorten(&value.to_string(), 2000)
+            }
+        };
+        format!(
+            "\n  {}\n    - {}\n    + {}",
+            change.field,
+            show(&change.from),
+            show(&change.to)
+        )
+    });
+    warning(
+        format!("AWS differs from the configuration: {}", answer.resource),
+        format!(
+            "The apply will {}.{}",
+            answer.summary,
+            lines.collect::<String>()
+        ),
+    )
+}

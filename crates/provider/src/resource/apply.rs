@@ -1,0 +1,148 @@
+//! Applying one block. It joins before it lets go, and the state keeps every holder that may be on record.
+
+use serde_json::{Value, json};
+use uuid::Uuid;
+
+use super::{Call, output};
+use crate::diagnostics::{self, Outcome};
+use crate::provider::configured;
+use crate::registry::refusal;
+use crate::schema::Role;
+use crate::sign_in::variable;
+use crate::value::Object;
+
+const SKIP: &str = "ENSURED_SKIP_RELEASE";
+
+impl<'a> Call<'a> {
+    /// Leaves in `state` what the tool must remember, whether or not it fails.
+    pub async fn apply(
+        &mut self,
+        state: &mut Option<Object<'a>>,
+        planned: Option<Object<'a>>,
+        private: &[u8],
+    ) -> Outcome<()> {
+        match (state.clone(), planned) {
+            (prior, Some(planned)) => self.ensure(state, prior, planned).await,
+            (prior, None) => {
+                if let Some((prior, holder)) = prior
+                    .as_ref()
+                    .and_then(|prior| Some((prior, prior.text("id")?)))
+                {
+                    let key = self.of.key(prior).unwrap_or_default();
+                    if !(private == key.as_bytes() && self.handover.leave(&key, &holder)) {
+                        self.release(prior, holder).await?;
+                    }
+                }
+                *state = None;
+                Ok(())
+            }
+        }
+    }
+
+    async fn ensure(
+        &mut self,
+        state: &mut Option<Object<'a>>,
+        prior: Option<Object<'a>>,
+        mut planned: Object<'a>,
+    ) -> Outcome<()> {
+        let (of, registry) = (self.of, configured(self.registry)?);
+        let key = of.key(&planned).unwrap_or_default();
+        let held = prior
+            .as_ref()
+            .and_then(|prior| Some((prior, prior.text("id")?)));
+        let inherited = held
+            .is_none()
+            .then(|| self.handover.inherit(&key))
+            .flatten();
+        let holder = planned
+            .text("id")
+            .or(inherited.clone())
+            .unwrap_or_else(|| match &held {
+                // The same at each attempt, so that one which fails leaves no holder behind.
+                Some((_, old)) => {
+                    Uuid::new_v5(&Uuid::NAMESPACE_OID, format!("{old} {key}").as_bytes())
+                        .to_string()
+                }
+                None => Uuid::new_v4().to_string(),
+            });
+        planned.set("id", &json!(holder));
+
+        let body = &of.request(&planned, registry)?;
+        let answer = registry
+            .call(|client| async move { client.ensure(body).await })
+            .await;
+        let unknown: Vec<&str> = of
+            .block
+            .names(Role::Output)
+            .chain(["last_action"])
+            .filter(|name| !planned.is_known(name))
+            .collect();
+        let answer = match answer {
+            Ok(answer) => answer,
+            Err(error) => {
+                // The tool keeps it as tainted, so that a later apply or destroy still knows the holder.
+                if held.is_none() && (inherited.is_some() || refusal(&error).is_none()) {
+                    unknown
+                        .iter()
+                        .for_each(|name| planned.set(name, &Value::Null));
+                    *state = Some(planned.clone());
+                }
+                return Err(diagnostics::failed(&of.subject(&planned), &error));
+            }
+        };
+        for name in unknown {
+            planned.set(
+                name,
+                &if name == "last_action" {
+                    json!(answer.action)
+                } else {
+                    output(&answer, name)
+                },
+            );
+        }
+        self.warn(&planned, &answer.warnings);
+        if let Some((prior, old)) = held.filter(|(_, old)| *old != holder) {
+            self.release(prior, old).await?;
+        }
+        *state = Some(planned.clone());
+        for left in self.handover.join(&key) {
+            self.release(&planned, left).await?;
+        }
+        match planned
+            .get("arn")
+            .is_some_and(|arn| arn.is_null() || arn == output(&answer, "arn"))
+        {
+            true => Ok(()),
+            false => Err(diagnostics::error(
+                format!("The ARN of {} is not the planned one", of.subject(&planned)),
+                "Someone else has created it with another path or spelling since the plan. Apply again.",
+            )),
+        }
+    }
+
+    async fn release(&mut self, object: &Object<'_>, holder: String) -> Outcome<()> {
+        let subject = self.of.subject(object);
+        if variable(SKIP).is_some_and(|typed| {
+            ensured_core::input::flag(&json!(typed)) == Ok(true) || typed == "1"
+        }) {
+            let detail = format!(
+                "{SKIP} is set, so the dependency stays on record. `ensured release` ends it."
+            );
+            self.said.push(diagnostics::warning(
+                format!("Not released: {subject}"),
+                detail,
+            ));
+            return Ok(());
+        }
+        let body = &self.of.dependency(object, Some(holder));
+        let released = configured(self.registry)?.call(|client| async move { client.release(body).await }).await.map_err(|error| {
+            let mut failure = diagnostics::failed(&subject, &error);
+            if refusal(&error).is_none() {
+                failure.detail += &format!(" If the registry is gone, run this again with {SKIP}=1 and -refresh=false. The dependency then stays on record.");
+            }
+            failure
+        })?;
+        self.warn(object, &released.warnings);
+        Ok(())
+    }
+}

@@ -1,0 +1,245 @@
+//! Planning one block. It asks the registry what an ensure would do, and records nothing.
+
+use ensured_client::wire::{Answer, ArnQuery, EnsureBody};
+use ensured_core::life_cycle::ensure::Action;
+use serde_json::Value;
+
+use super::{Call, OPTIONS, output};
+use crate::diagnostics::{self, Outcome};
+use crate::plugin::messages::{Path, Planned};
+use crate::registry::{Registry, refusal};
+use crate::schema::Role;
+use crate::value::Object;
+
+/// Refusals that the unknown rest of a spec could not cure.
+const INCURABLE: [&str; 3] = ["spec_conflict", "immutable_field", "unauthenticated"];
+
+impl Call<'_> {
+    pub async fn plan(
+        &mut self,
+        prior: Option<Object<'_>>,
+        config: Option<Object<'_>>,
+    ) -> Outcome<Planned> {
+        let of = self.of;
+        let Some(mut planned) = config else {
+            let key = prior.and_then(|prior| of.key(&prior)).unwrap_or_default();
+            let private = if self.handover.plan_destroy(&key).await {
+                key.into()
+            } else {
+                Vec::new()
+            };
+            return Ok(Planned {
+                state: Object::encode(None),
+                private,
+                ..Planned::default()
+            });
+        };
+        self.fill_in_consumer(&mut planned)?;
+        let key = of.key(&planned);
+        // A block that was imported, or moved from `aws`, holds nothing yet.
+        let held = prior.as_ref().filter(|prior| !prior.is_null("id"));
+        let kept = held.filter(|held| key.is_some() && of.key(held) == key);
+        if key
+            .as_ref()
+            .is_some_and(|key| !self.handover.plan_holder(key, kept.is_none()))
+        {
+            return Err(too_late(&of.subject(&planned)));
+        }
+        let is_other = |held: &&Object| {
+            of.resource_key(&planned)
+                .is_some_and(|new| of.resource_key(held) != Some(new))
+        };
+        if held.filter(is_other).is_some() {
+            // The tool plans the successor next, with no prior state.
+            let replaced_for = ["name", "kind"]
+                .into_iter()
+                .filter(|name| of.block.attribute(name).is_some())
+                .map(Path::to)
+                .collect();
+            return Ok(Planned {
+                state: Object::encode(Some(planned)),
+                replaced_for,
+                ..Planned::default()
+            });
+        }
+        if let Some(prior) = &prior {
+            self.keep_spelling(&mut planned, prior);
+        }
+        for name in of
+            .block
+            .names(Role::Computed)
+            .chain(of.block.names(Role::Output))
+        {
+            planned.set_unknown(name);
+        }
+        if let Some(kept) = kept {
+            planned.copy("id", kept);
+        }
+        let answer = match self.registry.filter(|_| key.is_some()) {
+            Some(registry) => self.ask(registry, &mut planned).await?,
+            None => None,
+        };
+        if let Some(answer) = answer {
+            self.show(&answer, &mut planned, prior.as_ref());
+        }
+        // When a block is replaced, its destroy gets what the plan of its create has set here.
+        let private = key.filter(|_| prior.is_none()).unwrap_or_default().into();
+        Ok(Planned {
+            state: Object::encode(Some(planned)),
+            private,
+            ..Planned::default()
+        })
+    }
+
+    fn fill_in_consumer(&self, planned: &mut Object) -> Outcome<()> {
+        match self.registry {
+            _ if !planned.is_null("consumer") => {}
+            None => planned.set_unknown("consumer"),
+            Some(registry) if registry.consumer.is_null() => {
+                let cure = "Set `consumer` in the provider block, or ENSURED_CONSUMER, to the name of this root configuration, such as prod/orders.";
+                return Err(diagnostics::error(
+                    "The ensured provider has no consumer",
+                    cure,
+                ));
+            }
+            Some(registry) => planned.set("consumer", &registry.consumer),
+        }
+        Ok(())
+    }
+
+    /// Leaves what means the same as before as it was, so that it shows no diff.
+    fn keep_spelling(&self, planned: &mut Object, prior: &Object) {
+        let Some(schema) = self.of.kind.map(|kind| kind.schema()) else {
+            return;
+        };
+        for field in self.of.fields() {
+            // The tool lets a plan depart from the configuration only for a whole value that was and is set.
+            let may_keep = !planned.is_null(field.name)
+                && !prior.is_null(field.name)
+                && self
+                    .of
+                    .block
+                    .attribute(field.name)
+                    .is_some_and(|it| it.nested().is_none());
+            if may_keep
+                && planned.get(field.name) != prior.get(field.name)
+                && let (Some(Ok(new)), Some(Ok(old))) =
+                    (self.of.read(planned, field), self.of.read(prior, field))
+                && new.same(&old, schema)
+            {
+                planned.copy(field.name, prior);
+            }
+        }
+    }
+
+    /// `None` if only the apply can tell.
+    async fn ask(
+        &mut self,
+        registry: &Registry,
+        planned: &mut Object<'_>,
+    ) -> Outcome<Option<Answer>> {
+        if !OPTIONS.iter().all(|name| planned.is_known(name)) {
+            return Ok(None);
+        }
+        let is_whole = self.of.fields().all(|field| planned.is_known(field.name));
+        let mut body = self.of.request(planned, registry)?;
+        body.wait.take_if(|_| !is_whole);
+        let body = &body;
+        match registry
+            .call(|client| async move { client.plan(body).await })
+            .await
+        {
+            Ok(answer) if is_whole => return Ok(Some(answer)),
+            Err(error)
+                if is_whole || refusal(&error).is_none_or(|code| INCURABLE.contains(&code)) =>
+            {
+                return Err(diagnostics::failed(&self.of.subject(planned), &error));
+            }
+            _ => {}
+        }
+        // What uses an unknown ARN would plan its own replacement.
+        if planned.is_known("path") {
+            let query = &arn_query(body, planned.text("path"));
+            let answer = registry
+                .call(|client| async move { client.arn(query).await })
+                .await;
+            if let Some(arn) = answer
+                .map_err(|error| diagnostics::failed(&self.of.subject(planned), &error))?
+                .arn
+            {
+                planned.set("arn", &arn.into());
+            }
+        }
+        Ok(None)
+    }
+
+    fn show(&mut self, answer: &Answer, planned: &mut Object, prior: Option<&Object>) {
+        let block = &self.of.block;
+        let is_final = !matches!(answer.action, Action::Create);
+        for name in block.names(Role::Output) {
+            let value = output(answer, name);
+            if is_final || !matches!(value, Value::Null | Value::Object(_)) {
+                planned.set(name, &value);
+            }
+        }
+        let unchanged = prior.filter(|prior| {
+            self.of
+                .fields()
+                .map(|field| field.name)
+                .chain(["remove"])
+                .all(|name| planned.get(name) == prior.get(name))
+        });
+        let is_idle = answer.action == Action::None && planned.is_known("id");
+        if let Some(prior) = unchanged.filter(|_| is_idle) {
+            planned.copy("last_action", prior);
+        }
+        let is_unexplained = match answer.action {
+            Action::Create => unchanged.is_some(),
+            Action::Update => {
+                unchanged.is_some()
+                    || answer
+                        .changes
+                        .iter()
+                        .any(|change| overwrites_unseen(change, planned, prior))
+            }
+            _ => false,
+        };
+        if is_unexplained {
+            self.said.push(diagnostics::changes(answer));
+        }
+        self.warn(planned, &answer.warnings);
+    }
+}
+
+/// Whether the plan's diff lacks the value that `change` replaces.
+fn overwrites_unseen(
+    change: &ensured_core::change::Change,
+    planned: &Object,
+    prior: Option<&Object>,
+) -> bool {
+    let field = change.field.field();
+    match prior.filter(|prior| !prior.is_null(field)) {
+        Some(prior) => prior.get(field) == planned.get(field),
+        None => !change.from.is_null(),
+    }
+}
+
+fn arn_query(body: &EnsureBody, path: Option<String>) -> ArnQuery {
+    ArnQuery {
+        kind: body.kind.clone(),
+        name: body.name.clone(),
+        path,
+        blueprint: body.blueprint.clone(),
+        account: body.account.clone(),
+        region: body.region.clone(),
+        wait: None,
+    }
+}
+
+fn too_late(subject: &str) -> Box<crate::plugin::messages::Diagnostic> {
+    diagnostics::error(
+        format!("Another block would release {subject} first"),
+        "This plan destroys a block for the same resource and consumer, and the apply could release the dependency before this one holds it. \
+         Add a `moved` block from the old address to this one, or add this block in one apply and remove the old in the next.",
+    )
+}
