@@ -1,10 +1,12 @@
+# Written by `ensured modules`. Edits are lost at the next run.
+
 variable "name" {
   description = "The repository's name."
   type        = string
 
   validation {
-    condition     = can(regex("^[a-z0-9][a-z0-9._/-]{1,255}$", trimspace(var.name)))
-    error_message = "The name must be 2 to 256 lower-case letters, digits and ._/-."
+    condition     = try(trimspace(var.name), "") != ""
+    error_message = "The name is empty."
   }
 }
 
@@ -18,27 +20,25 @@ variable "image_tag_mutability" {
   description = "MUTABLE or IMMUTABLE, or either with _WITH_EXCLUSION."
   type        = string
   default     = null
-
-  validation {
-    condition     = var.image_tag_mutability == null || can(regex("^(?i)(IM)?MUTABLE(_WITH_EXCLUSION)?$", var.image_tag_mutability))
-    error_message = "The image_tag_mutability must be MUTABLE or IMMUTABLE, or either with _WITH_EXCLUSION."
-  }
 }
 
 variable "image_tag_mutability_exclusions" {
-  description = "Patterns such as dev-*, for the tags that a _WITH_EXCLUSION mutability treats the other way."
+  description = "Patterns such as dev-*, for the tags that a _WITH_EXCLUSION mutability treats the other way. They are united with other consumers'."
   type        = set(string)
   default     = []
+  nullable    = false
 }
 
 variable "image_scanning_configuration" {
-  description = "Whether images are scanned when pushed."
-  type        = object({ scan_on_push = bool })
-  default     = null
+  description = "scan_on_push: Whether images are scanned when pushed."
+  type = object({
+    scan_on_push = optional(bool)
+  })
+  default = null
 }
 
 variable "lifecycle_policy" {
-  description = "The lifecycle policy, as JSON."
+  description = "The lifecycle policy. As JSON."
   type        = string
   default     = null
 
@@ -49,13 +49,16 @@ variable "lifecycle_policy" {
 }
 
 variable "encryption_configuration" {
-  description = "AES256, KMS or KMS_DSSE, and the key's ARN. Neither can change later."
-  type        = object({ encryption_type = optional(string), kms_key = optional(string) })
-  default     = null
+  description = "encryption_type: AES256, KMS or KMS_DSSE. It cannot change later. kms_key: The ARN of the key that encrypts images. It cannot change later."
+  type = object({
+    encryption_type = optional(string)
+    kms_key         = optional(string)
+  })
+  default = null
 }
 
 variable "policy_statements" {
-  description = "Statements of the repository's policy as JSON, by a key of your own: one statement, or a whole policy. They are united with other consumers'."
+  description = "Statements of its policy, by a key of your own. Each as JSON. They are united with other consumers'."
   type        = map(string)
   default     = {}
   nullable    = false
@@ -67,7 +70,8 @@ variable "policy_statements" {
 }
 
 variable "tags" {
-  description = "Tags, which are united with other consumers'."
+  description = "Tags. They are united with other consumers'."
   type        = map(string)
   default     = {}
+  nullable    = false
 }

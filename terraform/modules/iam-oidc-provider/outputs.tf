@@ -1,5 +1,7 @@
+# Written by `ensured modules`. Edits are lost at the next run.
+
 output "arn" {
-  description = "The provider's ARN, known while planning."
+  description = "Its ARN."
   value       = local.arn
   depends_on  = [data.http.ensure]
 }
@@ -7,5 +9,11 @@ output "arn" {
 output "name" {
   description = "The issuer's URL without its scheme, as condition keys start."
   value       = local.name
+  depends_on  = [data.http.ensure]
+}
+
+output "unique_id" {
+  description = "The id that AWS gives it, which is new if it is made again."
+  value       = try(local.ensured.resource.outputs.unique_id, null)
   depends_on  = [data.http.ensure]
 }

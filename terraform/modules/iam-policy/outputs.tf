@@ -1,16 +1,25 @@
+# Written by `ensured modules`. Edits are lost at the next run.
+
 output "arn" {
-  description = "The policy's ARN, known while planning."
+  description = "Its ARN."
   value       = local.arn
   depends_on  = [data.http.ensure]
 }
 
 output "name" {
-  description = "The policy's name."
+  description = "Its name, as AWS spells it."
   value       = local.name
   depends_on  = [data.http.ensure]
 }
 
-output "policy_id" {
-  description = "The policy's unique id. It is unknown in a plan that has work to do."
+output "unique_id" {
+  description = "The id that AWS gives it, which is new if it is made again."
   value       = try(local.ensured.resource.outputs.unique_id, null)
+  depends_on  = [data.http.ensure]
+}
+
+output "policy_id" {
+  description = "The id that AWS gives it, which is new if it is made again."
+  value       = try(local.ensured.resource.outputs.unique_id, null)
+  depends_on  = [data.http.ensure]
 }

@@ -1,15 +1,17 @@
+# Written by `ensured modules`. Edits are lost at the next run.
+
 variable "name" {
   description = "The policy's name."
   type        = string
 
   validation {
-    condition     = can(regex("^[\\w+=,.@-]{1,128}$", trimspace(var.name)))
-    error_message = "The name must be 1 to 128 ASCII letters, digits and _+=,.@-."
+    condition     = try(trimspace(var.name), "") != ""
+    error_message = "The name is empty."
   }
 }
 
 variable "policy" {
-  description = "The whole document, as JSON. Consumers that each add to it use policy_statements instead."
+  description = "The whole document. Consumers that each add to it use policy_statements instead. As JSON."
   type        = string
   default     = null
 
@@ -20,7 +22,7 @@ variable "policy" {
 }
 
 variable "policy_statements" {
-  description = "Statements of the policy as JSON, by a key of your own: one statement, or a whole policy. They are united with other consumers'."
+  description = "Statements of its policy, by a key of your own. Each as JSON. They are united with other consumers'."
   type        = map(string)
   default     = {}
   nullable    = false
@@ -35,11 +37,6 @@ variable "path" {
   description = "The path, such as /shared/. It cannot change later."
   type        = string
   default     = null
-
-  validation {
-    condition     = var.path == null || can(regex("^(/|/[!-~]+/)?$", var.path))
-    error_message = "The path must start and end with /."
-  }
 }
 
 variable "description" {
@@ -49,7 +46,8 @@ variable "description" {
 }
 
 variable "tags" {
-  description = "Tags, which are united with other consumers'."
+  description = "Tags. They are united with other consumers'."
   type        = map(string)
   default     = {}
+  nullable    = false
 }

@@ -1,16 +1,19 @@
+# Written by `ensured modules`. Edits are lost at the next run.
+
 output "arn" {
-  description = "The role's ARN, known while planning."
+  description = "Its ARN."
   value       = local.arn
   depends_on  = [data.http.ensure]
 }
 
 output "name" {
-  description = "The role's name."
+  description = "Its name, as AWS spells it."
   value       = local.name
   depends_on  = [data.http.ensure]
 }
 
 output "unique_id" {
-  description = "The role's unique id. It is unknown in a plan that has work to do."
+  description = "The id that AWS gives it, which is new if it is made again."
   value       = try(local.ensured.resource.outputs.unique_id, null)
+  depends_on  = [data.http.ensure]
 }

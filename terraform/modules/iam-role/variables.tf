@@ -1,15 +1,23 @@
+# Written by `ensured modules`. Edits are lost at the next run.
+
 variable "name" {
   description = "The role's name."
   type        = string
 
   validation {
-    condition     = can(regex("^[\\w+=,.@-]{1,64}$", trimspace(var.name)))
-    error_message = "The name must be 1 to 64 ASCII letters, digits and _+=,.@-."
+    condition     = try(trimspace(var.name), "") != ""
+    error_message = "The name is empty."
   }
 }
 
+variable "permissions_boundary" {
+  description = "The ARN of the role's permissions boundary."
+  type        = string
+  default     = null
+}
+
 variable "assume_role_policy" {
-  description = "The whole trust policy, as JSON. Consumers that trust different principals use trust_statements instead."
+  description = "The whole trust policy. Consumers that trust different principals use trust_statements instead. As JSON."
   type        = string
   default     = null
 
@@ -20,7 +28,7 @@ variable "assume_role_policy" {
 }
 
 variable "trust_statements" {
-  description = "Statements of the trust policy as JSON, by a key of your own: one statement, or a whole policy. They are united with other consumers'."
+  description = "Statements of the trust policy, by a key of your own. Each as JSON. They are united with other consumers'."
   type        = map(string)
   default     = {}
   nullable    = false
@@ -35,11 +43,6 @@ variable "path" {
   description = "The path, such as /shared/. It cannot change later."
   type        = string
   default     = null
-
-  validation {
-    condition     = var.path == null || can(regex("^(/|/[!-~]+/)?$", var.path))
-    error_message = "The path must start and end with /."
-  }
 }
 
 variable "description" {
@@ -52,33 +55,17 @@ variable "max_session_duration" {
   description = "The longest session, in seconds."
   type        = number
   default     = null
-
-  validation {
-    condition     = var.max_session_duration == null ? true : var.max_session_duration >= 3600 && var.max_session_duration <= 43200
-    error_message = "The max_session_duration must be from 3600 to 43200 seconds."
-  }
-}
-
-variable "permissions_boundary" {
-  description = "The ARN of the role's permissions boundary."
-  type        = string
-  default     = null
-
-  validation {
-    condition     = var.permissions_boundary == null || can(regex("^(arn:[^:]+:iam::[^:]+:policy/.+)?$", var.permissions_boundary))
-    error_message = "The permissions_boundary must be a policy's ARN."
-  }
 }
 
 variable "inline_policies" {
-  description = "Inline policies as JSON, by name. They are united with other consumers'."
+  description = "Inline policies, by name. Each as JSON. They are united with other consumers'."
   type        = map(string)
   default     = {}
   nullable    = false
 
   validation {
-    condition     = alltrue([for policy in values(var.inline_policies) : policy == null || can(jsondecode(policy))])
-    error_message = "Each inline policy must be JSON, as jsonencode gives."
+    condition     = alltrue([for entry in values(var.inline_policies) : entry == null || can(jsondecode(entry))])
+    error_message = "Each of the inline_policies must be JSON, as jsonencode gives."
   }
 }
 
@@ -93,10 +80,12 @@ variable "managed_policy_arns" {
   description = "Managed policies to attach. They are united with other consumers'."
   type        = set(string)
   default     = []
+  nullable    = false
 }
 
 variable "tags" {
-  description = "Tags, which are united with other consumers'."
+  description = "Tags. They are united with other consumers'."
   type        = map(string)
   default     = {}
+  nullable    = false
 }

@@ -1,10 +1,12 @@
+# Written by `ensured modules`. Edits are lost at the next run.
+
 variable "aws_service_name" {
   description = "The service, such as ecs.amazonaws.com."
   type        = string
 
   validation {
-    condition     = strcontains(var.aws_service_name, ".")
-    error_message = "Give the service's full name, such as ecs.amazonaws.com."
+    condition     = try(trimspace(var.aws_service_name), "") != ""
+    error_message = "The aws_service_name is empty."
   }
 }
 

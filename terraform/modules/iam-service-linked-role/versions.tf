@@ -1,1 +1,12 @@
-../resource/versions.tf
+# Written by `ensured modules`. Edits are lost at the next run.
+
+terraform {
+  required_version = ">= 1.6"
+
+  required_providers {
+    http = {
+      source  = "hashicorp/http"
+      version = ">= 3.4"
+    }
+  }
+}

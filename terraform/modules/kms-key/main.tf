@@ -1,9 +1,10 @@
+# Written by `ensured modules`. Edits are lost at the next run.
+
 locals {
   resource = {
     kind   = "kms_key"
     name   = var.name
     region = var.region
-
     spec = {
       description         = var.description
       enable_key_rotation = var.enable_key_rotation

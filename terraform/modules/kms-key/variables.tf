@@ -1,10 +1,12 @@
+# Written by `ensured modules`. Edits are lost at the next run.
+
 variable "name" {
   description = "The key's alias, such as alias/shared."
   type        = string
 
   validation {
-    condition     = can(regex("^[\\w/-]{1,256}$", trimspace(var.name)))
-    error_message = "The name must be an alias of ASCII letters, digits and /_-."
+    condition     = try(trimspace(var.name), "") != ""
+    error_message = "The name is empty."
   }
 }
 
@@ -27,7 +29,7 @@ variable "enable_key_rotation" {
 }
 
 variable "policy_statements" {
-  description = "Statements of the key's policy as JSON, by a key of your own: one statement, or a whole policy. They are united with other consumers'."
+  description = "Statements of its policy, by a key of your own. Each as JSON. They are united with other consumers'."
   type        = map(string)
   default     = {}
   nullable    = false
@@ -39,7 +41,8 @@ variable "policy_statements" {
 }
 
 variable "tags" {
-  description = "Tags, which are united with other consumers'."
+  description = "Tags. They are united with other consumers'."
   type        = map(string)
   default     = {}
+  nullable    = false
 }

@@ -1,10 +1,12 @@
+# Written by `ensured modules`. Edits are lost at the next run.
+
 variable "name" {
   description = "The name that users ask for, such as prod/database."
   type        = string
 
   validation {
-    condition     = can(regex("^[\\w./-]{1,256}$", trimspace(var.name)))
-    error_message = "The name must be 1 to 256 ASCII letters, digits and _./-."
+    condition     = try(trimspace(var.name), "") != ""
+    error_message = "The name is empty."
   }
 }
 
@@ -12,6 +14,7 @@ variable "outputs" {
   description = "An object with the values to publish. They are not secret."
   type        = any
   default     = {}
+  nullable    = false
 
   validation {
     condition     = can(keys(var.outputs))
@@ -34,4 +37,5 @@ variable "take_over" {
   description = "Become the publisher in another consumer's place."
   type        = bool
   default     = false
+  nullable    = false
 }

@@ -1,3 +1,5 @@
+# Written by `ensured modules`. Edits are lost at the next run.
+
 locals {
   resource = {
     kind   = var.kind

@@ -1,3 +1,5 @@
+# Written by `ensured modules`. Edits are lost at the next run.
+
 output "arn" {
   description = "The resource's ARN. It is known while planning, except for a service-linked role that does not exist yet."
   value       = local.arn

@@ -1,8 +1,10 @@
+# Written by `ensured modules`. Edits are lost at the next run.
+
 # A data source runs on every plan, so a single one cannot both keep a plan free of effects and
 # create on apply. docs/terraform.md explains the four steps.
 #
-# Every module links to this file, because Terraform takes much longer to plan a nested module.
-# Each defines `local.resource`, and `local.options` unless it links to variables_declaration.tf.
+# Every module has a copy of this file, because Terraform takes much longer to plan a nested module.
+# Each defines `local.resource`, and `local.options` unless it has variables_declaration.tf.
 #
 # Every answer is read inside try(): a destroy goes on past a refusal, and must not fail on it.
 
@@ -58,7 +60,8 @@ locals {
   name = try(regex("^arn:[^:]*:iam::[0-9]*:(?:oidc-provider/|.*/)(.+)$", local.arn)[0], trimspace(local.dependency.name))
 }
 
-# Step 1: what would an apply do?
+# Step 1: what would an apply do? Step 3 checks the answer: with a condition of its own, this read
+# would wait for the apply whenever the spec names something that has changes.
 data "http" "plan" {
   url                = "${local.url}/v1/${try(local.options.create_during_plan, false) ? "ensure" : "plan"}"
   method             = "POST"
@@ -71,16 +74,6 @@ data "http" "plan" {
     attempts     = var.retries
     min_delay_ms = 200
     max_delay_ms = 4000
-  }
-
-  lifecycle {
-    postcondition {
-      condition = self.status_code == 200 && can(jsondecode(self.response_body).action)
-      error_message = try(
-        "${jsondecode(self.response_body).code}: ${jsondecode(self.response_body).detail}",
-        "${self.url} answered HTTP ${self.status_code}, and not as the registry would. Check the URL."
-      )
-    }
   }
 }
 
@@ -137,6 +130,14 @@ data "http" "ensure" {
   }
 
   lifecycle {
+    precondition {
+      condition = data.http.plan.status_code == 200 && can(local.planned.action)
+      error_message = try(
+        "${local.planned.code}: ${local.planned.detail}",
+        "${data.http.plan.url} answered HTTP ${data.http.plan.status_code}, and not as the registry would. Check the URL."
+      )
+    }
+
     postcondition {
       condition = self.status_code == 200
       error_message = try(

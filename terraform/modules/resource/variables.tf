@@ -1,3 +1,5 @@
+# Written by `ensured modules`. Edits are lost at the next run.
+
 variable "kind" {
   description = "The kind of resource, such as iam_role."
   type        = string

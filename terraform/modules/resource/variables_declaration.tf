@@ -1,4 +1,6 @@
-# How a spec is merged with other consumers'. Every module for a cloud resource links to this file.
+# Written by `ensured modules`. Edits are lost at the next run.
+
+# How a spec is merged with other consumers'.
 
 variable "spec_version" {
   description = "Raise it to change a field that others declare too. The highest version wins."

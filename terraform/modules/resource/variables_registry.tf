@@ -1,4 +1,6 @@
-# How to reach the registry, and as whom. Every module links to this file.
+# Written by `ensured modules`. Edits are lost at the next run.
+
+# How to reach the registry, and as whom.
 
 variable "url" {
   description = "The registry's URL."

@@ -1,16 +1,24 @@
+# Written by `ensured modules`. Edits are lost at the next run.
+
 variable "bucket" {
   description = "The bucket's name."
   type        = string
 
   validation {
-    condition     = can(regex("^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$", trimspace(var.bucket)))
-    error_message = "The bucket must be 3 to 63 lower-case letters, digits, dots and hyphens."
+    condition     = try(trimspace(var.bucket), "") != ""
+    error_message = "The bucket is empty."
   }
 }
 
 variable "region" {
   description = "The region. The default is the account's."
   type        = string
+  default     = null
+}
+
+variable "block_public_access" {
+  description = "All four of S3's blocks on public access."
+  type        = bool
   default     = null
 }
 
@@ -32,20 +40,8 @@ variable "kms_key_id" {
   default     = null
 }
 
-variable "block_public_access" {
-  description = "All four of S3's blocks on public access."
-  type        = bool
-  default     = null
-}
-
-variable "eventbridge" {
-  description = "Whether all events also go to EventBridge."
-  type        = bool
-  default     = null
-}
-
 variable "policy_statements" {
-  description = "Statements of the bucket's policy as JSON, by a key of your own: one statement, or a whole policy. They are united with other consumers'."
+  description = "Statements of its policy, by a key of your own. Each as JSON. They are united with other consumers'."
   type        = map(string)
   default     = {}
   nullable    = false
@@ -56,8 +52,14 @@ variable "policy_statements" {
   }
 }
 
+variable "eventbridge" {
+  description = "Whether all events also go to EventBridge."
+  type        = bool
+  default     = null
+}
+
 variable "notifications" {
-  description = "Where events go, by a key of your own. They are united with other consumers', and must not overlap them."
+  description = "Where events go, by a key of your own. No event may match two. They are united with other consumers'."
   type = map(object({
     queue_arn           = optional(string)
     topic_arn           = optional(string)
@@ -71,20 +73,28 @@ variable "notifications" {
 }
 
 variable "lifecycle_rules" {
-  description = "Lifecycle rules, by a key of your own. They are united with other consumers', and act on their objects too."
+  description = "Lifecycle rules, by a key of your own. They act on other consumers' objects too. They are united with other consumers'."
   type = map(object({
-    status                                 = optional(string)
-    prefix                                 = optional(string)
-    tags                                   = optional(map(string))
-    object_size_greater_than               = optional(number)
-    object_size_less_than                  = optional(number)
-    expiration_days                        = optional(number)
-    expiration_date                        = optional(string)
-    expired_object_delete_marker           = optional(bool)
-    transitions                            = optional(list(object({ days = optional(number), date = optional(string), storage_class = string })))
-    noncurrent_expiration_days             = optional(number)
-    newer_noncurrent_versions              = optional(number)
-    noncurrent_transitions                 = optional(list(object({ days = number, newer_noncurrent_versions = optional(number), storage_class = string })))
+    status                       = optional(string)
+    prefix                       = optional(string)
+    tags                         = optional(map(string))
+    object_size_greater_than     = optional(number)
+    object_size_less_than        = optional(number)
+    expiration_days              = optional(number)
+    expiration_date              = optional(string)
+    expired_object_delete_marker = optional(bool)
+    transitions = optional(list(object({
+      days          = optional(number)
+      date          = optional(string)
+      storage_class = string
+    })))
+    noncurrent_expiration_days = optional(number)
+    newer_noncurrent_versions  = optional(number)
+    noncurrent_transitions = optional(list(object({
+      days                      = number
+      newer_noncurrent_versions = optional(number)
+      storage_class             = string
+    })))
     abort_incomplete_multipart_upload_days = optional(number)
   }))
   default  = {}
@@ -92,7 +102,8 @@ variable "lifecycle_rules" {
 }
 
 variable "tags" {
-  description = "Tags, which are united with other consumers'."
+  description = "Tags. They are united with other consumers'."
   type        = map(string)
   default     = {}
+  nullable    = false
 }

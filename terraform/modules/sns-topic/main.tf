@@ -1,9 +1,10 @@
+# Written by `ensured modules`. Edits are lost at the next run.
+
 locals {
   resource = {
     kind   = "sns_topic"
     name   = var.name
     region = var.region
-
     spec = {
       fifo_topic                  = var.fifo_topic
       content_based_deduplication = var.content_based_deduplication

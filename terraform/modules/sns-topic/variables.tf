@@ -1,10 +1,12 @@
+# Written by `ensured modules`. Edits are lost at the next run.
+
 variable "name" {
   description = "The topic's name. One that ends in .fifo makes a FIFO topic."
   type        = string
 
   validation {
-    condition     = can(regex("^[\\w-]{1,256}(\\.fifo)?$", trimspace(var.name)))
-    error_message = "The name must be 1 to 256 ASCII letters, digits, _ and -, and may end in .fifo."
+    condition     = try(trimspace(var.name), "") != ""
+    error_message = "The name is empty."
   }
 }
 
@@ -15,7 +17,7 @@ variable "region" {
 }
 
 variable "fifo_topic" {
-  description = "It must agree with the name, and cannot change later."
+  description = "It must agree with the name. It cannot change later."
   type        = bool
   default     = null
 }
@@ -51,7 +53,7 @@ variable "tracing_config" {
 }
 
 variable "policy_statements" {
-  description = "Statements of the topic's policy as JSON, by a key of your own: one statement, or a whole policy. They are united with other consumers'."
+  description = "Statements of its policy, by a key of your own. Each as JSON. They are united with other consumers'."
   type        = map(string)
   default     = {}
   nullable    = false
@@ -63,7 +65,8 @@ variable "policy_statements" {
 }
 
 variable "tags" {
-  description = "Tags, which are united with other consumers'."
+  description = "Tags. They are united with other consumers'."
   type        = map(string)
   default     = {}
+  nullable    = false
 }

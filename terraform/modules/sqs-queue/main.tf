@@ -1,9 +1,10 @@
+# Written by `ensured modules`. Edits are lost at the next run.
+
 locals {
   resource = {
     kind   = "sqs_queue"
     name   = var.name
     region = var.region
-
     spec = {
       fifo_queue                  = var.fifo_queue
       content_based_deduplication = var.content_based_deduplication

@@ -1,17 +1,19 @@
+# Written by `ensured modules`. Edits are lost at the next run.
+
 output "arn" {
-  description = "The queue's ARN, known while planning."
+  description = "Its ARN."
   value       = local.arn
   depends_on  = [data.http.ensure]
 }
 
 output "name" {
-  description = "The queue's name."
+  description = "Its name, as AWS spells it."
   value       = local.name
   depends_on  = [data.http.ensure]
 }
 
 output "url" {
-  description = "The queue's URL, known while planning once the queue exists."
-  value       = try(local.planned.resource.outputs.url, null) != null ? local.planned.resource.outputs.url : try(local.ensured.resource.outputs.url, null)
+  description = "Its URL, which is unknown until the queue exists."
+  value       = try(local.planned.resource.outputs.url, null) != null ? try(local.planned.resource.outputs.url, null) : try(local.ensured.resource.outputs.url, null)
   depends_on  = [data.http.ensure]
 }

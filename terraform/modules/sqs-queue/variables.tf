@@ -1,10 +1,12 @@
+# Written by `ensured modules`. Edits are lost at the next run.
+
 variable "name" {
   description = "The queue's name. One that ends in .fifo makes a FIFO queue."
   type        = string
 
   validation {
-    condition     = can(regex("^[\\w-]{1,80}(\\.fifo)?$", trimspace(var.name)))
-    error_message = "The name must be 1 to 80 ASCII letters, digits, _ and -, and may end in .fifo."
+    condition     = try(trimspace(var.name), "") != ""
+    error_message = "The name is empty."
   }
 }
 
@@ -15,7 +17,7 @@ variable "region" {
 }
 
 variable "fifo_queue" {
-  description = "It must agree with the name, and cannot change later."
+  description = "It must agree with the name. It cannot change later."
   type        = bool
   default     = null
 }
@@ -27,13 +29,13 @@ variable "content_based_deduplication" {
 }
 
 variable "visibility_timeout_seconds" {
-  description = "How long a received message stays hidden."
+  description = ""
   type        = number
   default     = null
 }
 
 variable "message_retention_seconds" {
-  description = "How long a message is kept. Shortening it drops messages."
+  description = ""
   type        = number
   default     = null
 }
@@ -57,9 +59,14 @@ variable "receive_wait_time_seconds" {
 }
 
 variable "redrive_policy" {
-  description = "deadLetterTargetArn and maxReceiveCount, as JSON."
+  description = "deadLetterTargetArn and maxReceiveCount. As JSON."
   type        = string
   default     = null
+
+  validation {
+    condition     = var.redrive_policy == null || can(jsondecode(var.redrive_policy))
+    error_message = "The redrive_policy must be JSON, as jsonencode gives."
+  }
 }
 
 variable "kms_master_key_id" {
@@ -75,7 +82,7 @@ variable "sqs_managed_sse_enabled" {
 }
 
 variable "policy_statements" {
-  description = "Statements of the queue's policy as JSON, by a key of your own: one statement, or a whole policy. They are united with other consumers'."
+  description = "Statements of its policy, by a key of your own. Each as JSON. They are united with other consumers'."
   type        = map(string)
   default     = {}
   nullable    = false
@@ -87,7 +94,8 @@ variable "policy_statements" {
 }
 
 variable "tags" {
-  description = "Tags, which are united with other consumers'."
+  description = "Tags. They are united with other consumers'."
   type        = map(string)
   default     = {}
+  nullable    = false
 }

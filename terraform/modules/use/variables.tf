@@ -1,3 +1,5 @@
+# Written by `ensured modules`. Edits are lost at the next run.
+
 variable "name" {
   description = "The name of what to use."
   type        = string

@@ -1,0 +1,90 @@
+//! The Terraform modules, made from the kinds' descriptions and the files in `templates/module`.
+
+#[cfg(feature = "server")]
+pub mod archive;
+mod readme;
+mod typed;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use ensured_core::kinds;
+
+/// Text by file name.
+type Files = BTreeMap<&'static str, String>;
+
+macro_rules! templates {
+    ($folder:literal: $($name:literal),+) => {
+        Files::from([$(($name, include_str!(concat!("../../templates/module/", $folder, "/", $name)).to_owned())),+])
+    };
+}
+
+const NOTICE: &str = "Written by `ensured modules`. Edits are lost at the next run.";
+
+struct Module {
+    folder: &'static str,
+    about: &'static str,
+    /// Whether it takes the variables that say how its spec is merged.
+    declares: bool,
+    files: Files,
+}
+
+fn all() -> Vec<Module> {
+    let untyped = [
+        Module {
+            folder: "use",
+            about: "Depends on a resource of any kind, with no opinion on it.",
+            declares: false,
+            files: templates!("use": "main.tf", "outputs.tf", "variables.tf"),
+        },
+        Module {
+            folder: "resource",
+            about: "A resource of any kind, with an untyped spec.",
+            declares: true,
+            files: templates!("resource": "main.tf", "outputs.tf", "variables.tf"),
+        },
+    ];
+    kinds::ALL
+        .iter()
+        .map(|kind| typed::module(kind.schema()))
+        .chain(untyped)
+        .collect()
+}
+
+/// Every file by its path. Each module has its own copy of what they share, as links break in archives.
+fn files() -> BTreeMap<String, String> {
+    let mut files = BTreeMap::new();
+    for mut module in all() {
+        module.files.extend(
+            templates!("common": "release.sh", "steps.tf", "variables_registry.tf", "versions.tf"),
+        );
+        if module.declares {
+            module
+                .files
+                .extend(templates!(".": "variables_declaration.tf"));
+        }
+        files.insert(format!("{}/README.md", module.folder), readme::of(&module));
+        for (name, text) in module.files {
+            let text = if name.ends_with(".tf") {
+                format!("# {NOTICE}\n\n{text}")
+            } else {
+                text
+            };
+            files.insert(format!("{}/{name}", module.folder), text);
+        }
+    }
+    files
+}
+
+pub fn write(folder: &Path) -> Result<()> {
+    for (path, text) in files() {
+        let path = folder.join(path);
+        let written = path
+            .parent()
+            .map_or(Ok(()), std::fs::create_dir_all)
+            .and_then(|()| std::fs::write(&path, text));
+        written.with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    Ok(())
+}

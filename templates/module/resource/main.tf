@@ -1,0 +1,8 @@
+locals {
+  resource = {
+    kind   = var.kind
+    name   = var.name
+    region = var.region
+    spec   = var.spec
+  }
+}
