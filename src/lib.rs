@@ -5,6 +5,7 @@
 mod blocks;
 mod cli;
 mod environment;
+mod modules;
 
 #[cfg(feature = "server")]
 mod api;

@@ -4,8 +4,12 @@ use std::time::Duration;
 
 use axum::Json;
 use axum::extract::State;
+use axum::http::Uri;
+use axum::http::header::CONTENT_TYPE;
+use axum::response::IntoResponse;
 use utoipa::openapi::OpenApi;
 
+use crate::modules::archive;
 use crate::web::{App, Result};
 use ensured_core::error::Code;
 
@@ -64,4 +68,24 @@ pub async fn metrics(State(app): State<App>) -> String {
 #[utoipa::path(get, path = "/openapi.json", tag = "operations", security(()), responses((status = 200, description = "OpenAPI 3.1", body = Object)))]
 pub async fn openapi() -> Json<OpenApi> {
     Json(super::document())
+}
+
+/// The Terraform modules, as an archive
+#[utoipa::path(get, path = "/modules/{file}", tag = "operations", security(()),
+    params(("file" = String, Path, description = "`VERSION.tar.gz` of this release or an earlier one, or `latest.tar.gz`", example = "latest.tar.gz")),
+    responses((status = 200, description = "One folder for each module", content_type = "application/gzip")))]
+pub async fn modules(uri: Uri) -> Result<impl IntoResponse> {
+    let version = uri
+        .path()
+        .strip_prefix("/modules/")
+        .and_then(|file| file.strip_suffix(".tar.gz"));
+    let Some(bytes) = version.and_then(archive::of) else {
+        let known = archive::versions().join(", ");
+        return Err(Code::NotFound
+            .because(format!(
+                "The modules are at /modules/VERSION.tar.gz, for one of: {known}."
+            ))
+            .into());
+    };
+    Ok(([(CONTENT_TYPE, "application/gzip")], bytes))
 }

@@ -51,6 +51,7 @@ fn routes() -> (Router<App>, OpenApi) {
         .routes(routes!(health::readyz))
         .routes(routes!(health::metrics))
         .routes(routes!(health::openapi))
+        .routes(routes!(health::modules))
         .split_for_parts()
 }
 
@@ -77,7 +78,9 @@ pub fn document() -> OpenApi {
         .paths
         .paths
         .iter_mut()
-        .filter(|(path, _)| path.starts_with("/v1/") || *path == "/readyz")
+        .filter(|(path, _)| {
+            path.starts_with("/v1/") || path.starts_with("/modules/") || *path == "/readyz"
+        })
         .map(|(_, item)| item)
     {
         for operation in [

@@ -21,6 +21,7 @@ mod inspect;
 #[cfg(feature = "server")]
 mod local;
 mod output;
+mod provider;
 mod state;
 mod sync;
 mod target;
@@ -74,6 +75,13 @@ enum Command {
     /// Check that the database's counters agree with its rows
     #[cfg(feature = "server")]
     Audit(audit::Audit),
+    /// Install the Terraform provider, or package it for a network mirror
+    #[command(subcommand)]
+    Provider(provider::Provider),
+    #[command(skip)]
+    Plugin,
+    /// Write the Terraform modules into a folder
+    Modules { folder: std::path::PathBuf },
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -172,6 +180,9 @@ impl Command {
             Self::Restore(arguments) => backup::restore(arguments).await,
             #[cfg(feature = "server")]
             Self::Audit(arguments) => audit::audit(arguments).await,
+            Self::Provider(command) => provider::provider(command),
+            Self::Plugin => provider::serve().await,
+            Self::Modules { folder } => crate::modules::write(&folder),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "ensured", &mut script);
@@ -184,7 +195,13 @@ impl Command {
 /// Runs the command in the process's arguments.
 #[tokio::main]
 pub async fn run() -> ExitCode {
-    let cli = match Cli::try_parse() {
+    let parsed = match ensured_provider::is_launched() {
+        true => Ok(Cli {
+            command: Command::Plugin,
+        }),
+        false => Cli::try_parse(),
+    };
+    let cli = match parsed {
         Ok(cli) => cli,
         // clap would exit with 2, which here means "there is work to do".
         Err(usage) => {

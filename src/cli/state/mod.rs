@@ -84,13 +84,22 @@ impl Instance {
         self.address.chars().filter(outside_keys).collect()
     }
 
-    /// The dependency that it stands for: a module's `terraform_data`, or a bare `data "http"` that ensures.
+    /// The dependency that it stands for: a resource of the provider, a module's `terraform_data`, or a bare `data "http"` that ensures.
     pub fn dependency(&self) -> Option<ReleaseBody> {
-        if !["terraform_data", "http"].contains(&self.resource_type.as_str()) {
+        let own_type = self
+            .resource_type
+            .strip_prefix(ensured_provider::PREFIX)
+            .filter(|_| self.is_managed);
+        if own_type.is_none() && !["terraform_data", "http"].contains(&self.resource_type.as_str())
+        {
             return None;
         }
         let values = self.values();
         let (named, holder) = match self.resource_type.as_str() {
+            _ if own_type.is_some() => (
+                ensured_provider::dependency_in(&self.resource_type, &values)?,
+                values["id"].as_str().map(str::to_owned),
+            ),
             "terraform_data" => {
                 // A state file wraps a value of dynamic type.
                 let input = values["input"].get("value").unwrap_or(&values["input"]);
