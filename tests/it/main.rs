@@ -25,6 +25,7 @@ mod oidc;
 mod openapi;
 mod operations;
 mod permissions;
+mod provider;
 mod publish;
 mod real_aws;
 mod report;

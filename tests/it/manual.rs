@@ -27,7 +27,7 @@ fn between<'a>(text: &'a str, open: &str, close: &str) -> Vec<&'a str> {
         .collect()
 }
 
-fn snippet(page: &str, language: &str, holding: &str) -> String {
+pub fn snippet(page: &str, language: &str, holding: &str) -> String {
     let text = read(page);
     let all = between(&text, &format!("```{language}\n"), "```");
     all.into_iter()

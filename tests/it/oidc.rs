@@ -26,7 +26,7 @@ const RULES: &str = r#"
 "#;
 
 #[derive(Clone, Default)]
-struct Issuer {
+pub struct Issuer {
     url: Arc<Mutex<String>>,
     published: Arc<Mutex<Vec<Jwk>>>,
     fetches: Arc<Mutex<usize>>,
@@ -40,7 +40,7 @@ fn new_key() -> EncodingKey {
     )
 }
 
-fn sign(key: &EncodingKey, algorithm: Algorithm, id: &str, claims: &Value) -> String {
+pub fn sign(key: &EncodingKey, algorithm: Algorithm, id: &str, claims: &Value) -> String {
     jsonwebtoken::encode(
         &Header {
             kid: Some(id.into()),
@@ -53,7 +53,7 @@ fn sign(key: &EncodingKey, algorithm: Algorithm, id: &str, claims: &Value) -> St
 }
 
 impl Issuer {
-    async fn start() -> Self {
+    pub async fn start() -> Self {
         let discovery =
             async |State(issuer): State<Self>| Json(json!({"jwks_uri": issuer.url() + "/keys"}));
         let keys = async |State(issuer): State<Self>| {
@@ -74,7 +74,7 @@ impl Issuer {
     }
 
     /// Publishes a new key in place of the earlier ones.
-    fn rotate(&self, id: &str) -> EncodingKey {
+    pub fn rotate(&self, id: &str) -> EncodingKey {
         let key = new_key();
         let mut public = Jwk::from_encoding_key(&key, Algorithm::ES256).unwrap();
         public.common.key_id = Some(id.into());
@@ -82,13 +82,13 @@ impl Issuer {
         key
     }
 
-    fn claims(&self, more: Value) -> Value {
+    pub fn claims(&self, more: Value) -> Value {
         let usual = json!({"iss": self.url(), "aud": "ensured", "exp": chrono::Utc::now().timestamp() + 600, "event_name": "push",
             "sub": "repo:acme/orders:ref:refs/heads/main", "repository": "acme/orders", "repository_owner": "acme", "ref": "refs/heads/main"});
         usual.and(more)
     }
 
-    async fn trusted_by_a_registry(&self) -> World {
+    pub async fn trusted_by_a_registry(&self) -> World {
         World::with(
             &format!("[issuers.ci]\nurl = \"{}\"\n{RULES}", self.url()),
             &[],

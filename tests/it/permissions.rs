@@ -99,6 +99,7 @@ fn rows() -> Vec<Row> {
         public("GET /readyz"),
         public("GET /metrics"),
         public("GET /openapi.json"),
+        public("GET /modules/{file}"),
     ]
 }
 
@@ -166,7 +167,9 @@ async fn every_route_needs_its_permission_and_a_refusal_has_no_effect() {
         };
         let (method, path) = (
             method.parse::<Method>().unwrap(),
-            path.replace("{id}", id.text()) + row.query,
+            path.replace("{id}", id.text())
+                .replace("{file}", "latest.tar.gz")
+                + row.query,
         );
         let send = async |api: &Api| {
             api.send(method.clone(), &path, row.body.to_string())

@@ -191,22 +191,6 @@ async fn a_conflict_fails_the_plan_readably_and_does_not_block_destroy(program: 
     assert_eq!(w.dependents().await, ["other"]);
 }
 
-macro_rules! in_both {
-    ($($test:ident),+) => {$(
-        mod $test {
-            #[tokio::test]
-            async fn terraform() {
-                super::$test("terraform").await;
-            }
-
-            #[tokio::test]
-            async fn opentofu() {
-                super::$test("tofu").await;
-            }
-        }
-    )+};
-}
-
 in_both!(
     three_services_share_one_role,
     a_saved_plan_applies_and_a_failed_apply_is_tried_again,

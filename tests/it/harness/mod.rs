@@ -33,6 +33,7 @@ pub use process::{Daemon, Ran, command, free_port, run};
 pub use proxy::{Effect, Proxy};
 pub use server::Server;
 pub use terraform::Terraform;
+pub(crate) use terraform::in_both;
 pub use wire::Wire;
 
 pub const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");

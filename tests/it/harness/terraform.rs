@@ -21,16 +21,60 @@ impl Terraform {
 
     /// A new configuration. `REGISTRY` in it stands for the `url` and `token` arguments.
     pub async fn new(world: &World, program: &'static str, name: &str, main: &str) -> Self {
-        let terraform = Self::at(world, program, name).await;
-        std::fs::create_dir(&terraform.dir).unwrap();
+        Self::at(world, program, name).await.start(&[], main).await
+    }
+
+    /// The same with the `ensured` provider, whose consumer is `name`.
+    pub async fn with_provider(
+        world: &World,
+        program: &'static str,
+        name: &str,
+        main: &str,
+    ) -> Self {
+        static SETTINGS: tokio::sync::OnceCell<(String, String)> =
+            tokio::sync::OnceCell::const_new();
+        let (settings, requirement) = SETTINGS
+            .get_or_init(async || {
+                let folder = concat!(env!("CARGO_TARGET_TMPDIR"), "/plugins");
+                let printed = super::ensured(&["provider", "install", "--dir", folder], &[])
+                    .await
+                    .ok()
+                    .stdout;
+                let mirrors = [folder, &format!("{REPOSITORY}/.tools/plugins")]
+                    .map(|path| format!("filesystem_mirror {{ path = {path:?} }}\n"));
+                let settings = format!("{folder}.tfrc");
+                std::fs::write(
+                    &settings,
+                    format!("provider_installation {{\n{}}}", mirrors.concat()),
+                )
+                .unwrap();
+                (settings, printed)
+            })
+            .await;
+        let terraform = Self::at(world, program, name)
+            .await
+            .with("TF_CLI_CONFIG_FILE", settings)
+            .with("ENSURED_URL", &world.url)
+            .with("ENSURED_CONSUMER", name);
+        // A second `required_providers` is an error anywhere but in an override file.
+        terraform
+            .start(&[("ensured_override.tf", requirement)], main)
+            .await
+    }
+
+    async fn start(self, files: &[(&str, &str)], main: &str) -> Self {
+        std::fs::create_dir(&self.dir).unwrap();
         std::fs::copy(
-            terraform.dir.join("../registry.tf"),
-            terraform.dir.join("registry.tf"),
+            self.dir.join("../registry.tf"),
+            self.dir.join("registry.tf"),
         )
         .unwrap();
-        terraform.write(main);
-        terraform.run("init").await.ok();
-        terraform
+        for (name, text) in files {
+            std::fs::write(self.dir.join(name), text).unwrap();
+        }
+        self.write(main);
+        self.run("init").await.ok();
+        self
     }
 
     async fn at(world: &World, program: &'static str, folder: &str) -> Self {
@@ -74,14 +118,18 @@ impl Terraform {
         .unwrap();
     }
 
-    pub async fn run(&self, arguments: &str) -> Ran {
+    pub fn command(&self, arguments: &str) -> std::process::Command {
         let mut terraform = command(self.program);
         terraform
             .args(arguments.split(' '))
             .current_dir(&self.dir)
             .envs(self.env.clone())
             .envs([("TF_INPUT", "0"), ("TF_CLI_ARGS", "-no-color")]);
-        run(terraform).await
+        terraform
+    }
+
+    pub async fn run(&self, arguments: &str) -> Ran {
+        run(self.command(arguments)).await
     }
 
     /// Exits 0 when there is nothing to do, and 2 when there is.
@@ -115,3 +163,21 @@ impl Terraform {
         serde_json::from_str(&self.run(&format!("output -json {name}")).await.ok().stdout).unwrap()
     }
 }
+
+/// Makes two tests of each function that takes the program.
+macro_rules! in_both {
+    ($($test:ident),+) => {$(
+        mod $test {
+            #[tokio::test]
+            async fn terraform() {
+                super::$test("terraform").await;
+            }
+
+            #[tokio::test]
+            async fn opentofu() {
+                super::$test("tofu").await;
+            }
+        }
+    )+};
+}
+pub(crate) use in_both;

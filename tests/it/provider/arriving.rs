@@ -1,0 +1,103 @@
+//! `moved` and `import`.
+
+use super::*;
+use crate::manual::snippet;
+
+async fn a_module_moves_to_the_provider_with_its_holder(program: &'static str) {
+    let w = World::new().await;
+    another_consumer(&w).await;
+    let module = role_block("it", "").replace(
+        "resource \"ensured_iam_role\" \"it\" {",
+        "module \"role\" {\nsource = \"../../modules/iam-role\"\nREGISTRY\nconsumer = \"a\"",
+    );
+    let tf = Terraform::with_provider(&w, program, "a", &module).await;
+    tf.apply().await.ok();
+    let before = holders(&w, "a").await;
+    w.aws.take_writes();
+    tf.write(
+        &(role_block("db", "") + &snippet("docs/provider.md", "hcl", "terraform_data.dependency")),
+    );
+    assert_mentions(
+        &tf.apply().await.ok().said(),
+        &["0 added, 1 changed, 0 destroyed"],
+    );
+    tf.plan().await.ok();
+    assert_eq!(
+        (
+            holders(&w, "a").await,
+            releases(&w).await,
+            w.aws.take_writes()
+        ),
+        (before, 0, vec![])
+    );
+    assert!(
+        !std::fs::read_to_string(tf.state_file())
+            .unwrap()
+            .contains(&w.token)
+    );
+}
+
+async fn aws_resources_move_to_the_provider_and_nothing_is_made_again(program: &'static str) {
+    let w = World::new().await;
+    let both = |role: &str, group: &str| {
+        format!(
+            "resource \"{role}\" \"db\" {{\nname = \"shared\"\nassume_role_policy = {:?}\n}}\nresource \"{group}\" \"it\" {{\nname = \"/app\"\nretention_in_days = 7\n}}\n",
+            trust().to_string()
+        )
+    };
+    let tf = Terraform::with_provider(
+        &w,
+        program,
+        "a",
+        &both("aws_iam_role", "aws_cloudwatch_log_group"),
+    )
+    .await;
+    tf.apply().await.ok();
+    w.aws.take_writes();
+    let moved = snippet("docs/provider.md", "hcl", "from = aws_iam_role")
+        + "moved {\nfrom = aws_cloudwatch_log_group.it\nto = ensured_log_group.it\n}";
+    tf.write(&(both("ensured_iam_role", "ensured_log_group") + &moved));
+    assert_mentions(
+        &tf.apply().await.ok().said(),
+        &["0 added, 2 changed, 0 destroyed"],
+    );
+    tf.plan().await.ok();
+    assert_eq!(
+        (holders(&w, "a").await.len(), w.aws.take_writes()),
+        (2, vec![])
+    );
+}
+
+async fn import_blocks_adopt_what_exists(program: &'static str) {
+    let w = World::new().await;
+    let importing = |to: &str, id: &str| format!("import {{\nto = {to}\nid = \"{id}\"\n}}\n");
+    let main = format!(
+        "resource \"ensured_iam_role\" \"it\" {{\nname = \"shared\"\nassume_role_policy = {:?}\n}}\n\
+         resource \"ensured_use\" \"it\" {{\nkind = \"sqs_queue\"\nname = \"jobs\"\nregion = \"us-east-1\"\n}}\n{}{}",
+        trust().to_string(),
+        importing("ensured_iam_role.it", "shared"),
+        importing("ensured_use.it", "sqs_queue/jobs region=us-east-1")
+    );
+    let tf = Terraform::with_provider(&w, program, "a", &main).await;
+    assert_mentions(
+        &tf.plan().await.exits(1).said(),
+        &["not_found: iam_role shared"],
+    );
+    w.aws.make_role("shared", trust()).await;
+    w.aws.make_queue("jobs").await;
+    w.aws.take_writes();
+    tf.plan().await.exits(2);
+    assert_eq!(w.dependents().await, NONE);
+    assert_mentions(&tf.apply().await.ok().said(), &["2 imported, 0 added"]);
+    tf.plan().await.ok();
+    assert_eq!(
+        (holders(&w, "a").await.len(), w.aws.take_writes()),
+        (2, vec![])
+    );
+}
+
+in_both!(
+    a_module_moves_to_the_provider_with_its_holder,
+    aws_resources_move_to_the_provider_and_nothing_is_made_again,
+    import_blocks_adopt_what_exists
+);

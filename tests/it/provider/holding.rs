@@ -1,0 +1,236 @@
+//! What keeps a dependency, and what ends it.
+
+use nix::sys::signal::{Signal, killpg};
+use nix::unistd::Pid;
+
+use super::*;
+
+async fn no_way_of_replacing_a_block_leaves_a_gap(program: &'static str) {
+    let w = World::new().await;
+    another_consumer(&w).await;
+    let tf = Terraform::with_provider(&w, program, "a", &role_block("it", "")).await;
+    tf.apply().await.ok();
+    w.aws.take_writes();
+    let keyed = |key: &str| role_block("renamed", &format!("for_each = toset([\"{key}\"])"));
+    for (main, flags) in [
+        (role_block("it", ""), " -replace=ensured_iam_role.it"),
+        (
+            role_block("it", ""),
+            " -replace=ensured_iam_role.it -parallelism=1",
+        ),
+        (
+            role_block("it", "lifecycle { create_before_destroy = true }"),
+            " -replace=ensured_iam_role.it",
+        ),
+        (role_block("it", "").replace("\"shared\"", "\"Shared\""), ""),
+        (
+            role_block("moved", "")
+                + "moved {\nfrom = ensured_iam_role.it\nto = ensured_iam_role.moved\n}",
+            "",
+        ),
+        (role_block("renamed", ""), ""),
+        (keyed("old"), ""),
+        (keyed("new"), ""),
+    ] {
+        tf.write(&main);
+        tf.run(&format!("apply -auto-approve{flags}")).await.ok();
+        assert_eq!(
+            (
+                releases(&w).await,
+                holders(&w, "a").await.len(),
+                w.aws.take_writes()
+            ),
+            (0, 1, vec![]),
+            "{main}{flags}"
+        );
+    }
+
+    let tf = tf.with("ENSURED_CONSUMER", "b");
+    tf.apply().await.ok();
+    assert_eq!(
+        (w.dependents().await.join(" "), w.aws.take_writes()),
+        ("b other".into(), vec![])
+    );
+    tf.plan().await.ok();
+
+    tf.write("");
+    tf.apply().await.ok();
+    assert_eq!(
+        (w.dependents().await.join(" "), sids(&w).await),
+        ("other".into(), "Other".into())
+    );
+}
+
+async fn a_successor_that_is_planned_too_late_is_refused(program: &'static str) {
+    let w = World::new().await;
+    let tf = Terraform::with_provider(&w, program, "a", &role_block("old", "")).await;
+    tf.apply().await.ok();
+    let slow = "data \"external\" \"slow\" { program = [\"sh\", \"-c\", \"until [ -e go ]; do sleep 0.1; done; echo {}\"] }\n";
+    tf.write(&(role_block("new", "depends_on = [data.external.slow]") + slow));
+    tf.run("init").await.ok();
+    // The tool tells of a planned change only at the end, but its log has it at once.
+    let log = tf.dir.join("log");
+    let logging = tf
+        .clone()
+        .with("TF_LOG_CORE", "trace")
+        .with("TF_LOG_PATH", log.to_str().unwrap());
+    let (planned, ()) = tokio::join!(logging.plan(), async {
+        let is_planned = || {
+            std::fs::read_to_string(&log)
+                .is_ok_and(|log| log.contains("recorded Delete change for ensured_iam_role.old"))
+        };
+        eventually("the destroy is planned", async || {
+            is_planned().then_some(())
+        })
+        .await;
+        std::fs::write(tf.dir.join("go"), "").unwrap();
+    });
+    assert_mentions(
+        &planned.exits(1).said(),
+        &["would release iam_role shared first", "`moved` block"],
+    );
+}
+
+async fn a_plan_shows_what_changes_and_nothing_for_another_spelling(program: &'static str) {
+    let w = World::new().await;
+    let with = |statement: &str| {
+        role_block(
+            "it",
+            &format!(
+                "inline_policies = {{ p = jsonencode({{ Version = \"2012-10-17\", Statement = {statement} }}) }}"
+            ),
+        )
+    };
+    let tf = Terraform::with_provider(
+        &w,
+        program,
+        "a",
+        &with(
+            r#"[{ Effect = "Allow", Action = ["s3:GetObject", "s3:ListBucket"], Resource = "*" }]"#,
+        ),
+    )
+    .await;
+    tf.apply().await.ok();
+    tf.write(&with(
+        r#"{ Effect = "Allow", Action = ["s3:ListBucket", "s3:GetObject"], Resource = ["*"] }"#,
+    ));
+    tf.plan().await.ok();
+    tf.write(&with(
+        r#"[{ Effect = "Allow", Action = ["s3:GetObject", "s3:PutObject"], Resource = "*" }]"#,
+    ));
+    let said = tf.plan().await.exits(2).said();
+    assert_mentions(&said, &["updated in-place", "\"s3:PutObject\""]);
+    assert!(!said.contains("Warning"), "{said}");
+    tf.write(&with(
+        r#"[{ Effect = "Permit", Action = "s3:*", Resource = "*" }]"#,
+    ));
+    assert_mentions(
+        &tf.run("validate").await.exits(1).said(),
+        &["Invalid inline_policies", "Effect"],
+    );
+}
+
+async fn it_waits_out_an_outage_and_stops_when_interrupted(program: &'static str) {
+    let w = World::new().await;
+    let tf = Terraform::with_provider(&w, program, "a", &role_block("it", "")).await;
+    tf.run("plan -out=plan").await.ok();
+    w.aws.always("CreateRole", Effect::Hang);
+    let mut apply = tf.command("apply plan");
+    std::os::unix::process::CommandExt::process_group(&mut apply, 0);
+    let child = apply
+        .stdout(std::process::Stdio::piped())
+        .stderr(std::process::Stdio::piped())
+        .spawn()
+        .unwrap();
+    w.aws.sees("CreateRole").await;
+    killpg(Pid::from_raw(child.id() as i32), Signal::SIGINT).unwrap();
+    let ended = tokio::task::spawn_blocking(|| child.wait_with_output().unwrap())
+        .await
+        .unwrap();
+    let said = String::from_utf8(ended.stderr).unwrap();
+    assert!(
+        said.contains("interrupted") && !said.contains("Plugin did not respond"),
+        "{said}"
+    );
+    w.aws.heal();
+    eventually("the registry finishes", async || {
+        (holders(&w, "a").await.len() == 1).then_some(())
+    })
+    .await;
+
+    // The state knows the holder, so no second one is left behind.
+    tf.apply().await.ok();
+    assert_eq!((holders(&w, "a").await.len(), releases(&w).await), (1, 0));
+
+    tf.write(&role_block("it", "description = \"new\""));
+    w.aws.always("UpdateRole", Effect::OUTAGE);
+    let (applied, ()) = tokio::join!(tf.apply(), async {
+        let has_refused = async || {
+            w.get("/metrics")
+                .await
+                .text
+                .contains("route=\"/v1/ensure\",status=\"503\"")
+                .then_some(())
+        };
+        eventually("a 503", has_refused).await;
+        w.aws.heal();
+    });
+    applied.ok();
+    assert_eq!(w.aws.role("shared").await["description"], "new");
+}
+
+async fn sync_check_and_import_know_the_providers_resources(program: &'static str) {
+    let w = World::new().await;
+    let values =
+        "resource \"ensured_published\" \"it\" {\nname = \"db\"\noutputs = { port = 1 }\n}\n";
+    let tf = Terraform::with_provider(
+        &w,
+        program,
+        "a",
+        &(role_block("it", "via = \"x\"") + &role_block("gone", "") + values),
+    )
+    .await;
+    tf.apply().await.ok();
+    tf.run("state rm ensured_iam_role.gone").await.ok();
+    let synced = w
+        .cli(&["sync", &tf.shown(None).await, "--apply"])
+        .await
+        .ok()
+        .stdout;
+    assert_eq!(
+        (synced.as_str(), holders(&w, "a").await.len()),
+        ("released iam_role shared\n", 2)
+    );
+    assert!(
+        !w.cli(&["import", &tf.state_file()])
+            .await
+            .ok()
+            .stdout
+            .contains("module")
+    );
+
+    w.ensure(&request("app", "published", "db", Value::Null))
+        .await
+        .ok();
+    tf.run("plan -destroy -out=plan").await.ok();
+    assert_mentions(
+        &w.cli(&["check", &tf.shown(Some("plan")).await])
+            .await
+            .exits(4)
+            .stdout,
+        &["ensured_published.it", "app"],
+    );
+    tf.write(values);
+    tf.run("apply -auto-approve -replace=ensured_published.it")
+        .await
+        .ok();
+    assert_mentions(&tf.destroy().await.exits(1).said(), &["in_use", "app"]);
+}
+
+in_both!(
+    no_way_of_replacing_a_block_leaves_a_gap,
+    a_successor_that_is_planned_too_late_is_refused,
+    a_plan_shows_what_changes_and_nothing_for_another_spelling,
+    it_waits_out_an_outage_and_stops_when_interrupted,
+    sync_check_and_import_know_the_providers_resources
+);
