@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 
-from . import failures, plans, scale, waiters
+from . import failures, plans, scale, three_ways, waiters
 from .figure import Figure
 from .registry import sql
 
@@ -14,6 +14,7 @@ MEASURES: dict[str, Callable[[ExitStack], Iterator[Figure]]] = {
     "joins": plans.joins,
     "calls": plans.aws_calls,
     "terraform": plans.terraform,
+    "provider": three_ways.plans,
     "waiters": waiters.wake,
     "sharing": waiters.share,
     "outage": failures.outage,
