@@ -35,7 +35,9 @@ async fn each_kind_is_created_changed_and_released(program: &'static str) {
                     .replace("DOMAIN", "example.com")
                     .replace("ZONE", &zone),
             );
-            let spec = &sample.specs(None)[usize::from(!is_first)];
+            let spec = &sample
+                .specs((sample.kind == "s3_bucket").then_some(&format!("arn:aws:s3:::{name}")))
+                [usize::from(!is_first)];
             let attributes: Value = spec
                 .as_object()
                 .unwrap()

@@ -59,10 +59,10 @@ async fn the_committed_modules_are_current_and_are_what_the_service_serves() {
 #[tokio::test]
 async fn each_earlier_releases_modules_are_served_as_they_were() {
     let w = World::new().await;
-    for release in std::fs::read_dir(format!("{REPOSITORY}/tests/releases"))
+    let releases = std::fs::read_dir(format!("{REPOSITORY}/tests/releases"))
         .unwrap()
-        .flatten()
-    {
+        .flatten();
+    for release in releases.filter(|release| release.file_name() != env!("CARGO_PKG_VERSION")) {
         let (served, recorded) = (
             download(&w, release.file_name().to_str().unwrap()).await,
             scratch(),
