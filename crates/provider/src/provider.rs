@@ -138,10 +138,13 @@ impl Provider {
         let mut call = self.call(&request.type_name);
         let [prior, config] =
             [request.prior, request.config].map(|it| Object::decode(&call.of.block, it));
-        let planned = call.plan(prior, config).await.unwrap_or_else(|error| {
-            call.said.push(*error);
-            wire::Planned::default()
-        });
+        let planned = call
+            .plan(prior, config, request.private)
+            .await
+            .unwrap_or_else(|error| {
+                call.said.push(*error);
+                wire::Planned::default()
+            });
         wire::Planned {
             diagnostics: self.news(call.said),
             ..planned

@@ -245,6 +245,12 @@ impl Block {
                 LABELS,
                 "Labels for the report, beside the provider's.",
             ),
+            Attribute::new(
+                "all_labels",
+                LABELS,
+                Role::Computed,
+                "Its labels and the provider's.",
+            ),
             optional(
                 "ignore_warnings",
                 WORDS,

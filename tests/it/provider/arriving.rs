@@ -56,7 +56,16 @@ async fn aws_resources_move_to_the_provider_and_nothing_is_made_again(program: &
     w.aws.take_writes();
     let moved = snippet("docs/provider.md", "hcl", "from = aws_iam_role")
         + "moved {\nfrom = aws_cloudwatch_log_group.it\nto = ensured_log_group.it\n}";
-    tf.write(&(both("ensured_iam_role", "ensured_log_group") + &moved));
+    let main = both("ensured_iam_role", "ensured_log_group") + &moved;
+    tf.write(&main.replace(
+        "retention_in_days",
+        "region = \"eu-west-1\"\nretention_in_days",
+    ));
+    assert_mentions(
+        &tf.plan().await.exits(1).said(),
+        &["is not what was moved", "us-east-1"],
+    );
+    tf.write(&main);
     assert_mentions(
         &tf.apply().await.ok().said(),
         &["0 added, 2 changed, 0 destroyed"],

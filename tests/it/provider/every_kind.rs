@@ -82,6 +82,11 @@ async fn each_kind_is_created_changed_and_released(program: &'static str) {
             .iter()
             .find(|it| it["type"] == format!("ensured_{}", schema.kind))
             .unwrap();
+        assert!(
+            schema.declarable().all(|field| !field.about().is_empty()),
+            "{}",
+            schema.kind
+        );
         assert_eq!(schema.outputs.len(), outputs.len(), "{}", schema.kind);
         for (name, _) in schema
             .outputs

@@ -61,6 +61,70 @@ async fn no_way_of_replacing_a_block_leaves_a_gap(program: &'static str) {
     );
 }
 
+async fn names_may_shift_between_blocks_or_be_unknown(program: &'static str) {
+    let w = World::new().await;
+    let listed = |names: &str| {
+        format!(
+            "locals {{ names = {names} }}\nresource \"ensured_log_group\" \"it\" {{\ncount = length(local.names)\nname = local.names[count.index]\n}}\n"
+        )
+    };
+    let tf = Terraform::with_provider(&w, program, "a", &listed(r#"["a", "b", "c"]"#)).await;
+    tf.apply().await.ok();
+    for names in [r#"["b", "c"]"#, r#"["c", "b"]"#] {
+        tf.write(&listed(names));
+        tf.run("plan -out=plan").await.ok();
+        tf.run("apply -parallelism=1 plan").await.ok();
+        assert_eq!(
+            (releases(&w).await, holders(&w, "a").await.len()),
+            (1, 2),
+            "{names}"
+        );
+    }
+    tf.write(
+        &(listed(r#"["c", terraform_data.name.id]"#) + "resource \"terraform_data\" \"name\" {}"),
+    );
+    tf.apply().await.ok();
+    tf.run("apply -auto-approve -replace=terraform_data.name")
+        .await
+        .ok();
+    assert_eq!((releases(&w).await, holders(&w, "a").await.len()), (3, 2));
+}
+
+async fn a_saved_plan_outlasts_new_values_and_new_labels_are_work(program: &'static str) {
+    let w = World::new().await;
+    let publish = async |port: u16| {
+        w.ensure(&request(
+            "db",
+            "published",
+            "db",
+            json!({"outputs": {"port": port}}),
+        ))
+        .await
+        .ok()
+    };
+    let main = |owner: &str| {
+        format!(
+            "provider \"ensured\" {{ source_labels = {{ owner = \"{owner}\" }} }}\nresource \"ensured_use\" \"it\" {{ name = \"db\" }}\noutput \"port\" {{ value = ensured_use.it.outputs.port }}"
+        )
+    };
+    publish(1).await;
+    let tf = Terraform::with_provider(&w, program, "a", &main("old")).await;
+    tf.run("plan -out=plan").await.ok();
+    publish(2).await;
+    tf.run("apply plan").await.ok();
+    assert_eq!(tf.output("port").await, 2);
+    publish(3).await;
+    tf.apply().await.ok();
+    assert_eq!(tf.output("port").await, 3);
+    tf.write(&main("new"));
+    tf.apply().await.ok();
+    tf.plan().await.ok();
+    assert_eq!(
+        w.items("/v1/dependencies?consumer=a").await[0]["source"]["owner"],
+        "new"
+    );
+}
+
 async fn a_successor_that_is_planned_too_late_is_refused(program: &'static str) {
     let w = World::new().await;
     let tf = Terraform::with_provider(&w, program, "a", &role_block("old", "")).await;
@@ -229,6 +293,8 @@ async fn sync_check_and_import_know_the_providers_resources(program: &'static st
 
 in_both!(
     no_way_of_replacing_a_block_leaves_a_gap,
+    names_may_shift_between_blocks_or_be_unknown,
+    a_saved_plan_outlasts_new_values_and_new_labels_are_work,
     a_successor_that_is_planned_too_late_is_refused,
     a_plan_shows_what_changes_and_nothing_for_another_spelling,
     it_waits_out_an_outage_and_stops_when_interrupted,

@@ -42,8 +42,10 @@ fields! {
         Fifo = Field { immutable: true, ..Field::setting("fifo_queue", Takes::Flag, readers::flag) },
         /// Whether FIFO tells duplicates by their body.
         Deduplication = Field::setting("content_based_deduplication", Takes::Flag, readers::flag),
+        /// How long a received message stays hidden.
         VisibilityTimeout =
             Field::setting("visibility_timeout_seconds", Takes::Integer, |typed| readers::within(typed, 0..=43_200)),
+        /// How long a message is kept. Shortening it drops messages.
         Retention =
             Field::setting("message_retention_seconds", Takes::Integer, |typed| readers::within(typed, 60..=1_209_600)),
         /// The largest message, in bytes.

@@ -89,6 +89,7 @@ messages! {
         "1" type_name: String [string],
         "2" prior: Option<Encoded> [message, optional],
         "4" config: Option<Encoded> [message, optional],
+        "5" private: Vec<u8> [bytes = "vec"],
     }
     Planned {
         "1" state: Option<Encoded> [message, optional],

@@ -28,10 +28,7 @@ impl<'a> Call<'a> {
                     .as_ref()
                     .and_then(|prior| Some((prior, prior.text("id")?)))
                 {
-                    let key = self.of.key(prior).unwrap_or_default();
-                    if !(private == key.as_bytes() && self.handover.leave(&key, &holder)) {
-                        self.release(prior, holder).await?;
-                    }
+                    self.let_go(prior, holder, private).await?;
                 }
                 *state = None;
                 Ok(())
@@ -118,6 +115,15 @@ impl<'a> Call<'a> {
                 "Someone else has created it with another path or spelling since the plan. Apply again.",
             )),
         }
+    }
+
+    /// Leaves the holder to the successor that the plan has marked, or else releases it.
+    async fn let_go(&mut self, object: &Object<'_>, holder: String, private: &[u8]) -> Outcome<()> {
+        let key = self.of.key(object).unwrap_or_default();
+        if private == key.as_bytes() && self.handover.leave(&key, &holder) {
+            return Ok(());
+        }
+        self.release(object, holder).await
     }
 
     async fn release(&mut self, object: &Object<'_>, holder: String) -> Outcome<()> {

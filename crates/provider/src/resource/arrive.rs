@@ -1,12 +1,15 @@
 //! How a block gets its state without a create: by `import`, or by `moved` from another type.
 
+use ensured_client::wire::{EnsureBody, LookupQuery};
+use ensured_core::identity::Arn;
 use ensured_core::kinds;
 use serde_json::{Value, json};
 
-use super::{Call, NAMING, ResourceType};
+use super::{Call, NAMING, ResourceType, USUAL_KIND, output};
 use crate::PREFIX;
 use crate::diagnostics::{self, Outcome};
 use crate::provider::configured;
+use crate::schema::Role;
 use crate::value::Object;
 
 impl<'a> Call<'a> {
@@ -14,26 +17,31 @@ impl<'a> Call<'a> {
     pub async fn import(&self, id: &str) -> Outcome<Object<'a>> {
         let registry = configured(self.registry)?;
         let mut state = self.of.named_by(id)?;
-        let mut body = self.of.dependency(&state, None);
-        body.consumer = registry.consumer.as_str().map(str::to_owned);
-        let query = ensured_client::wire::LookupQuery {
+        let body = self.of.dependency(&state, None);
+        let consumer = body
+            .consumer
+            .or(registry.consumer.as_str().map(str::to_owned));
+        let consumer = consumer.ok_or_else(|| {
+            diagnostics::error(
+                format!("Cannot import `{id}`"),
+                "The provider has no consumer, so add ` consumer=NAME` to the id.",
+            )
+        })?;
+        let query = LookupQuery {
             kind: body.kind,
             name: body.name,
             account: body.account,
             region: body.region,
             wait: None,
         };
-        let using = &ensured_client::wire::EnsureBody::using(
-            body.consumer.as_deref().unwrap_or("import"),
-            query,
-        );
+        let using = &EnsureBody::using(&consumer, query);
         let found = registry
             .call(|client| async move { client.plan(using).await })
             .await;
         let answer =
             found.map_err(|error| diagnostics::failed(&self.of.subject(&state), &error))?;
-        for name in self.of.block.names(crate::schema::Role::Output) {
-            state.set(name, &super::output(&answer, name));
+        for name in self.of.block.names(Role::Output) {
+            state.set(name, &output(&answer, name));
         }
         Ok(state)
     }
@@ -51,7 +59,7 @@ impl ResourceType {
             diagnostics::error(
                 format!("Cannot import `{id}`"),
                 format!(
-                    "The id is {form}, as in the block. `account=NAME` and `region=NAME` may follow, each after a space."
+                    "The id is {form}, as in the block. `account=NAME`, `region=NAME` and `consumer=NAME` may follow, each after a space."
                 ),
             )
         };
@@ -65,13 +73,13 @@ impl ResourceType {
         // The `aws` provider imports some kinds by their ARN.
         let in_arn = self
             .kind
-            .zip(ensured_core::identity::Arn::parse(name))
+            .zip(Arn::parse(name))
             .and_then(|(kind, arn)| kind.name_in(&arn));
         state.set("name", &json!(in_arn.as_deref().unwrap_or(name)));
         for word in words {
             let (member, value) = word
                 .split_once('=')
-                .filter(|(member, _)| ["account", "region"].contains(member))
+                .filter(|(member, _)| ["account", "region", "consumer"].contains(member))
                 .ok_or_else(refuse)?;
             state.set(member, &json!(value));
         }
@@ -118,7 +126,7 @@ pub fn dependency_in(source_type: &str, source: &Value) -> Option<Value> {
     if let Some(kind) = source_type.strip_prefix(PREFIX) {
         let mut named = Value::from(source.as_object()?.clone());
         named["kind"] = if kind == "use" {
-            source["kind"].as_str().unwrap_or(super::USUAL_KIND)
+            source["kind"].as_str().unwrap_or(USUAL_KIND)
         } else {
             kind
         }

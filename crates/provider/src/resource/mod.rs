@@ -116,6 +116,19 @@ impl ResourceType {
         }
     }
 
+    /// The provider's and the block's own. `None` while they are unknown.
+    fn labels(&self, object: &Object, registry: &Registry) -> Option<Value> {
+        let mut labels = registry.labels.clone();
+        labels.extend(
+            object
+                .get("source_labels")?
+                .as_object()
+                .cloned()
+                .unwrap_or_default(),
+        );
+        Some(labels.into())
+    }
+
     /// Without what is unknown.
     fn request(&self, object: &Object, registry: &Registry) -> Outcome<EnsureBody> {
         let mut body = json!(self.dependency(object, object.text("id")));
@@ -127,14 +140,7 @@ impl ResourceType {
             .filter_map(|field| Some((field.name.to_owned(), object.get(field.name)?)))
             .collect();
         body["spec"] = self.kind.map(|_| spec).into();
-        let mut labels = registry.labels.clone();
-        labels.extend(
-            object
-                .get("source_labels")
-                .and_then(|own| own.as_object().cloned())
-                .unwrap_or_default(),
-        );
-        body["source"] = labels.into();
+        body["source"] = self.labels(object, registry).into();
         input::typed(body).map_err(|error| {
             diagnostics::error(format!("Invalid {}", self.subject(object)), error.detail)
         })

@@ -2,7 +2,6 @@
 
 use ensured_client::wire::{Answer, ArnQuery, EnsureBody};
 use ensured_core::life_cycle::ensure::Action;
-use serde_json::Value;
 
 use super::{Call, OPTIONS, output};
 use crate::diagnostics::{self, Outcome};
@@ -19,15 +18,12 @@ impl Call<'_> {
         &mut self,
         prior: Option<Object<'_>>,
         config: Option<Object<'_>>,
+        passed_on: Vec<u8>,
     ) -> Outcome<Planned> {
         let of = self.of;
         let Some(mut planned) = config else {
             let key = prior.and_then(|prior| of.key(&prior)).unwrap_or_default();
-            let private = if self.handover.plan_destroy(&key).await {
-                key.into()
-            } else {
-                Vec::new()
-            };
+            let private = self.successor_mark(key).await;
             return Ok(Planned {
                 state: Object::encode(None),
                 private,
@@ -35,6 +31,13 @@ impl Call<'_> {
             });
         };
         self.fill_in_consumer(&mut planned)?;
+        match self
+            .registry
+            .and_then(|registry| of.labels(&planned, registry))
+        {
+            Some(labels) => planned.set("all_labels", &labels),
+            None => planned.set_unknown("all_labels"),
+        }
         let key = of.key(&planned);
         // A block that was imported, or moved from `aws`, holds nothing yet.
         let held = prior.as_ref().filter(|prior| !prior.is_null("id"));
@@ -45,31 +48,32 @@ impl Call<'_> {
         {
             return Err(too_late(&of.subject(&planned)));
         }
-        let is_other = |held: &&Object| {
-            of.resource_key(&planned)
-                .is_some_and(|new| of.resource_key(held) != Some(new))
-        };
-        if held.filter(is_other).is_some() {
-            // The tool plans the successor next, with no prior state.
-            let replaced_for = ["name", "kind"]
+        if let Some(held) = held.filter(|held| of.resource_key(held) != of.resource_key(&planned)) {
+            // The tool plans the create next, with no prior state, and passes `private` on to it.
+            let naming = ["name", "kind"]
                 .into_iter()
-                .filter(|name| of.block.attribute(name).is_some())
-                .map(Path::to)
-                .collect();
+                .filter(|name| of.block.attribute(name).is_some());
+            let private = self.successor_mark(of.key(held).unwrap_or_default()).await;
             return Ok(Planned {
                 state: Object::encode(Some(planned)),
-                replaced_for,
+                replaced_for: naming.map(Path::to).collect(),
+                private,
                 ..Planned::default()
             });
         }
+        // When a block is replaced, its destroy gets what the plan of its create has set here.
+        let private = match passed_on.is_empty() {
+            true => key
+                .clone()
+                .filter(|_| prior.is_none())
+                .unwrap_or_default()
+                .into(),
+            false => passed_on,
+        };
         if let Some(prior) = &prior {
             self.keep_spelling(&mut planned, prior);
         }
-        for name in of
-            .block
-            .names(Role::Computed)
-            .chain(of.block.names(Role::Output))
-        {
+        for name in of.block.names(Role::Output).chain(["id", "last_action"]) {
             planned.set_unknown(name);
         }
         if let Some(kept) = kept {
@@ -80,15 +84,25 @@ impl Call<'_> {
             None => None,
         };
         if let Some(answer) = answer {
+            if let Some(arrived) = prior.as_ref().filter(|_| held.is_none()) {
+                check_same_resource(arrived, &answer)?;
+            }
             self.show(&answer, &mut planned, prior.as_ref());
         }
-        // When a block is replaced, its destroy gets what the plan of its create has set here.
-        let private = key.filter(|_| prior.is_none()).unwrap_or_default().into();
         Ok(Planned {
             state: Object::encode(Some(planned)),
             private,
             ..Planned::default()
         })
+    }
+
+    /// Tells the apply that another block is to hold the dependency `key`.
+    async fn successor_mark(&self, key: String) -> Vec<u8> {
+        if self.handover.plan_destroy(&key).await {
+            key.into()
+        } else {
+            Vec::new()
+        }
     }
 
     fn fill_in_consumer(&self, planned: &mut Object) -> Outcome<()> {
@@ -175,10 +189,14 @@ impl Call<'_> {
 
     fn show(&mut self, answer: &Answer, planned: &mut Object, prior: Option<&Object>) {
         let block = &self.of.block;
-        let is_final = !matches!(answer.action, Action::Create);
+        let is_idle = answer.action == Action::None && planned.is_known("id");
         for name in block.names(Role::Output) {
             let value = output(answer, name);
-            if is_final || !matches!(value, Value::Null | Value::Object(_)) {
+            // These can change before the apply, which must then not contradict the plan.
+            let may_change = ["outputs", "unique_id"].contains(&name)
+                && !(is_idle
+                    && prior.is_some_and(|prior| prior.get(name).as_ref() == Some(&value)));
+            if !may_change && (answer.action != Action::Create || !value.is_null()) {
                 planned.set(name, &value);
             }
         }
@@ -189,7 +207,7 @@ impl Call<'_> {
                 .chain(["remove"])
                 .all(|name| planned.get(name) == prior.get(name))
         });
-        let is_idle = answer.action == Action::None && planned.is_known("id");
+
         if let Some(prior) = unchanged.filter(|_| is_idle) {
             planned.copy("last_action", prior);
         }
@@ -209,6 +227,24 @@ impl Call<'_> {
         }
         self.warn(planned, &answer.warnings);
     }
+}
+
+/// A block that was imported or moved must name what it came with, or the apply would make a second.
+fn check_same_resource(arrived: &Object, answer: &Answer) -> Outcome<()> {
+    let is_other = arrived
+        .text("arn")
+        .is_some_and(|arn| output(answer, "arn") != arn);
+    if answer.action != Action::Create && !is_other {
+        return Ok(());
+    }
+    let came_with = arrived
+        .text("arn")
+        .or(arrived.text("name"))
+        .unwrap_or_default();
+    Err(diagnostics::error(
+        format!("{} is not what was moved or imported", answer.resource),
+        format!("That is {came_with}. Set the block's `name`, `account` and `region` to match it."),
+    ))
 }
 
 /// Whether the plan's diff lacks the value that `change` replaces.
@@ -239,7 +275,8 @@ fn arn_query(body: &EnsureBody, path: Option<String>) -> ArnQuery {
 fn too_late(subject: &str) -> Box<crate::plugin::messages::Diagnostic> {
     diagnostics::error(
         format!("Another block would release {subject} first"),
-        "This plan destroys a block for the same resource and consumer, and the apply could release the dependency before this one holds it. \
-         Add a `moved` block from the old address to this one, or add this block in one apply and remove the old in the next.",
+        "This plan takes the same dependency from another block, and the apply could release it before this one holds it. \
+         Add a `moved` block from the old address to this one, or add this block in one apply and remove the old in the next. \
+         For many instances at once, set -parallelism to twice their number.",
     )
 }
