@@ -20,7 +20,7 @@ fi
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-if [ -n "${ENSURED_CA_CERT:-}" ]; then
+if [ "$url" != "${RELEASE_URL:-}" ] && [ -n "${ENSURED_CA_CERT:-}" ]; then
   set -- --cacert "$ENSURED_CA_CERT"
 elif [ -n "${RELEASE_CA:-}" ]; then
   printf '%s\n' "$RELEASE_CA" >"$scratch/ca.pem"

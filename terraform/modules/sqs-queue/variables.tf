@@ -29,13 +29,13 @@ variable "content_based_deduplication" {
 }
 
 variable "visibility_timeout_seconds" {
-  description = ""
+  description = "How long a received message stays hidden."
   type        = number
   default     = null
 }
 
 variable "message_retention_seconds" {
-  description = ""
+  description = "How long a message is kept. Shortening it drops messages."
   type        = number
   default     = null
 }
