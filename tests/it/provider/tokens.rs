@@ -101,7 +101,60 @@ async fn it_signs_in_with_a_ci_systems_token_or_an_aws_identity(program: &'stati
     );
 }
 
+async fn it_signs_in_again_when_its_token_ends_and_waits_out_a_429(program: &'static str) {
+    let issuer = Issuer::start().await;
+    let (key, w) = (issuer.rotate("one"), issuer.trusted_by_a_registry().await);
+    let proof = sign(&key, Algorithm::ES256, "one", &issuer.claims(json!({})));
+    let seen = std::sync::Arc::new(std::sync::Mutex::new(Vec::new()));
+    let (api, noted) = (w.server.api.clone(), seen.clone());
+    let relay = async move |method, uri: Uri, headers: HeaderMap, body: String| {
+        let token = headers["authorization"]
+            .to_str()
+            .unwrap()
+            .replace("Bearer ", "");
+        let attempt = {
+            let mut seen = noted.lock().unwrap();
+            seen.extend((uri.path() == "/v1/ensure").then(|| token.clone()));
+            seen.len()
+        };
+        let reply = match (uri.path(), attempt) {
+            ("/v1/ensure", 1) => {
+                api.with_token("expired")
+                    .send(method, uri.path(), body)
+                    .await
+            }
+            ("/v1/ensure", 2) => Reply {
+                status: 429,
+                ..Reply::default()
+            },
+            _ => {
+                api.with_token(&token)
+                    .send(method, &uri.to_string(), body)
+                    .await
+            }
+        };
+        (
+            axum::http::StatusCode::from_u16(reply.status).unwrap(),
+            reply.text,
+        )
+    };
+    let main = role_block("it", "consumer = \"acme/orders/prod\"");
+    let tf = Terraform::with_provider(&w, program, "a", &main)
+        .await
+        .with(
+            "ENSURED_URL",
+            &serve(axum::Router::new().fallback(relay)).await,
+        )
+        .with("ENSURED_TOKEN", "")
+        .with("ENSURED_OIDC_TOKEN", &proof);
+    tf.apply().await.ok();
+    assert_eq!(w.dependents().await, ["acme/orders/prod"]);
+    let tokens = seen.lock().unwrap();
+    assert!(tokens.len() == 3 && tokens[0] != tokens[1] && tokens[1] == tokens[2]);
+}
+
 in_both!(
+    it_signs_in_again_when_its_token_ends_and_waits_out_a_429,
     a_plan_saved_with_a_read_token_is_applied_with_a_write_token,
     it_signs_in_with_a_ci_systems_token_or_an_aws_identity
 );
