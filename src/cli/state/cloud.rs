@@ -212,23 +212,7 @@ impl Instance {
                     .filter(|form| is_of(form))?,
             ))
         })?;
-        let values = self.values();
-        // A record's `name` may leave its zone out.
-        let part = |attribute: &&str| {
-            super::text(
-                &values[if *attribute == "name" {
-                    "fqdn"
-                } else {
-                    attribute
-                }],
-            )
-        };
-        let name = form
-            .name_attributes
-            .iter()
-            .map(part)
-            .collect::<Vec<_>>()
-            .join("/");
+        let name = form.name_in(&self.values())?;
         Some((kind, kind.read_name(&name).ok()?))
     }
 

@@ -26,6 +26,11 @@ pub struct Instance {
     values: Option<Box<RawValue>>,
 }
 
+pub struct Call {
+    pub request: Value,
+    pub answer: Value,
+}
+
 pub struct Document {
     /// For a plan, the state that it starts from.
     pub instances: Vec<Instance>,
@@ -86,34 +91,14 @@ impl Instance {
 
     /// The dependency that it stands for: a resource of the provider, a module's `terraform_data`, or a bare `data "http"` that ensures.
     pub fn dependency(&self) -> Option<ReleaseBody> {
-        let own_type = self
-            .resource_type
-            .strip_prefix(ensured_provider::PREFIX)
-            .filter(|_| self.is_managed);
-        if own_type.is_none() && !["terraform_data", "http"].contains(&self.resource_type.as_str())
-        {
-            return None;
-        }
-        let values = self.values();
-        let (named, holder) = match self.resource_type.as_str() {
-            _ if own_type.is_some() => (
-                ensured_provider::dependency_in(&self.resource_type, &values)?,
-                values["id"].as_str().map(str::to_owned),
+        let is_holder = self.resource_type == "terraform_data"
+            || (self.is_managed && self.resource_type.starts_with(ensured_provider::PREFIX));
+        let (named, holder) = match is_holder {
+            true => (
+                ensured_provider::dependency_in(&self.resource_type, &self.values())?,
+                "id",
             ),
-            "terraform_data" => {
-                // A state file wraps a value of dynamic type.
-                let input = values["input"].get("value").unwrap_or(&values["input"]);
-                (
-                    input.get("ensured_dependency")?.clone(),
-                    values["id"].as_str().map(str::to_owned),
-                )
-            }
-            "http" if values["url"].as_str()?.ends_with("/v1/ensure") => {
-                let request: Value = serde_json::from_str(values["request_body"].as_str()?).ok()?;
-                let holder = request["holder"].as_str().map(str::to_owned);
-                (request, holder)
-            }
-            _ => return None,
+            false => (self.call_to("/v1/ensure")?.request, "holder"),
         };
         let member = |name: &str| named[name].as_str().map(|text| text.trim().to_owned());
         let (kind, name, consumer) = (member("kind")?, member("name")?, Some(member("consumer")?));
@@ -124,7 +109,18 @@ impl Instance {
             account: member("account"),
             region: member("region"),
             via: member("via"),
-            holder,
+            holder: member(holder),
+        })
+    }
+
+    /// What it sent and got, if it is a `data "http"` on that route of the registry.
+    pub fn call_to(&self, route: &str) -> Option<Call> {
+        let values = (self.resource_type == "http").then(|| self.values())?;
+        let body = |name: &str| serde_json::from_str(values[name].as_str()?).ok();
+        values["url"].as_str()?.ends_with(route).then_some(())?;
+        Some(Call {
+            request: body("request_body")?,
+            answer: body("response_body").unwrap_or_default(),
         })
     }
 }

@@ -110,6 +110,16 @@ impl Form {
         }
     }
 
+    /// The name that a state's `attributes` give, as typed. A record's `name` may leave its zone out.
+    pub fn name_in(&self, attributes: &Value) -> Option<String> {
+        let part = |attribute: &&str| {
+            let whole = attributes["fqdn"].as_str().filter(|_| *attribute == "name");
+            whole.or(attributes[attribute].as_str())
+        };
+        let parts: Option<Vec<&str>> = self.name_attributes.iter().map(part).collect();
+        Some(parts?.join("/"))
+    }
+
     /// The attributes that give the resource its name.
     pub fn naming(&self, name: &str) -> impl Iterator<Item = (&'static str, String)> {
         let parts = name.splitn(self.name_attributes.len(), '/');

@@ -7,6 +7,7 @@ use crate::error::Result;
 use crate::event::{Event, EventAction};
 use crate::identity::Dependent;
 use crate::life_cycle::release::{self, Ending, Holders, Release};
+use crate::ownership::Owner;
 
 pub struct Released {
     pub ending: Ending,
@@ -51,13 +52,9 @@ pub async fn release(
         Ending::Nothing | Ending::Blocked => {}
     }
     host.commit(commit).await?;
-    let was_leaving = |key: &&Key| {
-        snapshot
-            .record
-            .iter()
-            .flat_map(|before| before.owners.leaving())
-            .any(|old| old == *key)
-    };
+    let before = snapshot.record.as_ref();
+    let was_leaving =
+        |key: &&Key| before.and_then(|before| before.owners.of(key)) == Some(Owner::Leaving);
     Ok(Released {
         ending,
         parts: record

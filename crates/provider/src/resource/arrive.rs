@@ -115,11 +115,9 @@ impl ResourceType {
 /// The members that name the dependency, with `id` if the source is a holder of it.
 pub fn dependency_in(source_type: &str, source: &Value) -> Option<Value> {
     if source_type == "terraform_data" {
-        let mut named = Value::from(
-            source["input"]["value"]["ensured_dependency"]
-                .as_object()?
-                .clone(),
-        );
+        // A state file wraps a value of dynamic type, and `terraform show` does not.
+        let input = source["input"].get("value").unwrap_or(&source["input"]);
+        let mut named = Value::from(input["ensured_dependency"].as_object()?.clone());
         named["id"] = source["id"].clone();
         return Some(named);
     }
@@ -134,21 +132,8 @@ pub fn dependency_in(source_type: &str, source: &Value) -> Option<Value> {
         return Some(named);
     }
     let schema = kinds::of_provider_type(source_type)?.schema();
-    // A record's `name` may leave its zone out.
-    let part = |attribute: &&str| {
-        source["fqdn"]
-            .as_str()
-            .filter(|_| *attribute == "name")
-            .or(source[attribute].as_str())
-    };
-    let parts: Vec<&str> = schema
-        .terraform
-        .as_ref()?
-        .name_attributes
-        .iter()
-        .map(part)
-        .collect::<Option<_>>()?;
+    let name = schema.terraform.as_ref()?.name_in(source)?;
     Some(
-        json!({"kind": schema.kind, "name": parts.join("/"), "region": source["region"], "arn": source["arn"]}),
+        json!({"kind": schema.kind, "name": name, "region": source["region"], "arn": source["arn"]}),
     )
 }
