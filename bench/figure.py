@@ -21,6 +21,8 @@ class Figure:
     def __str__(self) -> str:
         target = f"<= {self.at_most:g}" if self.at_most < math.inf else f">= {self.at_least:g}"
         verdict = "ok" if self.holds() else "MISSED"
+        if (self.at_least, self.at_most) == (-math.inf, math.inf):
+            target = verdict = ""
         return f"{self.name:<52}{self.value:>8.2f}  {target:<8}{verdict:<8}{self.detail}"
 
 

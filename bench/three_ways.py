@@ -1,13 +1,16 @@
 """One set of roles, planned with the aws provider, with the modules and with the provider."""
 
 import os
-from collections.abc import Iterator
+import uuid
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
 from .figure import Figure, medians, milliseconds
 from .registry import HERE, SCRATCH, Server, new_database, run
+
+PLUGINS = SCRATCH / "plugins"
 
 ROLES = """
   for_each    = toset([for number in range(%d) : "%s-${number}"])
@@ -38,27 +41,70 @@ resource "ensured_iam_role" "it" {
 }
 
 
+POLICY = """jsonencode({
+    Version   = "2012-10-17"
+    Statement = [{ Effect = "Allow", Action = "dynamodb:GetItem", Resource = "arn:aws:dynamodb:*:*:table/orders" }]
+  })"""
+
+WITH_POLICY = {
+    "aws": f"""resource "aws_iam_role_policy" "it" {{
+  for_each = aws_iam_role.it
+  role     = each.key
+  name     = "orders"
+  policy   = {POLICY}
+}}
+{HEADS["aws"]}""",
+    "provider": f"{HEADS['provider']}\n  inline_policies = {{ orders = {POLICY} }}",
+}
+
+
+class Tool:
+    """Terraform or OpenTofu, with the variables that lead it to one server."""
+
+    def __init__(self, program: str, server: Server) -> None:
+        url, token = f"http://127.0.0.1:{server.port}", server.scoped().token
+        self.program = program
+        self.env = {"TF_VAR_url": url, "ENSURED_URL": url, "TF_VAR_token": token, "ENSURED_TOKEN": token}
+
+    def time(self, folder: Path, *arguments: str) -> float:
+        return milliseconds(lambda: run(self.program, f"-chdir={folder}", *arguments, env=self.env))
+
+    def plan(self, folder: Path) -> Callable[[], float]:
+        return partial(self.time, folder, "plan", "-detailed-exitcode")
+
+    def applied(self, head: str, count: int) -> Path:
+        # Names of one length, as a state repeats them.
+        folder = SCRATCH / f"service-{uuid.uuid4().hex[:8]}"
+        folder.mkdir()
+        (folder / "main.tf").write_text(head + ROLES % (count, folder.name))
+        self.time(folder, "init", f"-plugin-dir={PLUGINS}", f"-plugin-dir={os.environ['BENCH_PLUGINS']}")
+        self.time(folder, "apply", "-auto-approve")
+        return folder
+
+
+def state_size(folder: Path) -> int:
+    return (folder / "terraform.tfstate").stat().st_size
+
+
 def plans(servers: ExitStack) -> Iterator[Figure]:
-    client = Server(servers, new_database()).scoped()
-    url, plugins = f"http://127.0.0.1:{client.port}", SCRATCH / "plugins"
-    env = {"TF_VAR_url": url, "ENSURED_URL": url, "TF_VAR_token": client.token, "ENSURED_TOKEN": client.token}
-    run(os.environ["BENCH_BINARY"], "provider", "install", "--dir", str(plugins))
+    run(os.environ["BENCH_BINARY"], "provider", "install", "--dir", str(PLUGINS))
+    unpaced = SCRATCH / "unpaced.toml"
+    unpaced.write_text("[accounts.default]\ncalls_per_second = 1000\n")
+    # One replica's last look at AWS always serves. The other looks again for each plan, at the default pace.
+    database = new_database()
+    remembering = Server(servers, database, ENSURED_MAX_AGE="1h", ENSURED_CONFIG=str(unpaced))
+    looking = Server(servers, database, ENSURED_MAX_AGE="1s")
 
     for program in ("terraform", "tofu"):
-
-        def command(folder: Path, *arguments: str) -> float:
-            return milliseconds(lambda: run(program, f"-chdir={folder}", *arguments, env=env))
-
-        for count, rounds in ((20, 11), (200, 5)):
-            folders = [SCRATCH / f"{program}-{way}-{count}" for way in HEADS]
-            for folder, head in zip(folders, HEADS.values()):
-                folder.mkdir()
-                (folder / "main.tf").write_text(head + ROLES % (count, folder.name))
-                command(folder, "init", f"-plugin-dir={plugins}", f"-plugin-dir={os.environ['BENCH_PLUGINS']}")
-                command(folder, "apply", "-auto-approve")
-            aws, modules, provider = medians(rounds, *(partial(command, it, "plan", "-detailed-exitcode") for it in folders))
+        warm, cold = Tool(program, remembering), Tool(program, looking)
+        for count, rounds in ((20, 7), (200, 3)):
+            folders = [warm.applied(head, count) for head in HEADS.values()]
+            aws, modules, provider, after_a_look = medians(rounds, *map(warm.plan, folders), cold.plan(folders[-1]))
             detail = f"{provider:.0f} and {aws:.0f} ms; the modules take {modules / aws:.2f} ({modules:.0f} ms)"
             yield Figure(f"{program} plan of {count} roles, provider against aws", provider / aws, detail, at_most=0.10)
-            aws, modules, provider = ((it / "terraform.tfstate").stat().st_size for it in folders)
+            yield Figure("  when the registry must look at each role", after_a_look / aws, f"{after_a_look:.0f} ms")
+            aws, modules, provider = map(state_size, folders)
             detail = f"{provider} and {aws} bytes; the modules take {modules / aws:.1f}"
             yield Figure(f"{program} state of {count} roles, provider against aws", provider / aws, detail, at_most=1)
+        aws, provider = (state_size(warm.applied(head, 20)) for head in WITH_POLICY.values())
+        yield Figure(f"{program} state of 20 roles with one policy each", provider / aws, f"{provider} and {aws} bytes", at_most=1)
