@@ -26,11 +26,6 @@ pub struct Instance {
     values: Option<Box<RawValue>>,
 }
 
-pub struct Call {
-    pub request: Value,
-    pub answer: Value,
-}
-
 pub struct Document {
     /// For a plan, the state that it starts from.
     pub instances: Vec<Instance>,
@@ -98,7 +93,7 @@ impl Instance {
                 ensured_provider::dependency_in(&self.resource_type, &self.values())?,
                 "id",
             ),
-            false => (self.call_to("/v1/ensure")?.request, "holder"),
+            false => (self.ensure_request()?, "holder"),
         };
         let member = |name: &str| named[name].as_str().map(|text| text.trim().to_owned());
         let (kind, name, consumer) = (member("kind")?, member("name")?, Some(member("consumer")?));
@@ -113,15 +108,14 @@ impl Instance {
         })
     }
 
-    /// What it sent and got, if it is a `data "http"` on that route of the registry.
-    pub fn call_to(&self, route: &str) -> Option<Call> {
+    /// What it sent, if it is a `data "http"` that ensures.
+    fn ensure_request(&self) -> Option<Value> {
         let values = (self.resource_type == "http").then(|| self.values())?;
-        let body = |name: &str| serde_json::from_str(values[name].as_str()?).ok();
-        values["url"].as_str()?.ends_with(route).then_some(())?;
-        Some(Call {
-            request: body("request_body")?,
-            answer: body("response_body").unwrap_or_default(),
-        })
+        values["url"]
+            .as_str()?
+            .ends_with("/v1/ensure")
+            .then_some(())?;
+        serde_json::from_str(values["request_body"].as_str()?).ok()
     }
 }
 
