@@ -10,6 +10,7 @@ from pathlib import Path
 
 from .figure import Figure, medians, milliseconds
 from .registry import HERE, SCRATCH, Client, Json, Server, new_database, role, run
+from .tool import Tool
 
 SECONDS = 5
 
@@ -90,20 +91,15 @@ def aws_calls(servers: ExitStack) -> Iterator[Figure]:
 
 
 def terraform(servers: ExitStack) -> Iterator[Figure]:
-    client = Server(servers, new_database()).scoped()
-    env = {"TF_VAR_ensured_url": f"http://127.0.0.1:{client.port}", "TF_VAR_ensured_token": client.token}
+    tool = Tool("terraform", Server(servers, new_database()))
     ignored = shutil.ignore_patterns(".terraform*", "*.tfstate*")
     copy = shutil.copytree(HERE.parent / "terraform", SCRATCH / "terraform", symlinks=True, ignore=ignored)
-
-    def command(example: str, *arguments: str) -> float:
-        return milliseconds(lambda: run("terraform", f"-chdir={copy}/examples/{example}", *arguments, env=env))
-
     shutil.copytree(f"{copy}/examples/bare", f"{copy}/examples/module")
     Path(copy, "examples/module/main.tf").write_text(WITH_MODULE)
-    examples = ["module", "bare"]
+    examples = [Path(copy, "examples", name) for name in ("module", "bare")]
     for example in examples:
-        command(example, "init")
-        command(example, "apply", "-auto-approve")
-    module, bare = medians(51, *(partial(command, example, "plan", "-detailed-exitcode") for example in examples))
+        tool.time(example, "init")
+        tool.time(example, "apply", "-auto-approve")
+    module, bare = medians(51, *map(tool.plan, examples))
     detail = f"{module:.0f} and {bare:.0f} ms, {run('terraform', 'version').splitlines()[0]}"
     yield Figure("terraform plan, module against bare block", module / bare, detail, at_most=1.3)

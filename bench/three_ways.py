@@ -2,13 +2,13 @@
 
 import os
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack
-from functools import partial
 from pathlib import Path
 
-from .figure import Figure, medians, milliseconds
+from .figure import Figure, medians
 from .registry import HERE, SCRATCH, Server, new_database, run
+from .tool import Tool
 
 PLUGINS = SCRATCH / "plugins"
 
@@ -26,12 +26,12 @@ ROLES = """
 
 HEADS = {
     "aws": 'resource "aws_iam_role" "it" {',
-    "modules": f"""variable "url" {{}}
-variable "token" {{}}
+    "modules": f"""variable "ensured_url" {{}}
+variable "ensured_token" {{}}
 module "it" {{
   source   = "{HERE.parent}/terraform/modules/iam-role"
-  url      = var.url
-  token    = var.token
+  url      = var.ensured_url
+  token    = var.ensured_token
   consumer = "prod/orders" """,
     "provider": """terraform {
   required_providers { ensured = { source = "localhost/ensured/ensured" } }
@@ -58,28 +58,14 @@ WITH_POLICY = {
 }
 
 
-class Tool:
-    """Terraform or OpenTofu, with the variables that lead it to one server."""
-
-    def __init__(self, program: str, server: Server) -> None:
-        url, token = f"http://127.0.0.1:{server.port}", server.scoped().token
-        self.program = program
-        self.env = {"TF_VAR_url": url, "ENSURED_URL": url, "TF_VAR_token": token, "ENSURED_TOKEN": token}
-
-    def time(self, folder: Path, *arguments: str) -> float:
-        return milliseconds(lambda: run(self.program, f"-chdir={folder}", *arguments, env=self.env))
-
-    def plan(self, folder: Path) -> Callable[[], float]:
-        return partial(self.time, folder, "plan", "-detailed-exitcode")
-
-    def applied(self, head: str, count: int) -> Path:
-        # Names of one length, as a state repeats them.
-        folder = SCRATCH / f"service-{uuid.uuid4().hex[:8]}"
-        folder.mkdir()
-        (folder / "main.tf").write_text(head + ROLES % (count, folder.name))
-        self.time(folder, "init", f"-plugin-dir={PLUGINS}", f"-plugin-dir={os.environ['BENCH_PLUGINS']}")
-        self.time(folder, "apply", "-auto-approve")
-        return folder
+def applied(tool: Tool, head: str, count: int) -> Path:
+    # Names of one length, as a state repeats them.
+    folder = SCRATCH / f"service-{uuid.uuid4().hex[:8]}"
+    folder.mkdir()
+    (folder / "main.tf").write_text(head + ROLES % (count, folder.name))
+    tool.time(folder, "init", f"-plugin-dir={PLUGINS}", f"-plugin-dir={os.environ['BENCH_PLUGINS']}")
+    tool.time(folder, "apply", "-auto-approve")
+    return folder
 
 
 def state_size(folder: Path) -> int:
@@ -98,7 +84,7 @@ def plans(servers: ExitStack) -> Iterator[Figure]:
     for program in ("terraform", "tofu"):
         warm, cold = Tool(program, remembering), Tool(program, looking)
         for count, rounds in ((20, 7), (200, 3)):
-            folders = [warm.applied(head, count) for head in HEADS.values()]
+            folders = [applied(warm, head, count) for head in HEADS.values()]
             aws, modules, provider, after_a_look = medians(rounds, *map(warm.plan, folders), cold.plan(folders[-1]))
             detail = f"{provider:.0f} and {aws:.0f} ms; the modules take {modules / aws:.2f} ({modules:.0f} ms)"
             yield Figure(f"{program} plan of {count} roles, provider against aws", provider / aws, detail, at_most=0.10)
@@ -106,5 +92,5 @@ def plans(servers: ExitStack) -> Iterator[Figure]:
             aws, modules, provider = map(state_size, folders)
             detail = f"{provider} and {aws} bytes; the modules take {modules / aws:.1f}"
             yield Figure(f"{program} state of {count} roles, provider against aws", provider / aws, detail, at_most=1)
-        aws, provider = (state_size(warm.applied(head, 20)) for head in WITH_POLICY.values())
+        aws, provider = (state_size(applied(warm, head, 20)) for head in WITH_POLICY.values())
         yield Figure(f"{program} state of 20 roles with one policy each", provider / aws, f"{provider} and {aws} bytes", at_most=1)
