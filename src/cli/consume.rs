@@ -138,18 +138,16 @@ impl Ensure {
     }
 }
 
+/// The review of a create only repeats the spec.
 fn print_answer(client: &Client, answer: &Answer) -> Result<()> {
     client.show(answer, |answer| {
         output::warnings(&answer.warnings);
         output::line(&answer.summary)?;
-        for change in &answer.changes {
-            output::line(format!(
-                "  {}: {} -> {}",
-                change.field,
-                words::show(&change.from),
-                words::show(&change.to)
-            ))?;
-        }
+        answer
+            .review
+            .iter()
+            .filter(|_| answer.action == Action::Update)
+            .try_for_each(output::lines)?;
         print_outputs(&answer.resource)
     })
 }

@@ -17,8 +17,10 @@ use uuid::Uuid;
 use super::Service;
 use super::host::{Host, Queued};
 use super::turns::Turn;
+use crate::store::Sample;
 
-const MOST_NAMED: i64 = 3;
+const NAMED_IN_SUMMARY: usize = 3;
+const NAMED_IN_REVIEW: usize = 20;
 
 impl Service {
     pub async fn plan(self: &Arc<Self>, caller: Arc<Caller>, body: EnsureBody) -> Result<Answer> {
@@ -108,12 +110,15 @@ impl Service {
             Action::None => format!("no change to {identity}"),
             action => format!("{action} {identity}"),
         };
+        let mut others = None;
         if decision.action == Action::Update {
             summary += &format!(
                 ": {}",
                 words::shorten(&Change::fields(&decision.changes), 300)
             );
-            if let Some(reach) = Box::pin(self.reach(job, id.as_slice())).await? {
+            others = Box::pin(self.others(job, id.as_slice())).await?;
+            if let Some(others) = &others {
+                let reach = reach(others, NAMED_IN_SUMMARY);
                 summary += &format!("; reaches {reach}");
                 let message = format!("This change to {identity} also reaches {reach}.");
                 decision
@@ -137,9 +142,19 @@ impl Service {
                 .into(),
         };
         let status = decision.status(job, &snapshot);
+        let review = decision.review(job.kind);
         Ok(Answer {
             action: decision.action,
             summary,
+            takes_from_others: others.is_some()
+                && review.as_ref().is_some_and(|review| review.takes_away),
+            review: review.map(|review| {
+                review.text(
+                    others
+                        .map(|others| reach(&others, NAMED_IN_REVIEW))
+                        .as_deref(),
+                )
+            }),
             changes: if decision.action == Action::Update {
                 decision.changes
             } else {
@@ -151,20 +166,28 @@ impl Service {
     }
 
     /// The other consumers of the resource, and of those that name it.
-    async fn reach(&self, job: &Job, own: &[Uuid]) -> Result<Option<String>> {
+    async fn others(&self, job: &Job, own: &[Uuid]) -> Result<Option<Sample>> {
         let request = &job.request;
         let resources = [own, &self.store.all_referrers(&request.identity.key).await?].concat();
         let except = Some(&request.dependent.consumer);
         let others = self
             .store
-            .consumers_of(&resources, except, &job.caller.grant, MOST_NAMED)
-            .await?;
-        Ok((others.total > 0).then(|| {
-            format!(
-                "{} ({})",
-                words::count(others.total, "other consumer"),
-                words::some_of(&others.names, others.total)
+            .consumers_of(
+                &resources,
+                except,
+                &job.caller.grant,
+                NAMED_IN_REVIEW as i64,
             )
-        }))
+            .await?;
+        Ok((others.total > 0).then_some(others))
     }
+}
+
+fn reach(others: &Sample, most_named: usize) -> String {
+    let named = &others.names[..most_named.min(others.names.len())];
+    format!(
+        "{} ({})",
+        words::count(others.total, "other consumer"),
+        words::some_of(named, others.total)
+    )
 }

@@ -35,6 +35,7 @@ use pool::{Lease, Pool};
 
 pub use audit::audit;
 pub use claims::Claim;
+pub use dependencies::Sample;
 pub use fitness::{Fitness, examine};
 pub use graph::Tie;
 pub use lists::{Related, View};

@@ -26,6 +26,7 @@ pub mod procedures;
 pub mod record;
 pub mod region;
 pub mod request;
+pub mod review;
 pub mod spec;
 pub mod values;
 pub mod warning;

@@ -3,7 +3,6 @@
 use ensured_client::wire::Answer;
 use ensured_core::error::Error;
 use ensured_core::warning::Warning;
-use ensured_core::words;
 
 use crate::plugin::messages::{Diagnostic, ERROR, Path, WARNING};
 
@@ -48,29 +47,10 @@ pub fn warned(subject: &str, it: &Warning) -> Diagnostic {
     warning(format!("{}: {subject}", it.code), it.message.clone())
 }
 
-/// What will change in AWS, for a plan whose own diff does not show it.
-pub fn changes(answer: &Answer) -> Diagnostic {
-    let lines = answer.changes.iter().map(|change| {
-        let show = |value: &serde_json::Value| {
-            if value.is_null() {
-                "(absent)".to_owned()
-            } else {
-                words::shorten(&value.to_string(), 2000)
-            }
-        };
-        format!(
-            "\n  {}\n    - {}\n    + {}",
-            change.field,
-            show(&change.from),
-            show(&change.to)
-        )
-    });
+pub fn review(title: &str, answer: &Answer) -> Diagnostic {
+    let review = answer.review.as_deref().unwrap_or_default();
     warning(
-        format!("AWS differs from the configuration: {}", answer.resource),
-        format!(
-            "The apply will {}.{}",
-            answer.summary,
-            lines.collect::<String>()
-        ),
+        format!("{title}: {}", answer.resource),
+        format!("The apply will {}.\n\n{review}", answer.summary),
     )
 }

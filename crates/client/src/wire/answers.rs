@@ -77,6 +77,12 @@ pub struct Answer {
     pub action: Action,
     pub summary: String,
     pub changes: Vec<Change>,
+    /// For a create or an update: who gains and who loses what, who else is touched, and each field before and after.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub review: Option<String>,
+    /// The change takes something away, or may, from a resource that other consumers depend on.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub takes_from_others: bool,
     pub warnings: Vec<Warning>,
     /// As it is once the action is done.
     pub resource: Resource,

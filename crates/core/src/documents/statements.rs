@@ -16,7 +16,7 @@ use crate::values::Values;
 
 /// Ends the `Sid` of an entry's first statement. A number follows it on the others.
 const MARK: &str = "ViaEnsured";
-pub(super) const VERSION: &str = "2012-10-17";
+pub(crate) const VERSION: &str = "2012-10-17";
 /// Of what SNS and KMS put into the policy of a new topic or key.
 const DEFAULT_SIDS: [&str; 2] = ["__default_statement_ID", "Enable IAM User Permissions"];
 

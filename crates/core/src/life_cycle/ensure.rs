@@ -23,6 +23,7 @@ use crate::object::Object;
 use crate::ownership::{Committed, Owner, Owners, Replacement, Standing};
 use crate::record::{Dependency, Origin, Phase, Record, Snapshot, Status};
 use crate::request::{Job, Request};
+use crate::review::Review;
 use crate::spec::Declaration;
 use crate::values::Values;
 use crate::warning::{Warning, WarningCode};
@@ -280,6 +281,22 @@ impl Decision {
 
     pub fn writes(&self) -> bool {
         self.creates() || !self.changes.is_empty()
+    }
+
+    /// `None` if nothing is written.
+    pub fn review(&self, kind: &dyn Kind) -> Option<Review> {
+        match self.action {
+            Action::Create => Some(Review::of_new(kind, &self.result)),
+            Action::Update => {
+                let back = Vec::from_iter(self.changes.iter().rev().map(Change::reversed));
+                Some(Review::of(
+                    kind,
+                    &self.result.after(kind.schema(), &back),
+                    &self.changes,
+                ))
+            }
+            _ => None,
+        }
     }
 
     /// Takes in what the writes have shown to be dead, or alive again.

@@ -113,6 +113,19 @@ pub fn lacking(needed: &Value, granted: &[Value]) -> Vec<String> {
         .collect()
 }
 
+/// The requests that one statement applies to.
+pub struct Coverage(Facts);
+
+impl Coverage {
+    pub fn of(statement: &Value) -> Self {
+        Self(facts(statement))
+    }
+
+    pub fn is_within(&self, outer: &Self) -> bool {
+        is_within(&self.0, &outer.0)
+    }
+}
+
 /// A document, ready to be asked about many grants.
 pub struct Rights {
     allowing: Vec<Facts>,

@@ -8,7 +8,7 @@ pub mod trust;
 
 use serde_json::Value;
 
-pub use compare::{Rights, adds_no_grant, keeps_denies, lacking};
+pub use compare::{Coverage, Rights, adds_no_grant, keeps_denies, lacking};
 pub use grammar::{Usage, read};
 pub use meaning::{as_account, meaning};
 pub use text::{InOrder, text};

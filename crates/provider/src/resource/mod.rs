@@ -185,12 +185,15 @@ fn output(answer: &Answer, name: &str) -> Value {
     }
 }
 
+fn is_ignored(object: &Object, code: &str) -> bool {
+    input::as_list(&object.get("ignore_warnings").unwrap_or_default()).contains(&code.into())
+}
+
 impl Call<'_> {
     fn warn(&mut self, object: &Object, warnings: &[ensured_core::warning::Warning]) {
-        let ignored = object.get("ignore_warnings").unwrap_or_default();
         let shown = warnings
             .iter()
-            .filter(|warning| !input::as_list(&ignored).contains(&json!(warning.code)));
+            .filter(|warning| !is_ignored(object, &warning.code.to_string()));
         self.said
             .extend(shown.map(|warning| diagnostics::warned(&self.of.subject(object), warning)));
     }

@@ -3,7 +3,7 @@
 use ensured_client::wire::{Answer, ArnQuery, EnsureBody};
 use ensured_core::life_cycle::ensure::Action;
 
-use super::{Call, OPTIONS, output};
+use super::{Call, OPTIONS, is_ignored, output};
 use crate::diagnostics::{self, Outcome};
 use crate::plugin::messages::{Path, Planned};
 use crate::registry::{Registry, refusal};
@@ -12,6 +12,9 @@ use crate::value::Object;
 
 /// Refusals that the unknown rest of a spec could not cure.
 const INCURABLE: [&str; 3] = ["spec_conflict", "immutable_field", "unauthenticated"];
+
+/// Hides the review, among `ignore_warnings`.
+const REVIEW: &str = "review";
 
 impl Call<'_> {
     pub async fn plan(
@@ -223,7 +226,12 @@ impl Call<'_> {
             _ => false,
         };
         if is_unexplained {
-            self.said.push(diagnostics::changes(answer));
+            self.said.push(diagnostics::review(
+                "AWS differs from the configuration",
+                answer,
+            ));
+        } else if answer.action == Action::Update && !is_ignored(planned, REVIEW) {
+            self.said.push(diagnostics::review(REVIEW, answer));
         }
         self.warn(planned, &answer.warnings);
     }
