@@ -46,7 +46,7 @@ enum TokenCommand {
 struct NewToken {
     /// Shown in the history
     name: String,
-    /// read, use, write, take_over or admin
+    /// read, use, contribute, write, take_over or admin
     #[arg(long, alias = "permission", required = true, value_delimiter = ',')]
     permissions: Vec<String>,
     /// Globs such as 'prod/*'. Required for all but admin

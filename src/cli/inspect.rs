@@ -1,7 +1,7 @@
 //! Who depends on what, in a terminal.
 
 use anyhow::Result;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::client::{Client, Exit};
 use super::consume::print_outputs;
@@ -33,6 +33,15 @@ pub struct List {
     /// Only those that differ from their spec
     #[arg(long)]
     drifted: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Show {
+    #[command(flatten)]
+    target: Target,
+    /// Look at AWS now
+    #[arg(long)]
+    refresh: bool,
 }
 
 #[derive(clap::Args)]
@@ -127,8 +136,8 @@ pub async fn list(client: &Client, filter: List) -> Result<()> {
     })
 }
 
-pub async fn show(client: &Client, target: Target) -> Result<()> {
-    client.show(&target.detail(client, false).await?, |detail| {
+pub async fn show(client: &Client, Show { target, refresh }: Show) -> Result<()> {
+    client.show(&target.detail(client, refresh).await?, |detail| {
         let ResourceDetail { item, .. } = detail;
         let resource = &item.resource;
         line(format!(
@@ -150,7 +159,11 @@ pub async fn show(client: &Client, target: Target) -> Result<()> {
                 field.field.clone(),
                 field.spec_version.to_string(),
                 by,
-                words::shorten(&words::show(&field.value), 60),
+                if is_long(&field.value) {
+                    "(below)".into()
+                } else {
+                    whole(&field.value)
+                },
             ]
         });
         table(
@@ -158,12 +171,15 @@ pub async fn show(client: &Client, target: Target) -> Result<()> {
             fields,
             "Nobody declares a spec.",
         )?;
+        for field in detail.fields.iter().filter(|field| is_long(&field.value)) {
+            output::lines(format!("\n{} = {:#}", field.field, field.value))?;
+        }
         let drift = detail.drift.iter().map(|change| {
             format!(
                 "drift: {} is {} in AWS and should be {}",
                 change.field,
-                words::show(&change.from),
-                words::show(&change.to)
+                whole(&change.from),
+                whole(&change.to)
             )
         });
         let foreign = detail
@@ -177,9 +193,25 @@ pub async fn show(client: &Client, target: Target) -> Result<()> {
         drift
             .chain(foreign)
             .chain(owner)
+            .chain(contacts(detail))
             .chain(item.note.iter().map(|note| format!("note: {note}")))
             .try_for_each(line)
     })
+}
+
+fn whole(value: &Value) -> String {
+    match value {
+        Value::Null => words::show(value),
+        _ => value.to_string(),
+    }
+}
+
+fn is_long(value: &Value) -> bool {
+    value.to_string().chars().count() > 60
+}
+
+fn contacts(detail: &ResourceDetail) -> Option<String> {
+    (!detail.contacts.is_empty()).then(|| format!("contact: {}", detail.contacts.join(", ")))
 }
 
 fn dependency_cells(item: &DependencyItem) -> [String; 4] {
@@ -237,7 +269,8 @@ pub async fn who_uses(client: &Client, target: Target) -> Result<()> {
             ["DEPENDENT", "VIA", "HOW", "OWNER", "LAST SEEN"],
             direct.chain(resources).chain(indirect).chain(more),
             "Nothing depends on it.",
-        )
+        )?;
+        contacts(&detail).into_iter().try_for_each(line)
     })
 }
 

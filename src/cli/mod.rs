@@ -125,7 +125,7 @@ remote_commands! {
     /// List resources
     List(inspect::List) => inspect::list,
     /// Show a resource's spec, who declared it, and its drift
-    Show(target::Target) => inspect::show,
+    Show(inspect::Show) => inspect::show,
     /// List who depends on a resource
     WhoUses(target::Target) => inspect::who_uses,
     /// List what a consumer depends on

@@ -1,9 +1,11 @@
 //! Whether a caller may carry out a decision.
 
 use super::Service;
+use super::observe::Located;
 use ensured_aws::Outcome;
 use ensured_aws::Session;
 use ensured_aws::drivers;
+use ensured_core::access::{Caller, Permission};
 use ensured_core::documents::statements;
 use ensured_core::error::{Code, Error, Result};
 use ensured_core::guardrail::{self, Detachments, Rule};
@@ -12,6 +14,7 @@ use ensured_core::kinds;
 use ensured_core::kinds::{CloudUser, Subject};
 use ensured_core::life_cycle::ensure::Action;
 use ensured_core::life_cycle::ensure::Decision;
+use ensured_core::life_cycle::overreach::{self, Overreach};
 use ensured_core::object::Object;
 use ensured_core::policy;
 use ensured_core::record::Snapshot;
@@ -42,7 +45,8 @@ impl Service {
         };
         // First, because it may end in a guardrail's refusal, which a plan must not soften to a warning.
         if changes_others {
-            Box::pin(self.authorize_reach(job, snapshot.object(), aws)).await?;
+            Box::pin(self.authorize_reach(caller, &Located::of(job), snapshot.object(), aws))
+                .await?;
         }
         if decision.writes() {
             Box::pin(self.guard_passed(job, snapshot.object(), decision, aws)).await?;
@@ -50,7 +54,18 @@ impl Service {
         if let Some(detachments) = &decision.detachments {
             Box::pin(self.guard_detachments(job, detachments, aws)).await?;
         }
-        decision.check_permission(job)?;
+        if let Err(refusal) = decision.check_permission(job) {
+            return Err(Box::pin(self.explain_overreach(job, snapshot, decision, refusal)).await?);
+        }
+        if let Some(Overreach::Attaches(arns)) = &decision.overreach
+            && caller.grant.permission < Permission::Write
+            && let Some(arn) = Box::pin(self.first_denying(job, arns, aws)).await?
+        {
+            let purpose = format_args!(
+                "attach {arn}, whose Deny would also hold against what other consumers declare"
+            );
+            caller.require(Permission::Write, purpose)?;
+        }
         let is_granted = request
             .blueprint()
             .is_some_and(|name| caller.has_blueprint(name));
@@ -97,7 +112,9 @@ impl Service {
                 continue;
             };
             let observing = async |aws: &Session| driver.observe(aws, &passed.name, None).await;
-            let found = self.ask(job, aws, observing).await?;
+            let found = self
+                .ask(&job.caller, &Located::of(job), aws, observing)
+                .await?;
             let Some(found) = found else { continue };
             kind.guard(&job.account, &passed.name, &found.values, Subject::Result)
                 .map_err(|error| Error {
@@ -118,43 +135,49 @@ impl Service {
         detachments: &Detachments,
         aws: Option<&Session>,
     ) -> Result<()> {
+        let Detachments { arns, refusal } = detachments;
+        let Some(arn) = self.first_denying(job, arns, aws).await? else {
+            return Ok(());
+        };
+        let detail =
+            format!("{arn} denies something, so taking it off may widen the role. {refusal}");
+        Err(Error {
+            detail,
+            ..refusal.clone()
+        })
+    }
+
+    async fn first_denying<'a>(
+        &self,
+        job: &Job,
+        arns: &'a [String],
+        aws: Option<&Session>,
+    ) -> Result<Option<&'a str>> {
         let driver = drivers::of(&kinds::iam_policy::IamPolicy)?;
-        for arn in &detachments.arns {
+        for arn in arns {
+            let observing = async |aws: &Session| driver.observe(aws, arn, Some(arn)).await;
             let found = self
-                .ask(job, aws, async |aws: &Session| {
-                    driver.observe(aws, arn, Some(arn)).await
-                })
+                .ask(&job.caller, &Located::of(job), aws, observing)
                 .await?;
-            if found.is_some_and(|found| {
-                !policy::keeps_denies(
-                    &statements::join(&kinds::iam_policy::SCHEMA, &found.values),
-                    &Default::default(),
-                )
-            }) {
-                let Detachments { refusal, .. } = detachments;
-                let detail = format!(
-                    "{arn} denies something, so taking it off may widen the role. {refusal}"
-                );
-                return Err(Error {
-                    detail,
-                    ..refusal.clone()
-                });
+            if found.as_ref().is_some_and(overreach::denies) {
+                return Ok(Some(arn));
             }
         }
-        Ok(())
+        Ok(None)
     }
 
     /// Changing a policy changes everything that it is attached to.
-    async fn authorize_reach(
+    pub(super) async fn authorize_reach(
         &self,
-        job: &Job,
+        caller: &Caller,
+        located: &Located,
         object: Option<&Object>,
         aws: Option<&Session>,
     ) -> Result<()> {
-        let identity = &job.request.identity;
-        let users = match drivers::of(job.kind).ok().zip(object) {
+        let identity = &located.identity;
+        let users = match drivers::of(located.kind).ok().zip(object) {
             Some((driver, object)) => {
-                self.ask(job, aws, async |aws: &Session| {
+                self.ask(caller, located, aws, async |aws: &Session| {
                     driver.users(aws, object).await
                 })
                 .await?
@@ -163,7 +186,7 @@ impl Service {
         };
         if let Some(own) = users
             .iter()
-            .find(|user| job.account.acts_as(user.kind, &user.name))
+            .find(|user| located.account.acts_as(user.kind, &user.name))
         {
             return Err(guardrail::refusal(
                 Rule::OwnRole,
@@ -191,13 +214,13 @@ impl Service {
         reached.dedup_by(|a, b| a.key == b.key);
         let beyond = reached
             .iter()
-            .filter(|other| !job.caller.grant.covers(other))
+            .filter(|other| !caller.grant.covers(other))
             .count();
         if beyond > 0 {
             return Err(Code::Forbidden.because(format!(
                 "Writing {identity} changes the rights of {} outside the scope of the token `{}`. Use a token that may change them too.",
                 words::count(beyond, "resource"),
-                job.caller.name
+                caller.name
             )));
         }
         Ok(())
@@ -206,7 +229,8 @@ impl Service {
     /// Asks through the writer's session. With none, an AWS that fails or is slow counts as having nothing to say.
     async fn ask<T: Default>(
         &self,
-        job: &Job,
+        caller: &Caller,
+        located: &Located,
         aws: Option<&Session>,
         question: impl AsyncFnOnce(&Session) -> Outcome<T>,
     ) -> Result<T> {
@@ -217,9 +241,9 @@ impl Service {
             question(
                 &self
                     .aws(
-                        &job.request.identity,
-                        &job.account,
-                        self.lane(&job.caller, &job.request.identity.account, false),
+                        &located.identity,
+                        &located.account,
+                        self.lane(caller, &located.identity.account, false),
                         None,
                     )
                     .await

@@ -3,6 +3,8 @@
 use ensured_core::access::Caller;
 use ensured_core::error::{Code, Error, Result};
 use ensured_core::identity::Dependent;
+use ensured_core::life_cycle::ensure::Decision;
+use ensured_core::life_cycle::overreach::Overreach;
 use ensured_core::merging::{Conflict, Disagreement};
 use ensured_core::record::{Record, Snapshot};
 use ensured_core::request::Job;
@@ -25,12 +27,62 @@ impl Service {
             .as_ref()
             .map(|record| record.id)
             .unwrap_or_default();
-        match conflict {
+        let field = match &conflict {
+            Conflict::Clash(clash) => Some(clash.other.key.to_string()),
+            Conflict::Disagreement(disagreement) => Some(disagreement.key.to_string()),
+            Conflict::OtherDeclarer => Some("outputs".to_owned()),
+            Conflict::Oversize(_) => None,
+        };
+        let error = match conflict {
             Conflict::Clash(clash) => self.clash(job, id, *clash).await,
             Conflict::Oversize(oversize) => self.oversize(job, id, *oversize).await,
             Conflict::OtherDeclarer => self.other_declarer(job, id).await,
             Conflict::Disagreement(disagreement) => self.disagreement(job, id, *disagreement).await,
+        };
+        self.with_contacts(error?, id, field.as_deref(), Some(&job.request.dependent))
+            .await
+    }
+
+    pub(super) async fn explain_overreach(
+        &self,
+        job: &Job,
+        snapshot: &Snapshot,
+        decision: &Decision,
+        refusal: Error,
+    ) -> Result<Error> {
+        let (Some(record), Some(overreach)) = (&snapshot.record, &decision.overreach) else {
+            return Ok(refusal);
+        };
+        let field = match overreach {
+            Overreach::Outranks { field, .. } => Some(job.kind.schema().key(field)),
+            Overreach::Limits(_) => None,
+            Overreach::Attaches(_) => return Ok(refusal),
+        };
+        self.with_contacts(
+            refusal,
+            record.id,
+            field.as_deref(),
+            Some(&job.request.dependent),
+        )
+        .await
+    }
+
+    async fn with_contacts(
+        &self,
+        mut error: Error,
+        id: Uuid,
+        field: Option<&str>,
+        except: Option<&Dependent>,
+    ) -> Result<Error> {
+        let contacts = self
+            .store
+            .contacts(id, field, except.map(|own| &own.consumer))
+            .await?;
+        if contacts.is_empty() {
+            return Ok(error);
         }
+        error.detail += &format!(" Contact: {}", contacts.join(", "));
+        Ok(error.with("contacts", contacts))
     }
 
     async fn other_declarer(&self, job: &Job, id: Uuid) -> Result<Error> {
@@ -113,7 +165,8 @@ impl Service {
                 "{identity} is still used by {names}. Destroy or release those first; \
                  `ensured order --destroy` gives the order."
             );
-            return Ok(Code::InUse.because(why).with("dependents", consumers.names));
+            let error = Code::InUse.because(why).with("dependents", consumers.names);
+            return self.with_contacts(error, record.id, None, leaving).await;
         }
         let referrers = self.store.referrers(&identity.key).await?;
         let visible = referrers
@@ -130,9 +183,10 @@ impl Service {
             words::count(total, "dependent"),
             words::some_of(&names, total)
         );
-        Ok(Code::InUse
+        let error = Code::InUse
             .because(why)
             .with("dependents", names)
-            .with("dependent_count", total))
+            .with("dependent_count", total);
+        self.with_contacts(error, record.id, None, None).await
     }
 }

@@ -21,6 +21,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::Service;
 use super::accounts::check_home;
+use ensured_core::request::Job;
 
 /// How long a request waits for AWS when there is no earlier observation to answer from.
 const GIVE_UP_AFTER: Duration = Duration::from_secs(25);
@@ -45,6 +46,14 @@ pub(super) struct Located {
 }
 
 impl Located {
+    pub fn of(job: &Job) -> Self {
+        Self {
+            kind: job.kind,
+            identity: job.request.identity.clone(),
+            account: job.account.clone(),
+        }
+    }
+
     /// For work on the records alone. Any call to AWS would be refused.
     pub fn on_record(identity: &Identity) -> Result<Self> {
         Ok(Self {

@@ -233,6 +233,7 @@ Code::NotFound.because(format!(
                 .related(Related::Naming(key), MOST_RELATED, view)
                 .await?,
             impact: self.impact(view, id, key).await?,
+            contacts: self.store.contacts(id, None, None).await?,
         })
     }
 

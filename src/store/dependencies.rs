@@ -85,6 +85,25 @@ impl Store {
         Ok(query.build_query_scalar().fetch_all(&self.pool).await?)
     }
 
+    /// Whom to ask, whatever the token's scope: the `contact` labels of its dependents, or of those that declare `field`.
+    pub async fn contacts(
+        &self,
+        id: Uuid,
+        field: Option<&str>,
+        except: Option<&Consumer>,
+    ) -> Result<Vec<String>> {
+        let query = sqlx::query_scalar!(
+            r#"select distinct source ->> 'contact' as "contact!" from dependencies
+               where resource_id = $1 and source ->> 'contact' is not null and source ->> 'contact' <> ''
+                 and ($2::text is null or $2 = any(fields)) and consumer is distinct from $3
+               order by 1 limit 20"#,
+            id,
+            field,
+            except.map(Consumer::as_str)
+        );
+        Ok(query.fetch_all(&self.pool).await?)
+    }
+
     pub async fn only_declarer(&self, id: Uuid) -> Result<Option<String>> {
         let query = sqlx::query_scalar!(
             "select consumer from dependencies where resource_id = $1 and spec_version is not null",

@@ -36,6 +36,8 @@ const MAX_GLOBS: usize = 100;
 pub enum Permission {
     Read,
     Use,
+    /// May declare, as long as that leaves what others declare as it is.
+    Contribute,
     Write,
     TakeOver,
     Admin,

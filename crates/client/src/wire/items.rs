@@ -63,6 +63,9 @@ pub struct ResourceDetail {
     /// The resources whose specs name it.
     pub referenced_by: Vec<ResourceItem>,
     pub impact: Impact,
+    /// The first 20 `contact` labels of its dependents, those outside the token's scope included.
+    #[serde(default)]
+    pub contacts: Vec<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]

@@ -71,7 +71,7 @@ pub struct EnsureBody {
     #[serde(default, with = "lenient::Span")]
     #[schema(value_type = Option<u32>, maximum = 900)]
     pub wait: Option<Duration>,
-    /// Labels for the report, such as `repository` and `owner`.
+    /// Labels for the report, such as `repository` and `owner`. `contact` is shown to all who may read the resource.
     #[serde(default, with = "lenient::Labels")]
     #[schema(value_type = std::collections::BTreeMap<String, String>)]
     pub source: Labels,

@@ -7,6 +7,7 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::intent::{Intent, Sent, Stage};
+use super::overreach::Overreach;
 use super::plan::{self, Plan};
 use super::watch;
 use crate::access::Permission;
@@ -66,8 +67,9 @@ pub struct Decision {
     pub owners: Owners,
     pub replacement: Option<Replacement>,
     pub dependency: Dependency,
-    /// The least permission that may carry it out.
+    /// The least permission that may carry it out, but for `overreach`.
     pub needs: Permission,
+    pub overreach: Option<Overreach>,
 }
 
 /// The service adds other consumers' names to a conflict, as far as the caller may see them.
@@ -146,6 +148,7 @@ pub fn decide(job: &Job, snapshot: &Snapshot, deletions_paused: bool) -> Result<
         _ if joins || takes_over || notice.is_some() => Action::Join,
         _ => Action::None,
     };
+    let overreach = Overreach::of(schema, snapshot, &merged);
     let needs = match action {
         Action::None => Permission::Read,
         _ if plan.takes_over_privileged => Permission::Admin,
@@ -197,6 +200,7 @@ pub fn decide(job: &Job, snapshot: &Snapshot, deletions_paused: bool) -> Result<
         replacement,
         dependency,
         needs,
+        overreach,
     })
 }
 
@@ -268,7 +272,7 @@ fn permission_to(
     let earlier = snapshot.declaration();
     let ends_own_spec = is_own_spec(earlier) && earlier != merged.declaration.as_ref();
     if is_own_spec(request.declaration.as_ref()) || adopts_as_user || ends_own_spec {
-        Permission::Write
+        Permission::Contribute
     } else {
         Permission::Use
     }
@@ -340,10 +344,13 @@ impl Decision {
             self.action.to_string()
         };
         let how = match (self.action, self.needs) {
-            (Action::Join, Permission::Write) => " with a spec of its own",
+            (Action::Join, Permission::Contribute) => " with a spec of its own",
             _ => "",
         };
         caller.require(self.needs, format_args!("{verb} {}{how}", request.identity))?;
+        if let Some(purpose) = self.overreach.as_ref().and_then(Overreach::purpose) {
+            caller.require(Permission::Write, purpose)?;
+        }
         match request.blueprint() {
             Some(name) if !caller.has_blueprint(name) => caller.require(
                 Permission::Write,
@@ -537,7 +544,8 @@ pub fn check_may_recreate(job: &Job) -> Result<()> {
     }
     let needs = match job.request.blueprint() {
         Some(name) if job.caller.has_blueprint(name) => Permission::Use,
-        _ => Permission::Write,
+        Some(_) => Permission::Write,
+        None => Permission::Contribute,
     };
     job.caller.require(needs, format_args!("create {identity}"))
 }

@@ -4,6 +4,7 @@ pub mod collect;
 pub mod delete;
 pub mod ensure;
 pub mod intent;
+pub mod overreach;
 mod plan;
 pub mod release;
 pub mod take_off;

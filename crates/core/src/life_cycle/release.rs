@@ -75,7 +75,7 @@ pub fn check_permission(caller: &Caller, snapshot: &Snapshot, going: &Holders) -
         .declaration()
         .is_some_and(|declaration| declaration.blueprint.is_none());
     let needs = if has_own_spec && going.ends(dependency) {
-        Permission::Write
+        Permission::Contribute
     } else {
         Permission::Use
     };

@@ -88,6 +88,16 @@ impl Ledger {
         })
     }
 
+    /// Each version that declares the field, with the number of its declarers.
+    pub fn versions_of(&self, key: &str) -> impl Iterator<Item = (i32, usize)> {
+        let live = self
+            .fields
+            .get(key)
+            .into_iter()
+            .flat_map(|field| &field.live);
+        live.map(|(version, declared)| (*version, declared.declarers))
+    }
+
     pub fn declarers_of(&self, key: &str, version: i32) -> usize {
         let declared = self
             .fields

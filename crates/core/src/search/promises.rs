@@ -183,6 +183,7 @@ pub fn in_step(done: &Done, history: &History) -> Kept {
     nothing_needed_goes(done)?;
     what_was_found_is_left(done)?;
     a_token_gains_nothing(done)?;
+    a_contributor_overrules_nobody(done)?;
     no_false_comfort(done, history)
 }
 
@@ -399,7 +400,7 @@ fn a_token_gains_nothing(done: &Done) -> Kept {
     } = done.before;
     if let Some(ask) = done
         .ask()
-        .filter(|ask| ask.job.caller.grant.permission < Permission::Write)
+        .filter(|ask| ask.job.caller.grant.permission < Permission::Contribute)
     {
         let declaration = |world: &World| {
             world
@@ -420,6 +421,44 @@ fn a_token_gains_nothing(done: &Done) -> Kept {
             is_in_time && !before.revoked.contains(committer),
             "a request was finished after its hour or its token",
         )?;
+    }
+    Ok(())
+}
+
+fn a_contributor_overrules_nobody(done: &Done) -> Kept {
+    let is_contributors = done
+        .ask()
+        .is_some_and(|ask| ask.job.caller.grant.permission == Permission::Contribute);
+    let before = &done.before.world;
+    for (name, dependency) in before.dependencies.iter() {
+        let Some(theirs) = dependency
+            .declaration
+            .as_ref()
+            .filter(|_| is_contributors && done.ask().is_some_and(|ask| ask.consumer != name))
+        else {
+            continue;
+        };
+        promise(
+            6,
+            done.world.dependencies.get(name) == Some(dependency),
+            "a `contribute` token has changed another's dependency",
+        )?;
+        for (key, opinion) in theirs.spec.iter() {
+            let decides = |world: &World| {
+                world.record().ledger.winner(key).is_some_and(|winner| {
+                    winner.version == theirs.version
+                        && word(winner.opinion.value()) == word(opinion.value())
+                })
+            };
+            let shows = |world: &World| in_cloud(world, key) == word(opinion.value());
+            let is_kept =
+                !decides(before) || (decides(done.world) && (shows(done.world) || !shows(before)));
+            promise(
+                6,
+                is_kept,
+                "a `contribute` token has overruled what another declares",
+            )?;
+        }
     }
     Ok(())
 }

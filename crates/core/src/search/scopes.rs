@@ -35,6 +35,17 @@ fn replacing(consumer: &'static str, specs: Specs) -> Vec<Step> {
         .collect()
 }
 
+/// Each spec with the trust policy and without, as that is a field that others declare too.
+fn contributions(consumer: &'static str, specs: Specs) -> Vec<Step> {
+    let asks = specs.iter().flat_map(|&(version, fields)| {
+        let ask = || Ask::declaring(consumer, version, fields).by(Permission::Contribute);
+        [ask(), ask().with_parts_alone()]
+    });
+    asks.map(Step::Ensure)
+        .chain([Step::Release(consumer)])
+        .collect()
+}
+
 fn hand_edits() -> Vec<Step> {
     let edits = ["d=hand", "p=hand", "p=-"].map(Step::Edit);
     edits
@@ -85,6 +96,28 @@ pub fn all() -> Vec<Scope> {
                 comings_and_goings(&["a", "b"], versions),
                 comings_and_goings(&["c"], &versions[..3]),
                 replacing("a", &versions[..3]),
+            ],
+        ),
+        scope(
+            "contributors",
+            false,
+            5,
+            3,
+            vec![
+                comings_and_goings(&["a"], &[(1, "d=x p=x"), (2, "p=y"), (3, "p=-")]),
+                comings_and_goings(&["b"], &[(1, "d=x p=x"), (2, "p=y")]),
+                contributions(
+                    "c",
+                    &[
+                        (1, "p=x q=x"),
+                        (1, "p=-"),
+                        (2, "p=y"),
+                        (2, "d=y P=-"),
+                        (3, "p=x"),
+                        (4, "q=y"),
+                    ],
+                ),
+                vec![Step::Wait(8 * DAY), Step::Reconcile],
             ],
         ),
         scope(

@@ -66,6 +66,17 @@ impl Ask {
         }
     }
 
+    /// Without the trust policy, and taking its parts along when it leaves.
+    pub fn with_parts_alone(self) -> Self {
+        Self {
+            job: self
+                .job
+                .without_trust()
+                .on_release(crate::spec::OnRelease::Remove),
+            ..self
+        }
+    }
+
     pub fn by(self, permission: Permission) -> Self {
         Self {
             job: self.job.by(permission),

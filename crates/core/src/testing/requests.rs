@@ -156,6 +156,12 @@ impl Job {
         self
     }
 
+    pub fn without_trust(mut self) -> Self {
+        let spec = &mut self.request.declaration.as_mut().unwrap().spec;
+        spec.retain(|key, _| &**key != "assume_role_policy");
+        self
+    }
+
     pub fn refreshing(mut self) -> Self {
         self.request.refresh = true;
         self
