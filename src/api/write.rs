@@ -51,6 +51,39 @@ pub async fn sync(
     Ok(Json(app.service.sync(caller, body).await?))
 }
 
+/// Take released parts off a resource now
+#[utoipa::path(post, path = "/v1/prune", tag = "consumers", request_body = PruneBody,
+    responses((status = 200, description = "What came off, or would", body = Pruned)))]
+pub async fn prune(
+    State(app): State<App>,
+    Known(caller): Known,
+    Body(body): Body<PruneBody>,
+) -> Result<Json<Pruned>> {
+    Ok(Json(app.service.prune(caller, body).await?))
+}
+
+/// Hand all of a consumer's dependencies to another name
+#[utoipa::path(post, path = "/v1/consumers/rename", tag = "consumers", request_body = RenameBody,
+    responses((status = 200, description = "What was handed over, or would be", body = Renamed)))]
+pub async fn rename(
+    State(app): State<App>,
+    Known(caller): Known,
+    Body(body): Body<RenameBody>,
+) -> Result<Json<Renamed>> {
+    Ok(Json(app.service.rename(caller, body).await?))
+}
+
+/// Release all that the consumers matching a glob hold
+#[utoipa::path(post, path = "/v1/consumers/retire", tag = "consumers", request_body = RetireBody,
+    responses((status = 200, description = "What was released, or would be", body = Synced)))]
+pub async fn retire(
+    State(app): State<App>,
+    Known(caller): Known,
+    Body(body): Body<RetireBody>,
+) -> Result<Json<Synced>> {
+    Ok(Json(app.service.retire(caller, body).await?))
+}
+
 /// Delete a resource that nothing depends on
 ///
 /// An adopted resource is only forgotten.

@@ -25,6 +25,7 @@ mod provider;
 mod state;
 mod sync;
 mod target;
+mod tidy;
 
 use std::process::ExitCode;
 
@@ -144,6 +145,10 @@ remote_commands! {
     Delete(admin::Delete) => admin::delete,
     /// Make a consumer's recorded dependencies match its Terraform state
     Sync(sync::Sync) => sync::sync,
+    /// Take the parts that nobody declares any more off a resource now
+    Prune(tidy::Prune) => tidy::prune,
+    /// Rename a consumer, or retire those that are gone
+    Consumers(tidy::Consumers) => tidy::consumers,
     /// Find what existing states share, adopt it, and print the blocks to switch over
     Import(import::Import) => import::import,
     /// Fail if a Terraform plan would delete or replace what other consumers depend on

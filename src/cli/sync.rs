@@ -7,7 +7,9 @@ use anyhow::{Context, Result, ensure};
 use super::client::Client;
 use super::output::{self, line};
 use super::state::{Accounts, Document};
-use ensured_client::wire::{DependencyItem, DependencyQuery, ReleaseBody, SyncBody};
+use ensured_client::wire::{
+    DependencyItem, DependencyQuery, ReleaseBody, SyncBody, Synced, SyncedItem,
+};
 use ensured_core::identity::DEFAULT;
 
 #[derive(clap::Args)]
@@ -75,32 +77,45 @@ pub async fn sync(client: &Client, sync: Sync) -> Result<()> {
         is_vouched_for || (shows_something && synced.released.is_empty()),
         "this state has no ensured module, so it may be another consumer's or an empty workspace. If it is {consumer}'s, add --allow-empty"
     );
-    client.show(&synced, |synced| {
-        output::warnings(&synced.warnings);
-        let verb = if synced.dry_run {
-            "would release"
+    client.show(&synced, |synced| print_released(synced, Some(&consumer)))
+}
+
+pub fn describe(item: &SyncedItem) -> String {
+    let via = if item.via == DEFAULT {
+        String::new()
+    } else {
+        format!(" (via {})", item.via)
+    };
+    format!("{} {}{via}", item.kind, item.name)
+}
+
+/// `only` is the consumer, if there can be no other.
+pub fn print_released(synced: &Synced, only: Option<&str>) -> Result<()> {
+    output::warnings(&synced.warnings);
+    let verb = if synced.dry_run {
+        "would release"
+    } else {
+        "released"
+    };
+    for item in &synced.released {
+        let who = if only.is_some() {
+            String::new()
         } else {
-            "released"
+            format!("{} ", item.consumer)
         };
-        for item in &synced.released {
-            let what = if item.ends { "" } else { "stale holders of " };
-            let via = if item.via == DEFAULT {
-                String::new()
-            } else {
-                format!(" (via {})", item.via)
-            };
-            line(format!("{verb} {what}{} {}{via}", item.kind, item.name))?;
-        }
-        if synced.hidden > 0 {
-            output::note(format!(
-                "{} outside this token's scope were left alone.",
-                synced.hidden
-            ));
-        }
-        match (synced.released.is_empty(), synced.dry_run) {
-            (true, _) => line(format!("{consumer} has nothing to release")),
-            (false, true) => line("Nothing was changed. Add --apply to release."),
-            (false, false) => Ok(()),
-        }
-    })
+        let what = if item.ends { "" } else { "stale holders of " };
+        line(format!("{who}{verb} {what}{}", describe(item)))?;
+    }
+    if synced.hidden > 0 {
+        output::note(format!(
+            "{} outside this token's scope were left alone.",
+            synced.hidden
+        ));
+    }
+    match (synced.released.is_empty(), only) {
+        (true, Some(consumer)) => line(format!("{consumer} has nothing to release")),
+        (true, None) => line("There is nothing to release."),
+        (false, _) if synced.dry_run => line("Nothing was changed. Add --apply to release."),
+        (false, _) => Ok(()),
+    }
 }

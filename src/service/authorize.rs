@@ -6,7 +6,7 @@ use ensured_aws::Outcome;
 use ensured_aws::Session;
 use ensured_aws::drivers;
 use ensured_core::access::{Caller, Permission};
-use ensured_core::documents::statements;
+
 use ensured_core::error::{Code, Error, Result};
 use ensured_core::guardrail::{self, Detachments, Rule};
 use ensured_core::identity::Identity;
@@ -16,7 +16,7 @@ use ensured_core::life_cycle::ensure::Action;
 use ensured_core::life_cycle::ensure::Decision;
 use ensured_core::life_cycle::overreach::{self, Overreach};
 use ensured_core::object::Object;
-use ensured_core::policy;
+
 use ensured_core::record::Snapshot;
 use ensured_core::request::Job;
 use ensured_core::values::Values;

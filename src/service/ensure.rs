@@ -12,15 +12,10 @@ use ensured_core::procedures::{self, Answered, First, Freshness};
 use ensured_core::request::{Job, read_wait};
 use ensured_core::warning::WarningCode;
 use ensured_core::words;
-use uuid::Uuid;
 
 use super::Service;
 use super::host::{Host, Queued};
 use super::turns::Turn;
-use crate::store::Sample;
-
-const NAMED_IN_SUMMARY: usize = 3;
-const NAMED_IN_REVIEW: usize = 20;
 
 impl Service {
     pub async fn plan(self: &Arc<Self>, caller: Arc<Caller>, body: EnsureBody) -> Result<Answer> {
@@ -116,9 +111,15 @@ impl Service {
                 ": {}",
                 words::shorten(&Change::fields(&decision.changes), 300)
             );
-            others = Box::pin(self.others(job, id.as_slice())).await?;
+            others = Box::pin(self.others(
+                &job.caller,
+                &identity,
+                id.as_slice(),
+                Some(&job.request.dependent.consumer),
+            ))
+            .await?;
             if let Some(others) = &others {
-                let reach = reach(others, NAMED_IN_SUMMARY);
+                let reach = others.in_short();
                 summary += &format!("; reaches {reach}");
                 let message = format!("This change to {identity} also reaches {reach}.");
                 decision
@@ -148,13 +149,8 @@ impl Service {
             summary,
             takes_from_others: others.is_some()
                 && review.as_ref().is_some_and(|review| review.takes_away),
-            review: review.map(|review| {
-                review.text(
-                    others
-                        .map(|others| reach(&others, NAMED_IN_REVIEW))
-                        .as_deref(),
-                )
-            }),
+            review: review
+                .map(|review| review.text(others.map(|others| others.in_full()).as_deref())),
             changes: if decision.action == Action::Update {
                 decision.changes
             } else {
@@ -164,30 +160,4 @@ impl Service {
             resource: Resource::new(id, identity, status, decision.origin, outputs),
         })
     }
-
-    /// The other consumers of the resource, and of those that name it.
-    async fn others(&self, job: &Job, own: &[Uuid]) -> Result<Option<Sample>> {
-        let request = &job.request;
-        let resources = [own, &self.store.all_referrers(&request.identity.key).await?].concat();
-        let except = Some(&request.dependent.consumer);
-        let others = self
-            .store
-            .consumers_of(
-                &resources,
-                except,
-                &job.caller.grant,
-                NAMED_IN_REVIEW as i64,
-            )
-            .await?;
-        Ok((others.total > 0).then_some(others))
-    }
-}
-
-fn reach(others: &Sample, most_named: usize) -> String {
-    let named = &others.names[..most_named.min(others.names.len())];
-    format!(
-        "{} ({})",
-        words::count(others.total, "other consumer"),
-        words::some_of(named, others.total)
-    )
 }

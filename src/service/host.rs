@@ -158,7 +158,7 @@ impl Host<'_, Claimed> {
         &self.claimed.claim
     }
 
-    async fn aws(&self) -> Result<(&'static dyn Driver, &Session)> {
+    pub async fn aws(&self) -> Result<(&'static dyn Driver, &Session)> {
         let session = self
             .claimed
             .session

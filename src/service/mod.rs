@@ -3,6 +3,7 @@
 mod accounts;
 mod authorize;
 mod commit;
+mod consumers;
 mod delete;
 mod ensure;
 mod entries;
@@ -13,7 +14,9 @@ mod host;
 mod intake;
 mod lists;
 mod observe;
+mod others;
 mod pace;
+mod prune;
 mod read;
 mod recover;
 mod release;

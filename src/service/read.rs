@@ -63,7 +63,11 @@ impl Service {
         ))
     }
 
-    async fn registered(&self, identity: &Identity, must_be_ready: bool) -> Result<Record> {
+    pub(super) async fn registered(
+        &self,
+        identity: &Identity,
+        must_be_ready: bool,
+    ) -> Result<Record> {
         let record = self.store.snapshot(&identity.key, None).await?.record.ok_or_else(|| {
 Code::NotFound.because(format!(
                 "{identity} is not in the registry. Check the name with `ensured list`, ensure it first, \

@@ -17,7 +17,7 @@ use ensured_core::words;
 /// By the resource's key and `via`.
 type Kept = BTreeMap<(String, String), Staying>;
 
-struct Staying {
+pub(super) struct Staying {
     identity: Identity,
     dependent: Dependent,
     /// `None` keeps them all.
@@ -40,7 +40,7 @@ impl Staying {
     }
 }
 
-struct Leaving {
+pub(super) struct Leaving {
     schema: &'static Schema,
     identity: Identity,
     dependent: Dependent,
@@ -56,17 +56,28 @@ impl Service {
             caller.require(Permission::Use, "release dependencies")?;
         }
         let mut kept = self.read_keep(&caller, consumer.as_str(), &body.keep)?;
-        let (mut leaving, hidden) = self.not_kept(&caller, &consumer, &mut kept).await?;
+        let (leaving, hidden) = self.not_kept(&caller, &consumer, &mut kept).await?;
         let unmatched = kept.values().filter(|it| caller.grant.covers(&it.identity));
         let warnings = unmatched.map(Staying::not_recorded).collect();
-        // A publisher can leave only after its users, and may be one of them under another `via`.
-        leaving.sort_by_key(|it| release::takes_resource(it.schema, &it.snapshot));
-        let mut synced = Synced {
+        let synced = Synced {
             dry_run: body.dry_run,
             released: Vec::new(),
             hidden,
             warnings,
         };
+        self.release_all(caller, leaving, synced).await
+    }
+
+    /// Adds to `synced` what goes.
+    pub(super) async fn release_all(
+        self: &Arc<Self>,
+        caller: Arc<Caller>,
+        mut leaving: Vec<Leaving>,
+        mut synced: Synced,
+    ) -> Result<Synced> {
+        let dry_run = synced.dry_run;
+        // A publisher can leave only after its users, and may be one of them under another `via`.
+        leaving.sort_by_key(|it| release::takes_resource(it.schema, &it.snapshot));
         let mut work = Vec::new();
         let mut records = BTreeMap::<String, Record>::new();
         // Everything is judged before anything is released, so that a refusal has no effect.
@@ -79,7 +90,7 @@ impl Service {
         } in leaving
         {
             snapshot.record = records.get(&identity.key).cloned().or(snapshot.record);
-            if !body.dry_run {
+            if !dry_run {
                 release::check_permission(&caller, &snapshot, &going)?;
             }
             let release = release::decide(schema, &snapshot, &dependent, &going);
@@ -94,28 +105,13 @@ impl Service {
                 _ => continue,
             };
             records.extend(release.record.map(|record| (identity.key.clone(), record)));
-            let (
-                Identity {
-                    kind,
-                    account,
-                    region,
-                    name,
-                    ..
-                },
-                via,
-            ) = (identity.clone(), dependent.via.clone());
-            synced.released.push(SyncedItem {
-                kind,
-                account,
-                region,
-                name,
-                via,
-                ends,
-            });
+            synced
+                .released
+                .push(SyncedItem::new(&identity, &dependent, ends));
             work.push((identity, dependent, going));
         }
         self.detached(|service| async move {
-            for (identity, dependent, going) in work.iter().filter(|_| !body.dry_run) {
+            for (identity, dependent, going) in work.iter().filter(|_| !dry_run) {
                 let released = service
                     .release_one(&caller, identity, dependent, going)
                     .await?;
@@ -128,7 +124,7 @@ impl Service {
 
     /// The consumer's dependencies that are not kept whole, and how many more are out of scope.
     /// Leaves in `kept` only what matches none.
-    async fn not_kept(
+    pub(super) async fn not_kept(
         &self,
         caller: &Caller,
         consumer: &Consumer,

@@ -1,11 +1,13 @@
 //! Who depends on a resource.
 
+use std::time::Duration;
+
 use sqlx::{Postgres, QueryBuilder};
 use uuid::Uuid;
 
 use super::Result;
 use super::documents;
-use super::scope::Scoped;
+use super::scope::{Scoped, like};
 use super::{Store, Tx};
 use ensured_core::access::Grant;
 use ensured_core::identity::{Consumer, Dependent, Identity};
@@ -134,6 +136,25 @@ impl Store {
         Ok(query.fetch_all(&self.pool).await?)
     }
 
+    /// Those within the token's scope that match `glob` and have a dependency, each with whether it has gone `unseen_for`.
+    pub async fn consumers_like(
+        &self,
+        glob: &str,
+        unseen_for: Duration,
+        grant: &Grant,
+    ) -> Result<Vec<(String, bool)>> {
+        let mut query = QueryBuilder::<Postgres>::new(
+            "select name, last_seen_at <= now() - interval '1 day' * ",
+        );
+        query.push_bind(unseen_for.as_secs_f64().min(1e10) / 86_400.0);
+        query.push(" from consumers c where exists (select from dependencies where consumer = c.name) and name like ");
+        query
+            .push_bind(like(glob))
+            .consumers_in(grant, "name")
+            .push(" order by name");
+        Ok(query.build_query_as().fetch_all(&self.pool).await?)
+    }
+
     /// Skips rows that are locked: their writer sets the time anyway, and waiting could deadlock.
     pub async fn mark_seen(&self, seen: impl IntoIterator<Item = (Uuid, Dependent)>) -> Result<()> {
         let (ids, (consumers, vias)): (Vec<Uuid>, (Vec<String>, Vec<String>)) = seen
@@ -180,13 +201,13 @@ impl Tx {
              returned as (
                delete from departures where (resource_id, consumer, via) = ($1, $2, $3) and $5::text is not null)
              insert into dependencies (resource_id, consumer, via, holders, declaration, source, spec_version,
-               fields, can_create, refers_to, told_of)
-             values ($1, $2, $3, $4, $5::text::json, $6, $7, $8, $9, $10, $11)
+               fields, can_create, refers_to, told_of, inherits_holders)
+             values ($1, $2, $3, $4, $5::text::json, $6, $7, $8, $9, $10, $11, $12)
              on conflict (resource_id, consumer, via) do update set holders = $4,
                declaration = excluded.declaration, source = $6, spec_version = $7, fields = $8, can_create = $9,
-               refers_to = $10, told_of = $11, last_seen_at = now()",
+               refers_to = $10, told_of = $11, inherits_holders = $12, last_seen_at = now()",
 id, dependent.consumer.as_str(), dependent.via, &dependency.holders, declaration.map(documents::write), Json(&dependency.source) as _,
-declaration.map(|declaration| declaration.version), &fields(dependency), can_create, refers_to, dependency.told_of);
+declaration.map(|declaration| declaration.version), &fields(dependency), can_create, refers_to, dependency.told_of, dependency.inherits_holders);
         query.execute(&mut self.0).await?;
         Ok(())
     }

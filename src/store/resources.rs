@@ -17,7 +17,8 @@ pub(super) async fn records(database: impl PgExecutor<'_>, ids: &[Uuid]) -> Resu
         SnapshotRow,
         r#"select id, key, kind, account, region, name, ignores_case, aws_id, phase, origin, unique_id,
              ledger::text, intent::text, written_at, unused_since, needed_until, note, revision,
-             observation::text, observed_at, null::text[] as holders, null as declaration,
+             observation::text, observed_at, null::text[] as holders, null::boolean as inherits_holders,
+             null as declaration,
              null::jsonb as "source: _", null as told_of, null::timestamptz as last_seen_at, null as departed,
              now() as "now!"
            from resources where id = any($1) order by id"#,

@@ -42,6 +42,7 @@ pub(super) struct SnapshotRow {
     pub observation: Option<String>,
     pub observed_at: Option<Time>,
     pub holders: Option<Vec<String>>,
+    pub inherits_holders: Option<bool>,
     pub declaration: Option<String>,
     pub source: Option<Json<Labels>>,
     pub told_of: Option<String>,
@@ -141,6 +142,7 @@ impl Parser {
                 .map(|(holders, Json(source))| Dependency {
                     declaration,
                     holders,
+                    inherits_holders: row.inherits_holders.unwrap_or_default(),
                     source,
                     told_of: row.told_of.take(),
                 });

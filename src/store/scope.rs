@@ -36,7 +36,7 @@ fn literal(text: &str) -> String {
         .replace('_', "\\_")
 }
 
-fn like(glob: &str) -> String {
+pub(super) fn like(glob: &str) -> String {
     literal(glob).replace('*', "%").replace('?', "_")
 }
 

@@ -26,6 +26,18 @@ impl Client {
         self.call(Method::POST, "/v1/sync", body).await
     }
 
+    pub async fn prune(&self, body: &PruneBody) -> Result<Pruned> {
+        self.call(Method::POST, "/v1/prune", body).await
+    }
+
+    pub async fn rename(&self, body: &RenameBody) -> Result<Renamed> {
+        self.call(Method::POST, "/v1/consumers/rename", body).await
+    }
+
+    pub async fn retire(&self, body: &RetireBody) -> Result<Synced> {
+        self.call(Method::POST, "/v1/consumers/retire", body).await
+    }
+
     pub async fn lookup(&self, query: &LookupQuery) -> Result<Found> {
         self.call(Method::GET, "/v1/lookup", query).await
     }

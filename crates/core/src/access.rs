@@ -188,6 +188,12 @@ fn split_account(glob: &str) -> (&str, &str) {
 pub(crate) fn check_resource_glob(glob: &str, kinds: &[&str]) -> Result<(), String> {
     let rest = split_account(glob).1;
     let kind = rest.split('/').next().unwrap_or_default();
+    if kinds.contains(&rest.trim_end_matches('/')) {
+        return Err(format!(
+            "`{glob}` lacks a name. Did you mean `{}`?",
+            with_last_part(glob)
+        ));
+    }
     if glob.contains(' ') || !(rest.contains('/') || rest.ends_with('*')) {
         return Err(format!(
             "`{glob}` must look like KIND/NAME, as in iam_role/app-*, or be *."
@@ -224,6 +230,25 @@ pub fn glob_covers(glob: &str, pattern: &str) -> bool {
     });
     let cannot_tell = glob.contains("${") || (glob.contains('?') && widest.contains('*'));
     glob == pattern || (!cannot_tell && glob_matches(glob, &widest, false))
+}
+
+/// `prod` and `prod/` match no consumer below them, and `prod/*` does.
+pub fn with_last_part(glob: &str) -> String {
+    format!("{}/*", glob.trim_end_matches('/'))
+}
+
+/// Offers the glob that one of `globs` was meant to be, if that would have matched.
+fn offer(globs: &[String], would_match: impl Fn(&str) -> bool) -> Option<String> {
+    let mut wider = globs
+        .iter()
+        .flat_map(|glob| [(glob, with_last_part(glob)), (glob, format!("{glob}*"))]);
+    let ends_a_part =
+        |glob: &str, wider: &str| wider.ends_with("/*") || glob.ends_with(['-', '_', '.', ':']);
+    let (glob, meant) =
+        wider.find(|(glob, wider)| ends_a_part(glob, wider) && would_match(wider))?;
+    Some(format!(
+        "A glob must match the whole name: was `{glob}` meant to be `{meant}`?"
+    ))
 }
 
 /// An authenticated caller.
@@ -265,8 +290,12 @@ impl Caller {
             return Ok(());
         }
         let globs = self.grant.consumers.join(", ");
+        let cure = offer(&self.grant.consumers, |glob| {
+            glob_matches(glob, consumer, false)
+        });
+        let cure = cure.as_deref().unwrap_or("Use that consumer's token.");
         Err(self.forbid(format!(
-            "covers the consumers [{globs}], not `{consumer}`. Use that consumer's token."
+            "covers the consumers [{globs}], not `{consumer}`. {cure}"
         )))
     }
 
@@ -275,8 +304,17 @@ impl Caller {
             return Ok(());
         }
         let globs = self.grant.resources.join(", ");
+        let covers = |glob: &str| {
+            Grant {
+                resources: vec![glob.to_owned()],
+                ..self.grant.clone()
+            }
+            .covers(identity)
+        };
+        let cure = offer(&self.grant.resources, covers);
+        let cure = cure.as_deref().unwrap_or("Ask for a token that does.");
         Err(self.forbid(format!(
-            "covers the resources [{globs}], not {identity}. Ask for a token that does."
+            "covers the resources [{globs}], not {identity}. {cure}"
         )))
     }
 

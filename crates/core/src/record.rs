@@ -128,6 +128,8 @@ pub struct Unchecked {
 pub struct Dependency {
     pub declaration: Option<Declaration>,
     pub holders: Vec<String>,
+    /// They came with a renamed consumer, whose configuration may have made new ones since.
+    pub inherits_holders: bool,
     pub source: Labels,
     /// The unique id of the last replacement that it was told of.
     pub told_of: Option<String>,

@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use ensured_core::change::Change;
-use ensured_core::identity::{Identity, place};
+use ensured_core::identity::{Dependent, Identity, place};
 use ensured_core::kinds::Outputs;
 use ensured_core::life_cycle::ensure::Action;
 use ensured_core::record::Origin;
@@ -119,6 +119,8 @@ pub struct Synced {
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct SyncedItem {
+    #[serde(default)]
+    pub consumer: String,
     pub kind: String,
     pub account: String,
     pub region: Option<String>,
@@ -126,6 +128,46 @@ pub struct SyncedItem {
     pub via: String,
     /// False when only stale holders go.
     pub ends: bool,
+}
+
+impl SyncedItem {
+    pub fn new(identity: &Identity, dependent: &Dependent, ends: bool) -> Self {
+        let Identity {
+            kind,
+            account,
+            region,
+            name,
+            ..
+        } = identity.clone();
+        Self {
+            consumer: dependent.consumer.to_string(),
+            kind,
+            account,
+            region,
+            name,
+            via: dependent.via.clone(),
+            ends,
+        }
+    }
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct Pruned {
+    pub dry_run: bool,
+    /// What leaves the spec in force.
+    pub parts: Vec<String>,
+    /// What comes off in AWS.
+    pub changes: Vec<Change>,
+    /// Who loses what by that.
+    pub review: Option<String>,
+    pub warnings: Vec<Warning>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Renamed {
+    pub dry_run: bool,
+    /// Under their old name.
+    pub renamed: Vec<SyncedItem>,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]

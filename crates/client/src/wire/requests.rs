@@ -126,6 +126,49 @@ pub struct SyncBody {
 
 #[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
+pub struct PruneBody {
+    #[serde(with = "lenient::RequiredText")]
+    pub kind: String,
+    #[serde(with = "lenient::RequiredText")]
+    pub name: String,
+    #[serde(default, with = "lenient::Text")]
+    pub account: Option<String>,
+    #[serde(default, with = "lenient::Text")]
+    pub region: Option<String>,
+    /// Such as `inline_policies.pr-7`. The default is every released part.
+    #[serde(default, with = "lenient::List")]
+    pub parts: Vec<String>,
+    #[serde(default, with = "lenient::Flag")]
+    pub dry_run: bool,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RenameBody {
+    #[serde(with = "lenient::RequiredText")]
+    pub from: String,
+    #[serde(with = "lenient::RequiredText")]
+    pub to: String,
+    #[serde(default, with = "lenient::Flag")]
+    pub dry_run: bool,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RetireBody {
+    /// A glob such as `preview/*`.
+    #[serde(with = "lenient::RequiredText")]
+    pub consumers: String,
+    /// Only those that have not planned or applied for this long: seconds, or a span such as `14d`.
+    #[serde(default, with = "lenient::Span")]
+    #[schema(value_type = Option<u32>)]
+    pub unseen_for: Option<Duration>,
+    #[serde(default, with = "lenient::Flag")]
+    pub dry_run: bool,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 pub struct TokenBody {
     #[serde(with = "lenient::RequiredText")]
     pub name: String,

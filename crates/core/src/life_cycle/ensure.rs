@@ -126,6 +126,11 @@ pub fn decide(job: &Job, snapshot: &Snapshot, deletions_paused: bool) -> Result<
     let mut dependency = Dependency {
         declaration: merged.declaration.clone(),
         holders,
+        inherits_holders: request.holder.is_none()
+            && snapshot
+                .dependency
+                .as_ref()
+                .is_some_and(|own| own.inherits_holders),
         ..snapshot.dependency.clone().unwrap_or_default()
     };
     if !request.source.is_empty() {
@@ -234,6 +239,13 @@ fn holders_with(snapshot: &Snapshot, request: &Request) -> Result<Vec<String>> {
         .as_ref()
         .filter(|holder| !holders.contains(holder))
     {
+        if snapshot
+            .dependency
+            .as_ref()
+            .is_some_and(|own| own.inherits_holders)
+        {
+            holders.clear();
+        }
         if holders.len() == MAX_HOLDERS {
             let why = format!(
                 "this dependency has {MAX_HOLDERS} holders. Drop the stale ones with `ensured sync`."

@@ -1,17 +1,12 @@
 //! What the reconciler does to one resource: it ends unfinished writes and releases, and collects.
 
-use super::{Commit, Writer, cloud, delete, ensure, take_off, undo};
-use crate::Time;
+use super::{Writer, cloud, delete, ensure, prune, take_off, undo};
 use crate::access::Caller;
-use crate::address::Key;
-use crate::change::Change;
-use crate::documents::dead::Contributors;
 use crate::error::Result;
-use crate::event::{Event, EventAction};
-use crate::life_cycle::collect::{self, Collect, Expiry, Grace};
+use crate::life_cycle::collect::{self, Collect, Grace};
 use crate::life_cycle::intent::{self, Next};
 use crate::life_cycle::take_off::Earlier;
-use crate::record::{Phase, Record};
+use crate::record::Phase;
 use crate::request::Job;
 
 pub async fn reconcile(host: &impl Writer) -> Result<()> {
@@ -78,35 +73,9 @@ pub async fn reconcile(host: &impl Writer) -> Result<()> {
         Collect::GiveUpCreate => undo::undo(host, &record, true, None).await.map(drop),
         Collect::Keep(kept) => delete::keep(host, &record, &kept).await,
         Collect::Delete => delete::remove_or_keep(host, &record).await,
-        Collect::ExpireParts(due) => expire_parts(host, &record, &due, now).await,
+        Collect::ExpireParts(due) => {
+            let expiry = collect::expire_parts(host.kind(), host.account(), &record, &due, now);
+            prune::collect_parts(host, &record, &expiry).await
+        }
     }
-}
-
-async fn expire_parts(host: &impl Writer, record: &Record, due: &[Key], now: Time) -> Result<()> {
-    let Expiry {
-        removals,
-        intended,
-        mut committed,
-    } = collect::expire_parts(host.kind(), host.account(), record, due, now);
-    let Some(mut object) = record.object().cloned().filter(|_| !removals.is_empty()) else {
-        return host.commit(Commit::of(&committed)).await;
-    };
-    host.kind().protect(host.account(), &record.identity.name)?;
-    host.commit(Commit::of(&intended).unless_referenced())
-        .await?;
-    cloud::write(
-        host,
-        &mut object,
-        &removals,
-        &mut Contributors::of(host.kind().schema(), &committed, None),
-    )
-    .await?;
-    committed.written_at = Some(host.now().await?);
-    let summary = format!(
-        "removed released parts of {}: {}",
-        record.identity,
-        Change::fields(&removals)
-    );
-    let event = Event::noticed(EventAction::Collect, summary).with_changes(removals);
-    host.commit(Commit::of(&committed).with([event])).await
 }

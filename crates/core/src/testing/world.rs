@@ -311,6 +311,23 @@ impl World {
         })
     }
 
+    pub fn prune(&mut self, parts: &[&str]) -> Outcome<crate::life_cycle::prune::Prune> {
+        let parts = Vec::from_iter(parts.iter().map(ToString::to_string));
+        self.run(&[], async |host| {
+            let (record, prune) = procedures::plan_prune(host, &parts).await?;
+            procedures::prune(host, &token("operator", Permission::Write), &record, &prune)
+                .await
+                .map(|()| prune)
+        })
+    }
+
+    pub fn rename(&mut self, from: &str, to: &str) -> Outcome<()> {
+        let [from, to] = [from, to].map(|name| Dependent::new(name, None).unwrap());
+        self.run(&[], async |host| {
+            procedures::rename(host, &token("operator", Permission::Write), &from, &to).await
+        })
+    }
+
     pub fn reconcile(&mut self) -> Outcome<()> {
         self.reconcile_with(&[])
     }

@@ -1,0 +1,170 @@
+//! What is done to whole consumers: renaming one, and retiring many.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use ensured_client::wire::{RenameBody, Renamed, RetireBody, Synced, SyncedItem};
+use ensured_core::access::{self, Caller, Permission};
+use ensured_core::error::{Code, Error, Result};
+use ensured_core::event::{Event, EventAction};
+use ensured_core::identity::{self, Consumer, Dependent};
+use ensured_core::life_cycle::rename;
+use ensured_core::warning::WarningCode;
+use ensured_core::{procedures, words};
+
+use super::Service;
+use super::host::Host;
+use super::observe::Located;
+
+impl Service {
+    /// One resource after another, so a rename that is cut short is finished by sending it again.
+    pub async fn rename(
+        self: &Arc<Self>,
+        caller: Arc<Caller>,
+        body: RenameBody,
+    ) -> Result<Renamed> {
+        let [from, to] = [("from", &body.from), ("to", &body.to)]
+            .map(|(field, typed)| Consumer::read(&identity::label(field, typed)?));
+        let (from, to) = (from?, to?);
+        if from == to {
+            return Err(Error::invalid("to", "is the same as `from`."));
+        }
+        caller.require_consumer(from.as_str())?;
+        caller.require_consumer(to.as_str())?;
+        if !body.dry_run {
+            caller.require(Permission::Write, "rename a consumer")?;
+        }
+        let needs = self.store.needs_of(&from).await?;
+        if needs.is_empty() {
+            return Err(Code::NotFound.because(format!(
+                "`{from}` has no dependencies. Check the name, or it has been renamed already."
+            )));
+        }
+        let hidden = needs
+            .iter()
+            .filter(|(identity, _)| !caller.grant.covers(identity))
+            .count();
+        if hidden > 0 {
+            let why = format!(
+                "`{from}` depends on {} outside the scope of the token `{}`, and is renamed whole or not at all.",
+                words::count(hidden, "resource"),
+                caller.name
+            );
+            return Err(Code::Forbidden.because(why));
+        }
+        // Everything is judged first, so that a refusal has no effect.
+        let mut work = Vec::new();
+        for (identity, via) in needs {
+            let [old, new] = [&from, &to].map(|consumer| Dependent {
+                consumer: consumer.clone(),
+                via: via.clone(),
+            });
+            let located = Located::on_record(&identity)?;
+            let existing = self
+                .store
+                .snapshot(&identity.key, Some(&new))
+                .await?
+                .dependency;
+            let snapshot = self.store.snapshot(&identity.key, Some(&old)).await?;
+            rename::decide(
+                located.kind.schema(),
+                &snapshot,
+                existing.as_ref(),
+                &old,
+                &new,
+            )?;
+            work.push((located, old, new));
+        }
+        let renamed = work
+            .iter()
+            .map(|(located, old, _)| SyncedItem::new(&located.identity, old, true));
+        let answer = Renamed {
+            dry_run: body.dry_run,
+            renamed: renamed.collect(),
+        };
+        if body.dry_run {
+            return Ok(answer);
+        }
+        self.detached(|service| async move {
+            for (located, old, new) in &work {
+                procedures::rename(
+                    &Host::at(&service, located, &caller).claim().await?,
+                    &caller,
+                    old,
+                    new,
+                )
+                .await?;
+            }
+            service
+                .tell(Event::new(
+                    EventAction::Rename,
+                    &caller,
+                    format!("renamed the consumer {from} to {to}"),
+                ))
+                .await?;
+            Ok(answer)
+        })
+        .await
+    }
+
+    pub async fn retire(self: &Arc<Self>, caller: Arc<Caller>, body: RetireBody) -> Result<Synced> {
+        let glob = identity::label("consumers", &body.consumers)?;
+        if !body.dry_run {
+            caller.require(Permission::Use, "release dependencies")?;
+        }
+        let unseen_for = body.unseen_for.unwrap_or_default();
+        let matching = self
+            .store
+            .consumers_like(&glob, unseen_for, &caller.grant)
+            .await?;
+        let mut synced = Synced {
+            dry_run: body.dry_run,
+            released: Vec::new(),
+            hidden: 0,
+            warnings: Vec::new(),
+        };
+        if matching.is_empty() {
+            let wider = access::with_last_part(&glob);
+            let is_meant = !self
+                .store
+                .consumers_like(&wider, unseen_for, &caller.grant)
+                .await?
+                .is_empty();
+            let hint = if is_meant {
+                format!(" Did you mean `{wider}`?")
+            } else {
+                String::new()
+            };
+            let message = format!("No consumer within this token's scope matches `{glob}`.{hint}");
+            synced
+                .warnings
+                .push(WarningCode::NotRecorded.saying(message));
+        }
+        let mut leaving = Vec::new();
+        for (name, _) in matching.iter().filter(|(_, is_unseen)| *is_unseen) {
+            let (own, hidden) = self
+                .not_kept(&caller, &Consumer::read(name)?, &mut Default::default())
+                .await?;
+            leaving.extend(own);
+            synced.hidden += hidden;
+        }
+        let synced = self.release_all(caller.clone(), leaving, synced).await?;
+        let retired = BTreeSet::from_iter(synced.released.iter().map(|item| &item.consumer)).len();
+        if retired > 0 && !body.dry_run {
+            let summary = format!(
+                "retired {} matching {glob}",
+                words::count(retired, "consumer")
+            );
+            self.tell(Event::new(EventAction::Retire, &caller, summary))
+                .await?;
+        }
+        Ok(synced)
+    }
+
+    /// For administrators, beside the events of each resource.
+    async fn tell(&self, event: Event) -> Result<()> {
+        let mut tx = self.store.begin().await?;
+        tx.add_event(None, event).await?;
+        Ok(tx.commit().await?)
+    }
+}
