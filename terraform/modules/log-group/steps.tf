@@ -176,3 +176,10 @@ check "warnings" {
     error_message = join("\n", local.warnings)
   }
 }
+
+check "review" {
+  assert {
+    condition     = try(local.planned.action, "none") != "update" || contains(var.ignore_warnings, "review")
+    error_message = try("review: ${local.planned.summary}\n\n${local.planned.review}", "review")
+  }
+}
