@@ -49,6 +49,7 @@ pub(super) fn tell(kind: &dyn Kind, change: &Change, review: &mut Review) {
         return;
     };
     let (from, to) = (change.from.as_str(), change.to.as_str());
+    let review_is_new = review.is_new;
     let mut say = |sentence: Option<String>, takes_away: bool| {
         review.takes_away |= takes_away && sentence.is_some();
         review.words.extend(sentence);
@@ -107,7 +108,7 @@ pub(super) fn tell(kind: &dyn Kind, change: &Change, review: &mut Review) {
                 true,
             );
         }
-        "block_public_access" if !change.from.is_null() => {
+        "block_public_access" if !review_is_new && (change.to == true || change.from == true) => {
             let is_tighter = change.to == true;
             let sentence = match is_tighter {
                 true => "Everyone loses what a public policy or ACL allows.",

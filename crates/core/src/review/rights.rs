@@ -52,7 +52,11 @@ impl Statement {
     }
 
     fn is_within(&self, outer: &Self) -> bool {
-        self.names_principals() == outer.names_principals()
+        // The same letters are text under one version of the language, and a variable under the other.
+        let reads_alike =
+            self.has("Version") == outer.has("Version") || !outer.value.to_string().contains("${");
+        reads_alike
+            && self.names_principals() == outer.names_principals()
             && self.coverage.is_within(&outer.coverage)
     }
 
