@@ -55,7 +55,7 @@ impl Service {
         };
         let field = match overreach {
             Overreach::Outranks { field, .. } => Some(job.kind.schema().key(field)),
-            Overreach::Limits(_) => None,
+            Overreach::Limits(_) | Overreach::Expires(_) => None,
             Overreach::Attaches(_) => return Ok(refusal),
         };
         self.with_contacts(

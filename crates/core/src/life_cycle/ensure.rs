@@ -153,7 +153,7 @@ pub fn decide(job: &Job, snapshot: &Snapshot, deletions_paused: bool) -> Result<
         _ if joins || takes_over || notice.is_some() => Action::Join,
         _ => Action::None,
     };
-    let overreach = Overreach::of(schema, snapshot, &merged);
+    let overreach = Overreach::of(job.kind, snapshot, &merged);
     let needs = match action {
         Action::None => Permission::Read,
         _ if plan.takes_over_privileged => Permission::Admin,
@@ -221,7 +221,7 @@ fn check_size(snapshot: &Snapshot, ledger: &Ledger) -> Result<()> {
             "spec",
             format!(
                 "with this, all consumers together would declare {size} settings and parts, and the limit is {MAX_LEDGER_SIZE}. \
-Those in `remove` count, and each version by itself. Drop what is no longer needed."
+             Those in `remove` count, and each version by itself. Drop what is no longer needed."
             ),
         )),
         _ => Ok(()),

@@ -3,12 +3,13 @@
 use crate::address::{Address, Key};
 use crate::change::Change;
 use crate::documents::statements;
-use crate::kinds::{Field, Schema};
-use crate::merging::{Ledger, Merged};
+use crate::kinds::{Field, Kind, Schema};
+use crate::merging::{InForce, Ledger, Merged};
 use crate::object::Object;
 use crate::policy;
 use crate::record::Snapshot;
 use crate::spec::{Declaration, Opinion};
+use crate::warning::WarningCode;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Overreach {
@@ -16,12 +17,15 @@ pub enum Overreach {
     Outranks { field: Address, version: i32 },
     /// A Deny or a boundary holds against all that the resource allows, whoever declares that.
     Limits(Address),
+    /// A setting such as a retention, which deletes the data of all.
+    Expires(Address),
     /// The same, if AWS says that one of these managed policies denies something.
     Attaches(Vec<String>),
 }
 
 impl Overreach {
-    pub fn of(schema: &Schema, snapshot: &Snapshot, merged: &Merged) -> Option<Self> {
+    pub fn of(kind: &dyn Kind, snapshot: &Snapshot, merged: &Merged) -> Option<Self> {
+        let schema = kind.schema();
         let before = &snapshot.record.as_ref()?.ledger;
         let is_new =
             |new: &&Declaration| new.blueprint.is_none() && Some(*new) != snapshot.declaration();
@@ -30,9 +34,9 @@ impl Overreach {
             .spec
             .iter()
             .find_map(|(key, opinion)| outranked(schema, snapshot, before, new, key, opinion));
-        let has_other_declarers = before.declarers > usize::from(snapshot.declaration().is_some());
+        let has_others = before.dependents() > usize::from(snapshot.dependency.is_some());
         let reaches_users = schema.fields.iter().any(|field| field.reaches_users);
-        if outranks.is_some() || !(has_other_declarers || reaches_users) {
+        if outranks.is_some() || !(has_others || reaches_users) {
             return outranks;
         }
         let changes = Change::between(schema, &before.values(), &merged.ledger.values());
@@ -48,6 +52,22 @@ impl Overreach {
         if let Some(change) = changes.clone().find(|change| is_limit(schema, change)) {
             return Some(Self::Limits(change.field.clone()));
         }
+        let expires = |change: &&Change| {
+            let from = snapshot
+                .object()
+                .map(|object| object.values.get(&change.field).clone());
+            let in_aws = Change {
+                from: from.unwrap_or_default(),
+                ..(*change).clone()
+            };
+            let is_loss = kind
+                .caution(&in_aws)
+                .is_some_and(|caution| caution.code == WarningCode::DataLoss);
+            is_loss && !schema.has(&change.field, Field::is_part)
+        };
+        if let Some(change) = changes.clone().find(expires) {
+            return Some(Self::Expires(change.field.clone()));
+        }
         let attached = changes.filter(|change| change.field.field() == "managed_policy_arns");
         let arns = Vec::from_iter(attached.map(|change| change.field.part().to_owned()));
         (!arns.is_empty()).then_some(Self::Attaches(arns))
@@ -58,10 +78,13 @@ impl Overreach {
         match self {
             Self::Outranks { field, version } => Some(format!(
                 "outrank `{field}`, which another consumer declares at spec_version {version}. \
-Leave the field out, or declare the same value at that version"
+                 Leave the field out, or declare the same value at that version"
             )),
             Self::Limits(field) => Some(format!(
-                "add a limit in `{field}`, which would also hold against what other consumers declare"
+                "add a limit in `{field}`, which would also hold against other consumers"
+            )),
+            Self::Expires(field) => Some(format!(
+                "set `{field}`, which may delete other consumers' data"
             )),
             Self::Attaches(_) => None,
         }
@@ -95,6 +118,17 @@ fn outranked(
         .declaration()
         .filter(|own| own.spec.opinion(key).is_some())
         .map(|own| own.version);
+    // Someone who came later, lower and with another value has nothing in force to lose.
+    let leads = |winner: InForce| {
+        let mut others = before
+            .live()
+            .filter(|(other, version, ..)| *other == key && *version < new.version);
+        winner.version == new.version
+            && others.all(|(_, _, said, _)| !said.agrees(winner.opinion, schema))
+    };
+    if own == Some(new.version) && before.winner(key).is_some_and(leads) {
+        return None;
+    }
     let theirs = before
         .versions_of(key)
         .filter(|(version, declarers)| *declarers > usize::from(own == Some(*version)));
@@ -131,7 +165,7 @@ mod tests {
     use crate::error::Code;
     use crate::life_cycle::release::Holders;
     use crate::request::Job;
-    use crate::testing::{World, job, role};
+    use crate::testing::{World, job, role, user};
 
     fn contributing(consumer: &str, version: i32, fields: &str) -> Job {
         role(consumer, version, fields)
@@ -187,7 +221,7 @@ mod tests {
     }
 
     #[test]
-    fn it_limits_a_role_only_while_nobody_else_declares_it() {
+    fn it_limits_a_role_only_while_nobody_else_depends_on_it() {
         let deny = json!({"Statement": {"Effect": "Deny", "Action": "*", "Resource": "*"}});
         let locked_out = json!({"Effect": "Deny", "Principal": {"Service": "a.com"}, "Action": "sts:AssumeRole"});
         let limits: [Value; 3] = [
@@ -204,8 +238,22 @@ mod tests {
                     .refused(Code::Forbidden)
                     .contains("add a limit")
             );
+            world.ensure(&user("u")).ok();
+            world.ensure(&limit("a")).refused(Code::Forbidden);
+            world.release("u").ok();
             world.ensure(&limit("a")).ok();
             world.ensure(&limit("b")).ok();
         }
+    }
+
+    #[test]
+    fn a_later_and_lower_declarer_does_not_lock_it_out_of_its_own_part() {
+        let mut world = World::after([role("a", 1, ""), contributing("b", 2, "p=x")]);
+        world.ensure(&contributing("c", 1, "p=y")).ok();
+        world.ensure(&contributing("b", 2, "p=z")).ok();
+        world.ensure(&contributing("c", 1, "p=z")).ok();
+        world
+            .ensure(&contributing("b", 2, "p=x"))
+            .refused(Code::Forbidden);
     }
 }

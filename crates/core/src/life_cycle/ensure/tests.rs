@@ -22,7 +22,7 @@ fn each_action_needs_the_permission_of_its_effect() {
         json!({"Statement": {"Effect": "Allow", "Action": "*"}}),
     );
     for (mut world, job, action, needs) in [
-        (World::of("iam_role"), role("a", 1, ""), Create, Write),
+        (World::of("iam_role"), role("a", 1, ""), Create, Contribute),
         (
             World::of("iam_role"),
             role("a", 1, "").with_blueprint("granted"),
@@ -30,13 +30,13 @@ fn each_action_needs_the_permission_of_its_effect() {
             Use,
         ),
         (made(), role("a", 1, "d=x"), None, Read),
-        (made(), role("a", 1, "d=y"), Update, Write),
-        (made(), role("c", 1, "d=x"), Join, Write),
+        (made(), role("a", 1, "d=y"), Update, Contribute),
+        (made(), role("c", 1, "d=x"), Join, Contribute),
         (made(), user("c"), Join, Use),
-        (made(), user("a"), Join, Write),
+        (made(), user("a"), Join, Contribute),
         (made(), user("b"), Join, Use),
-        (made(), role("a", 1, "d=x").held_by("new"), Join, Write),
-        (found(), user("a"), Adopt, Write),
+        (made(), role("a", 1, "d=x").held_by("new"), Join, Contribute),
+        (found(), user("a"), Adopt, Contribute),
         (
             found(),
             role("a", 1, "").with_blueprint("granted"),
@@ -65,7 +65,7 @@ fn a_refused_token_is_told_what_it_lacks_and_its_plan_only_warns() {
     let mut world = World::after([role("a", 1, "")]);
     let joining = role("b", 1, "").by(Permission::Use);
     assert_eq!(world.plan(&joining).ok().codes(), ["cannot_apply"]);
-    insta::assert_snapshot!(world.ensure(&joining).refused(Code::Forbidden), @"The token `b` has the permission `use`, and needs `write` to join iam_role shared with a spec of its own.");
+    insta::assert_snapshot!(world.ensure(&joining).refused(Code::Forbidden), @"The token `b` has the permission `use`, and needs `contribute` to join iam_role shared with a spec of its own.");
     let ungranted = world.ensure(&role("b", 1, "").with_blueprint("other"));
     assert!(
         ungranted
