@@ -112,6 +112,7 @@ impl Service {
         if !body.dry_run {
             caller.require(Permission::Use, "release dependencies")?;
         }
+        self.flush_seen().await?;
         let unseen_for = body.unseen_for.unwrap_or_default();
         let matching = self
             .store

@@ -54,6 +54,8 @@ impl Service {
         caller.require_consumer(consumer.as_str())?;
         if !body.dry_run {
             caller.require(Permission::Use, "release dependencies")?;
+            // One that `import` recorded may never plan here.
+            self.store.mark_consumer_seen(&consumer).await?;
         }
         let mut kept = self.read_keep(&caller, consumer.as_str(), &body.keep)?;
         let (leaving, hidden) = self.not_kept(&caller, &consumer, &mut kept).await?;

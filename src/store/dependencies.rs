@@ -155,6 +155,15 @@ impl Store {
         Ok(query.build_query_as().fetch_all(&self.pool).await?)
     }
 
+    pub async fn mark_consumer_seen(&self, consumer: &Consumer) -> Result<()> {
+        let query = sqlx::query!(
+            "update consumers set last_seen_at = now() where name = $1",
+            consumer.as_str()
+        );
+        query.execute(&self.pool).await?;
+        Ok(())
+    }
+
     /// Skips rows that are locked: their writer sets the time anyway, and waiting could deadlock.
     pub async fn mark_seen(&self, seen: impl IntoIterator<Item = (Uuid, Dependent)>) -> Result<()> {
         let (ids, (consumers, vias)): (Vec<Uuid>, (Vec<String>, Vec<String>)) = seen
@@ -162,7 +171,7 @@ impl Store {
             .map(|(id, dependent)| (id, (dependent.consumer.to_string(), dependent.via)))
             .unzip();
         let query = sqlx::query!(
-"with touched as (
+            "with touched as (
                  update consumers set last_seen_at = now()
                  where name in (select name from consumers where name = any($2) for update skip locked))
              update dependencies set last_seen_at = now() where (resource_id, consumer, via) in (
@@ -206,8 +215,19 @@ impl Tx {
              on conflict (resource_id, consumer, via) do update set holders = $4,
                declaration = excluded.declaration, source = $6, spec_version = $7, fields = $8, can_create = $9,
                refers_to = $10, told_of = $11, inherits_holders = $12, last_seen_at = now()",
-id, dependent.consumer.as_str(), dependent.via, &dependency.holders, declaration.map(documents::write), Json(&dependency.source) as _,
-declaration.map(|declaration| declaration.version), &fields(dependency), can_create, refers_to, dependency.told_of, dependency.inherits_holders);
+            id,
+            dependent.consumer.as_str(),
+            dependent.via,
+            &dependency.holders,
+            declaration.map(documents::write),
+            Json(&dependency.source) as _,
+            declaration.map(|declaration| declaration.version),
+            &fields(dependency),
+            can_create,
+            refers_to,
+            dependency.told_of,
+            dependency.inherits_holders
+        );
         query.execute(&mut self.0).await?;
         Ok(())
     }
@@ -240,7 +260,11 @@ declaration.map(|declaration| declaration.version), &fields(dependency), can_cre
             "with gone as (delete from dependencies where (resource_id, consumer, via) = ($1, $2, $3))
              insert into departures select $1, $2, $3, $4::text::json where $4 is not null
              on conflict (resource_id, consumer, via) do update set declaration = excluded.declaration",
-id, dependent.consumer.as_str(), dependent.via, departed.map(documents::write));
+            id,
+            dependent.consumer.as_str(),
+            dependent.via,
+            departed.map(documents::write)
+        );
         query.execute(&mut self.0).await?;
         Ok(())
     }
@@ -250,7 +274,8 @@ id, dependent.consumer.as_str(), dependent.via, departed.map(documents::write));
         let query = sqlx::query!(
             "update dependencies set declaration = null, spec_version = null, fields = '{}', can_create = false
              where resource_id = $1 and spec_version is not null",
-id);
+            id
+        );
         query.execute(&mut self.0).await?;
         Ok(())
     }

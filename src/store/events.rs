@@ -23,9 +23,19 @@ impl Tx {
             "insert into events (action, actor, summary, changes, consumer, resource_id, key, ignores_case, kind,
                account, region, name)
              values ($1, $2, $3, $4::text::json, $5, $6, $7, $8, $9, $10, $11, $12)",
-<&str>::from(event.action), event.actor, event.summary, documents::write(&Changes { changes: event.changes }), event.consumer.as_ref().map(Consumer::as_str),
-resource.map(|record| record.id), identity.map(|identity| &identity.key), identity.map(|identity| identity.ignores_case), identity.map(|identity| &identity.kind),
-identity.map(|identity| &identity.account), identity.and_then(|identity| identity.region.as_ref()), identity.map(|identity| &identity.name));
+            <&str>::from(event.action),
+            event.actor,
+            event.summary,
+            documents::write(&Changes { changes: event.changes }),
+            event.consumer.as_ref().map(Consumer::as_str),
+            resource.map(|record| record.id),
+            identity.map(|identity| &identity.key),
+            identity.map(|identity| identity.ignores_case),
+            identity.map(|identity| &identity.kind),
+            identity.map(|identity| &identity.account),
+            identity.and_then(|identity| identity.region.as_ref()),
+            identity.map(|identity| &identity.name)
+        );
         query.execute(&mut self.0).await?;
         Ok(())
     }

@@ -178,7 +178,8 @@ impl Store {
         let query = sqlx::query!(
             "select from_id, r.id from refs join resources r on r.key = to_key and r.phase <> 'deleted'
              where from_id = any($1) and r.id = any($1) order by to_key desc",
-resources);
+            resources
+        );
         Ok(query
             .map(|row| (row.from_id, row.id))
             .fetch_all(&self.pool)

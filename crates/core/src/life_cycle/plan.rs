@@ -181,10 +181,7 @@ pub(super) fn guard(
             .check_limits(account, &plan.result)
             .and_then(|()| kind.check_for_name(name, &plan.result));
         within_limits.map_err(|mut error| {
-let released = address::list(prune::released(schema, ledger).filter(|(key, _)| plan.result.has(key)).map(|(_, address)| address));
-if !released.is_empty() {
-error.detail += &format!(" Nobody declares these any more, and `ensured prune` takes them off: {released}.");
-}
+            error.detail += &prune::suggestion(schema, ledger, &plan.result);
             match documents::oversize(schema, ledger, &plan.result, &error) {
                 Some(oversize) => Refusal::Conflict(Conflict::Oversize(oversize.into())),
                 None => {

@@ -7,6 +7,7 @@ use crate::error::{Code, Error, Result};
 use crate::kinds::{Kind, Schema};
 use crate::merging::Ledger;
 use crate::record::{Phase, Record};
+use crate::values::Values;
 use crate::warning::{Warning, WarningCode};
 use crate::{Time, words};
 
@@ -24,6 +25,17 @@ pub fn released<'a>(
     ledger
         .released_parts(schema)
         .filter_map(|(key, _)| Some((key, &ledger.winner(key)?.opinion.address)))
+}
+
+/// What to add to the refusal of `values` that are too large. Empty if they have no released part.
+pub fn suggestion(schema: &Schema, ledger: &Ledger, values: &Values) -> String {
+    let taking_room = released(schema, ledger).filter(|(key, _)| values.has(key));
+    match address::list(taking_room.map(|(_, address)| address)).as_str() {
+        "" => String::new(),
+        parts => {
+            format!(" Nobody declares these any more, and `ensured prune` takes them off: {parts}.")
+        }
+    }
 }
 
 /// `record` has just been observed. With no `asked`, all released parts go.
@@ -81,7 +93,8 @@ pub fn decide(
             .filter(|(key, _)| is_left(key))
             .map(|(_, address)| *address),
     );
-    let why = "The registry takes off only what it put there, never a policy's last statement, and nothing that may deny something while the resource is outside the guardrails.";
+    let why = "The registry takes off only what it put there, never a policy's last statement, \
+        and nothing that may deny something while the resource is outside the guardrails.";
     let warning = (!left.is_empty())
         .then(|| WarningCode::LeftBehind.saying(format!("{identity} keeps {left}. {why}")));
     let gone = due

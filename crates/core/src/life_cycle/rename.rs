@@ -17,6 +17,9 @@ pub fn decide(
         return Ok(None);
     };
     let mut new = existing.unwrap_or(old).clone();
+    if new.source.is_empty() {
+        new.source = old.source.clone();
+    }
     if existing.is_none_or(|existing| existing.holders.is_empty()) {
         (new.holders, new.inherits_holders) = (old.holders.clone(), true);
     }
