@@ -68,7 +68,8 @@ impl Service {
         identity: &Identity,
         must_be_ready: bool,
     ) -> Result<Record> {
-        let record = self.store.snapshot(&identity.key, None).await?.record.ok_or_else(|| {
+        let snapshot = self.store.snapshot(&identity.key, None).await?;
+        let record = snapshot.record.ok_or_else(|| {
 Code::NotFound.because(format!(
                 "{identity} is not in the registry. Check the name with `ensured list`, ensure it first, \
                  or set or raise `wait`."
@@ -221,6 +222,9 @@ Code::NotFound.because(format!(
                 .as_ref()
                 .map(|observation| observation.at)
                 .filter(|at| at.timestamp() > 0),
+            other_settings: object
+                .map(|object| object.other_settings.clone())
+                .unwrap_or_default(),
             fields: self.fields(caller, schema, &record).await?,
             drift: object
                 .filter(|_| is_live)

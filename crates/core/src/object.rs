@@ -1,5 +1,7 @@
 //! The thing itself, as opposed to the registry's record of it.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use uuid::Uuid;
@@ -10,6 +12,10 @@ use crate::values::Values;
 
 /// The tag that tells the registry's own work, even half-finished, from a stranger's.
 pub const MARKER_TAG: &str = "ensured:id";
+
+pub fn is_own_tag(key: &str) -> bool {
+    key.starts_with("ensured:")
+}
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Object {
@@ -25,6 +31,10 @@ pub struct Object {
     /// It exists, but cannot be used yet.
     #[serde(default)]
     pub not_ready: bool,
+    /// Settings that no spec has, and that an export must keep. Each is named as the `aws` provider has it,
+    /// like `aws_kms_key.key_usage`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub other_settings: BTreeMap<String, Value>,
 }
 
 /// One look at the cloud. Its time is the database's, so that replicas' clocks do not matter.
@@ -36,6 +46,14 @@ pub struct Observation {
 }
 
 impl Object {
+    /// Leaves out what is unset, and what is `usual`.
+    pub fn note_other(&mut self, name: &str, value: impl Into<Value>, usual: impl Into<Value>) {
+        let value = value.into();
+        if !value.is_null() && value != "" && value != usual.into() {
+            self.other_settings.insert(name.to_owned(), value);
+        }
+    }
+
     pub fn arn(&self) -> &str {
         self.outputs
             .get("arn")

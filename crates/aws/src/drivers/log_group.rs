@@ -57,6 +57,16 @@ impl Driver for LogGroupDriver {
             .values
             .set(&SCHEMA, "retention_in_days", group.retention_in_days());
         object.values.set(&SCHEMA, "kms_key_id", group.kms_key_id());
+        object.note_other(
+            "aws_cloudwatch_log_group.log_group_class",
+            group.log_group_class().map(|class| class.as_str()),
+            "STANDARD",
+        );
+        object.note_other(
+            "aws_cloudwatch_log_group.deletion_protection_enabled",
+            group.deletion_protection_enabled(),
+            false,
+        );
         let request = aws
             .client(Client::new)
             .list_tags_for_resource()

@@ -172,6 +172,11 @@ impl Driver for Route53RecordDriver {
             ..Default::default()
         };
         object.values.set(&SCHEMA, "ttl", set.ttl);
+        object.note_other(
+            "aws_route53_record.health_check_id",
+            set.health_check_id(),
+            "",
+        );
         for Shown { key, value, .. } in shown(Some(&set)) {
             object.values.set_part(&SCHEMA, "records", &key, value);
         }

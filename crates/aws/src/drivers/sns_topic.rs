@@ -52,6 +52,35 @@ async fn read_tags(aws: &Session, arn: &str) -> Outcome<tags::Map> {
         .collect())
 }
 
+/// Those that no spec has: as SNS names each, as the `aws` provider does, and its usual value.
+fn other_attributes() -> impl Iterator<Item = (String, String, &'static str)> {
+    let plain = [
+        ("DeliveryPolicy", "delivery_policy", ""),
+        ("ArchivePolicy", "archive_policy", "{}"),
+        ("FifoThroughputScope", "fifo_throughput_scope", "Topic"),
+    ];
+    let feedback = ["Application", "Firehose", "HTTP", "Lambda", "SQS"]
+        .into_iter()
+        .flat_map(|protocol| {
+            [
+                ("SuccessFeedbackRoleArn", "success_feedback_role_arn"),
+                ("SuccessFeedbackSampleRate", "success_feedback_sample_rate"),
+                ("FailureFeedbackRoleArn", "failure_feedback_role_arn"),
+            ]
+            .map(|(attribute, name)| {
+                (
+                    format!("{protocol}{attribute}"),
+                    format!("{}_{name}", protocol.to_lowercase()),
+                    "0",
+                )
+            })
+        });
+    plain
+        .into_iter()
+        .map(|(attribute, name, usual)| (attribute.to_owned(), name.to_owned(), usual))
+        .chain(feedback)
+}
+
 async fn read(aws: &Session, name: &str) -> Outcome<Object> {
     let arn = aws.account().await?.arn("sns", aws.region(), name);
     let request = aws
@@ -77,6 +106,9 @@ async fn read(aws: &Session, name: &str) -> Outcome<Object> {
         ),
         ..Default::default()
     };
+    for (attribute, name, usual) in other_attributes() {
+        object.note_other(&format!("aws_sns_topic.{name}"), text(attribute), usual);
+    }
     tags::note_map(&mut object, &SCHEMA, &read_tags(aws, &arn).await?);
     marker::identify(&mut object);
     Ok(object)

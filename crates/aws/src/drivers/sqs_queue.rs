@@ -86,6 +86,26 @@ async fn read(aws: &Session, name: &str) -> Outcome<Object> {
         ),
         ..Default::default()
     };
+    for (attribute, name, usual) in [
+        (
+            Attribute::KmsDataKeyReusePeriodSeconds,
+            "kms_data_key_reuse_period_seconds",
+            "300",
+        ),
+        (
+            Attribute::DeduplicationScope,
+            "deduplication_scope",
+            "queue",
+        ),
+        (
+            Attribute::FifoThroughputLimit,
+            "fifo_throughput_limit",
+            "perQueue",
+        ),
+        (Attribute::RedriveAllowPolicy, "redrive_allow_policy", ""),
+    ] {
+        object.note_other(&format!("aws_sqs_queue.{name}"), text(attribute), usual);
+    }
     tags::note_map(&mut object, &SCHEMA, &read_tags(aws, &url).await?);
     Ok(object)
 }

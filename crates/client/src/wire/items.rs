@@ -51,6 +51,10 @@ pub struct ResourceDetail {
     #[schema(value_type = Option<Object>)]
     pub observed: Option<Map<String, Value>>,
     pub observed_at: Option<DateTime<Utc>>,
+    /// What the cloud also held and no spec can say, by the `aws` provider's names.
+    #[serde(default)]
+    #[schema(value_type = Object)]
+    pub other_settings: std::collections::BTreeMap<String, Value>,
     pub fields: Vec<FieldInForce>,
     /// From what the cloud holds to what is declared.
     pub drift: Vec<Change>,

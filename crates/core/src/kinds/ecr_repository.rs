@@ -122,6 +122,7 @@ pub static SCHEMA: Schema = Schema {
             parent_attribute: "repository",
             key: None,
             value_attribute: Some("policy"),
+            listed_in: None,
         }],
         companions: &[Companion::policy(
             "aws_ecr_repository_policy",

@@ -103,6 +103,7 @@ pub static SCHEMA: Schema = Schema {
                 parent_attribute: "role",
                 key: Some(("name", ':')),
                 value_attribute: Some("policy"),
+                listed_in: Some("inline_policy"),
             },
             Child {
                 field: "managed_policy_arns",
@@ -110,6 +111,7 @@ pub static SCHEMA: Schema = Schema {
                 parent_attribute: "role",
                 key: Some(("policy_arn", '/')),
                 value_attribute: None,
+                listed_in: Some("managed_policy_arns"),
             },
         ],
         ..Form::new("aws_iam_role", "iam-role")

@@ -39,6 +39,7 @@ pub static SCHEMA: Schema = Schema {
     terraform: Some(Form {
         name_attributes: &["aws_service_name"],
         import_id: Some("arn"),
+        unread: &["tags"],
         ..Form::new("aws_iam_service_linked_role", "iam-service-linked-role")
     }),
 };

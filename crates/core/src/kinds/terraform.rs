@@ -23,6 +23,8 @@ pub struct Form {
     pub repeated: &'static [Repeated],
     pub children: &'static [Child],
     pub companions: &'static [Companion],
+    /// Attributes that the registry does not read, and that an export therefore tells Terraform to leave.
+    pub unread: &'static [&'static str],
     /// How the provider spells a member of a set, given the resource's name.
     pub respell: fn(&str, &str) -> String,
     /// Whether AWS does not show this value of a field, so that the provider would plan to set it.
@@ -46,6 +48,8 @@ pub struct Child {
     /// The attribute with a part's key, and what joins parent and key in an import id.
     pub key: Option<(&'static str, char)>,
     pub value_attribute: Option<&'static str>,
+    /// The parent's attribute that lists all of them, whoever manages each.
+    pub listed_in: Option<&'static str>,
 }
 
 /// A resource of the provider that holds some fields whole, and so wipes out what others add to them.
@@ -105,6 +109,7 @@ impl Form {
             repeated: &[],
             children: &[],
             companions: &[],
+            unread: &[],
             respell: |_, member| member.to_owned(),
             is_implied: |_, _| false,
         }
@@ -184,6 +189,24 @@ impl Form {
         self.repeated
             .iter()
             .find(|repeated| repeated.field == field)
+    }
+
+    /// For a child or a companion, its attribute that tells whose it is.
+    pub fn link_of(&self, resource_type: &str) -> Option<&'static str> {
+        let child = self
+            .children
+            .iter()
+            .find(|child| child.resource == resource_type);
+        let companion = self
+            .companions
+            .iter()
+            .find(|companion| companion.resource == resource_type);
+        child
+            .map(|child| child.parent_attribute)
+            .or(companion.map(|companion| match companion.link {
+                Link::ToMain(attribute) => attribute,
+                Link::FromMain(_) => companion.id,
+            }))
     }
 
     pub fn child(&self, field: &str) -> Option<&Child> {

@@ -93,16 +93,46 @@ async fn read(aws: &Session, alias: &str, key: KeyMetadata) -> Outcome<Object> {
     object
         .values
         .set(&SCHEMA, "description", iam::filled(key.description()));
-    let rotates = match aws
+    let (rotates, period) = match aws
         .call("kms:GetKeyRotationStatus", || {
             kms.get_key_rotation_status().key_id(id).send()
         })
         .await
     {
         // An asymmetric key, or one with imported material.
-        Err(error) if error.code == "UnsupportedOperationException" => false,
-        outcome => outcome?.key_rotation_enabled,
+        Err(error) if error.code == "UnsupportedOperationException" => (false, None),
+        outcome => {
+            outcome.map(|status| (status.key_rotation_enabled, status.rotation_period_in_days))?
+        }
     };
+    object.note_other(
+        "aws_kms_key.rotation_period_in_days",
+        period.filter(|_| rotates),
+        365,
+    );
+    object.note_other(
+        "aws_kms_key.key_usage",
+        key.key_usage().map(|usage| usage.as_str()),
+        "ENCRYPT_DECRYPT",
+    );
+    object.note_other(
+        "aws_kms_key.customer_master_key_spec",
+        key.key_spec().map(|spec| spec.as_str()),
+        "SYMMETRIC_DEFAULT",
+    );
+    object.note_other("aws_kms_key.multi_region", key.multi_region(), false);
+    object.note_other("aws_kms_key.is_enabled", key.enabled(), true);
+    object.note_other(
+        "aws_kms_key.custom_key_store_id",
+        key.custom_key_store_id(),
+        "",
+    );
+    object.note_other(
+        "aws_kms_key.xks_key_id",
+        key.xks_key_configuration()
+            .and_then(|external| external.id()),
+        "",
+    );
     object.values.set(&SCHEMA, "enable_key_rotation", rotates);
     let answer = aws
         .call("kms:GetKeyPolicy", || {

@@ -9,7 +9,7 @@ use aws_sdk_s3::types::{
 use chrono::NaiveTime;
 use ensured_core::kinds::s3_bucket::lifecycle::{self, ENABLED, Rule, Transition};
 use ensured_core::kinds::s3_bucket::{LIFECYCLE_RULES, SCHEMA};
-use ensured_core::values::Values;
+use ensured_core::object::Object;
 use ensured_core::writes::FieldWrite;
 use serde_json::Value;
 
@@ -211,10 +211,19 @@ impl Bucket<'_> {
             .unwrap_or_default())
     }
 
-    pub(super) async fn read_lifecycle(&self, values: &mut Values) -> Outcome<()> {
-        for Shown { key, value, .. } in self.lifecycle().await?.0 {
-            values.set_part(&SCHEMA, LIFECYCLE_RULES, &key, value);
+    pub(super) async fn read_lifecycle(&self, object: &mut Object) -> Outcome<()> {
+        let (rules, minimum_size) = self.lifecycle().await?;
+        for Shown { key, value, .. } in rules {
+            object
+                .values
+                .set_part(&SCHEMA, LIFECYCLE_RULES, &key, value);
         }
+        let name = "aws_s3_bucket_lifecycle_configuration.transition_default_minimum_object_size";
+        object.note_other(
+            name,
+            minimum_size.as_ref().map(|size| size.as_str()),
+            "all_storage_classes_128K",
+        );
         Ok(())
     }
 

@@ -124,9 +124,9 @@ impl<'a> Bucket<'a> {
             outputs: outputs(&self.owner, self.name, self.aws.region()).into(),
             ..Default::default()
         };
-        self.read_settings(&mut object.values).await?;
+        self.read_settings(&mut object).await?;
         self.read_notifications(&mut object.values).await?;
-        self.read_lifecycle(&mut object.values).await?;
+        self.read_lifecycle(&mut object).await?;
         tags::note_map(&mut object, &SCHEMA, &self.read_tags().await?);
         marker::identify(&mut object);
         Ok(object)

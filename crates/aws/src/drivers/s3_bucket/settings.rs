@@ -9,7 +9,6 @@ use ensured_core::documents::statements;
 use ensured_core::kinds::s3_bucket::{SCHEMA, blocking, blocks_of};
 use ensured_core::object::{MARKER_TAG, Object};
 use ensured_core::policy;
-use ensured_core::values::Values;
 use ensured_core::writes::FieldWrite;
 
 use super::{Bucket, request, unless_unset};
@@ -31,7 +30,21 @@ impl Bucket<'_> {
         Ok(answer.and_then(|answer| answer.server_side_encryption_configuration?.rules.pop()))
     }
 
-    pub(super) async fn read_settings(&self, values: &mut Values) -> Outcome<()> {
+    pub(super) async fn read_settings(&self, object: &mut Object) -> Outcome<()> {
+        let rule = self.encryption().await?;
+        if let Some(rule) = &rule {
+            const RULE: &str = "aws_s3_bucket_server_side_encryption_configuration.rule";
+            let blocked = rule.blocked_encryption_types().map(|blocked| {
+                Vec::from_iter(blocked.encryption_type().iter().map(|it| it.as_str()))
+            });
+            object.note_other(
+                &format!("{RULE}.bucket_key_enabled"),
+                rule.bucket_key_enabled,
+                false,
+            );
+            object.note_other(&format!("{RULE}.blocked_encryption_types"), blocked, ());
+        }
+        let values = &mut object.values;
         let outcome = self
             .aws
             .call("s3:GetBucketPublicAccessBlock", || {
@@ -66,10 +79,7 @@ impl Bucket<'_> {
             versioning.status == Some(BucketVersioningStatus::Enabled),
         );
 
-        let default = self
-            .encryption()
-            .await?
-            .and_then(|rule| rule.apply_server_side_encryption_by_default);
+        let default = rule.and_then(|rule| rule.apply_server_side_encryption_by_default);
         values.set(
             &SCHEMA,
             "sse_algorithm",
