@@ -7,7 +7,7 @@ use super::client::Client;
 use super::output;
 use super::target::Target;
 use crate::blocks::{self, Block};
-use ensured_client::wire::{DeleteQuery, ResourceDetail};
+use ensured_client::wire::{AccountItem, DeleteQuery, ResourceDetail};
 use ensured_core::input::{as_list, is_blank};
 use ensured_core::kinds;
 use ensured_core::kinds::terraform::{Child, Link};
@@ -26,7 +26,12 @@ pub struct Export {
 
 pub async fn export(client: &Client, export: Export) -> Result<()> {
     let detail = export.target.detail(client, true).await?;
-    let blocks = blocks(&detail)?;
+    let resource = &detail.item.resource;
+    let is_usual = |account: &AccountItem| {
+        account.name == resource.account && account.region == resource.region
+    };
+    let is_elsewhere = !client.accounts().await?.iter().any(is_usual);
+    let blocks = blocks(&detail, resource.region.as_deref().filter(|_| is_elsewhere))?;
     // Printed first, so that a refusal to forget costs nothing.
     client.show(&json!({"blocks": blocks}), |_| output::lines(&blocks))?;
     if export.forget {
@@ -49,18 +54,35 @@ fn imported(
     resource_type: &str,
     label: &str,
     id: &str,
+    region: Option<&str>,
     fill: impl FnOnce(Block) -> Block,
 ) -> String {
+    let id = region.map_or(id.to_owned(), |region| format!("{id}@{region}"));
     let import = Block::new("import", &[])
         .set("to", blocks::reference(format!("{resource_type}.{label}")))
         .set("id", id);
     format!(
         "\n{import}\n{}",
-        fill(Block::new("resource", &[resource_type, label]))
+        fill(Block::new("resource", &[resource_type, label]).set_if_given("region", region))
     )
 }
 
-fn blocks(detail: &ResourceDetail) -> Result<String> {
+/// Adds the settings of `resource_type` that no spec has to its attributes.
+fn with_others(mut attributes: Value, detail: &ResourceDetail, resource_type: &str) -> Value {
+    for (name, value) in &detail.other_settings {
+        match name.split('.').collect::<Vec<_>>()[..] {
+            [of, attribute] if of == resource_type => attributes[attribute] = value.clone(),
+            [of, block, attribute] if of == resource_type => {
+                attributes[block][0][attribute] = value.clone()
+            }
+            _ => {}
+        }
+    }
+    attributes
+}
+
+/// `region` is given if it is not the account's usual one.
+fn blocks(detail: &ResourceDetail, region: Option<&str>) -> Result<String> {
     let resource = &detail.item.resource;
     let kind = kinds::find(&resource.kind)?;
     let form = kind
@@ -83,7 +105,7 @@ fn blocks(detail: &ResourceDetail) -> Result<String> {
     let values = Values::from_spec(schema, &observed);
     let mut text =
         format!("# {resource}. The first apply imports it, and takes off any {MARKER_TAG} tag.\n");
-    text += &imported(form.resource, &label, &id, |block| {
+    text += &imported(form.resource, &label, &id, region, |block| {
         let block = form
             .naming(&resource.name)
             .fold(block, |block, (attribute, text)| block.set(attribute, text));
@@ -97,7 +119,7 @@ fn blocks(detail: &ResourceDetail) -> Result<String> {
                 )),
                 Link::ToMain(_) => None,
             });
-        links
+        let block = links
             .fold(block, |block, (attribute, address)| {
                 block.set(attribute, blocks::reference(address))
             })
@@ -107,6 +129,16 @@ fn blocks(detail: &ResourceDetail) -> Result<String> {
                 &form.own_fields(schema, &resource.name, &values),
                 false,
             )
+            .attributes(&with_others(Value::Null, detail, form.resource));
+        let unread = form
+            .unread
+            .iter()
+            .map(|attribute| blocks::reference(*attribute));
+        match form.unread {
+            [] => block,
+            _ => block
+                .nest(Block::new("lifecycle", &[]).set("ignore_changes", Vec::from_iter(unread))),
+        }
     });
     for companion in form.companions {
         let attributes = (companion.to_provider)(&values);
@@ -122,7 +154,7 @@ fn blocks(detail: &ResourceDetail) -> Result<String> {
             text += "\n# This holds every entry, foreign ones too, as an apply replaces them all.";
         }
         let id = resource.outputs[companion.id].as_str().unwrap_or_default();
-        text += &imported(companion.resource, &label, id, |block| {
+        text += &imported(companion.resource, &label, id, region, |block| {
             match companion.link {
                 Link::ToMain(attribute) => block.set(
                     attribute,
@@ -130,7 +162,7 @@ fn blocks(detail: &ResourceDetail) -> Result<String> {
                 ),
                 Link::FromMain(_) => block,
             }
-            .attributes(&attributes)
+            .attributes(&with_others(attributes, detail, companion.resource))
         });
     }
     let mut number = 0;
@@ -147,22 +179,28 @@ fn blocks(detail: &ResourceDetail) -> Result<String> {
             let id = child.key.map_or(resource.name.clone(), |(_, joint)| {
                 format!("{}{joint}{key}", resource.name)
             });
-            text += &imported(child.resource, &format!("{label}_{number}"), &id, |block| {
-                let block = block.set(
-                    child.parent_attribute,
-                    blocks::reference(format!("{}.{label}.name", form.resource)),
-                );
-                let block = child
-                    .key
-                    .into_iter()
-                    .fold(block, |block, (attribute, _)| block.set(attribute, key));
-                child
-                    .value_attribute
-                    .into_iter()
-                    .fold(block, |block, attribute| {
-                        block.set(attribute, blocks::argument(value))
-                    })
-            });
+            text += &imported(
+                child.resource,
+                &format!("{label}_{number}"),
+                &id,
+                region,
+                |block| {
+                    let block = block.set(
+                        child.parent_attribute,
+                        blocks::reference(format!("{}.{label}.name", form.resource)),
+                    );
+                    let block = child
+                        .key
+                        .into_iter()
+                        .fold(block, |block, (attribute, _)| block.set(attribute, key));
+                    child
+                        .value_attribute
+                        .into_iter()
+                        .fold(block, |block, attribute| {
+                            block.set(attribute, blocks::argument(value))
+                        })
+                },
+            );
         }
     }
     Ok(text)
