@@ -1,5 +1,6 @@
 //! `ensured sync`: releases what a consumer's state no longer holds.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
@@ -29,11 +30,47 @@ pub struct Sync {
 }
 
 pub async fn sync(client: &Client, sync: Sync) -> Result<()> {
-    let state = Document::read(&sync.state)?;
+    let states = Document::read_all(&sync.state)?;
     ensure!(
-        state.doomed.is_none(),
+        states.iter().all(|state| state.steps.is_none()),
         "this is a plan, and sync needs a state. Run `terraform show -json` with no file"
     );
+    let mut accounts = Accounts::fetch(client).await?;
+    if let [state] = &states[..] {
+        return sync_one(client, &sync, state, &mut accounts).await;
+    }
+    ensure!(
+        sync.consumer.is_none() && !sync.allow_empty,
+        "these are {} states, so --consumer, ENSURED_CONSUMER and --allow-empty could mean any of them. Leave those out, or give one state",
+        states.len()
+    );
+    let mut by_consumer = BTreeMap::new();
+    for (state, number) in states.iter().zip(1..) {
+        match state
+            .consumer(None)
+            .with_context(|| format!("state {number}"))?
+        {
+            None => output::note(format!(
+                "passing over state {number}, which names no consumer"
+            )),
+            Some(consumer) => ensure!(
+                by_consumer.insert(consumer.clone(), state).is_none(),
+                "two of these states belong to {consumer}, and each would release what the other holds. Give each its own consumer"
+            ),
+        }
+    }
+    for state in by_consumer.values() {
+        sync_one(client, &sync, state, &mut accounts).await?;
+    }
+    Ok(())
+}
+
+async fn sync_one(
+    client: &Client,
+    sync: &Sync,
+    state: &Document,
+    accounts: &mut Accounts,
+) -> Result<()> {
     let consumer = state.consumer(sync.consumer.as_deref())?.context(
         "this state is empty or has no ensured module, so it names no consumer. Give --consumer",
     )?;
@@ -42,8 +79,7 @@ pub async fn sync(client: &Client, sync: Sync) -> Result<()> {
     let is_vouched_for = !keep.is_empty() || sync.allow_empty;
 
     // What `ensured import` recorded has no module, and lasts while the state still names the resource.
-    let mut accounts = Accounts::fetch(client).await?;
-    let named = state.named(&mut accounts);
+    let named = state.named(accounts);
     let recorded: Vec<DependencyItem> = client
         .dependencies(&DependencyQuery {
             consumer: Some(consumer.clone()),

@@ -2,6 +2,8 @@
 //! quotes their contents.
 
 mod cloud;
+mod left_behind;
+mod names;
 mod parse;
 mod specs;
 
@@ -10,31 +12,61 @@ use std::io::{BufReader, IsTerminal, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-pub use cloud::{Accounts, Named, Relation};
+pub use cloud::{Accounts, Home, Named, Relation, identity_of};
 
 use ensured_client::wire::ReleaseBody;
-pub use specs::Converted;
+pub use specs::{Converted, values_in};
 
 /// One instance of a resource or data source.
 pub struct Instance {
     pub address: String,
     pub is_managed: bool,
     pub resource_type: String,
+    /// The provider's configuration, with its alias. Only a state file tells it.
+    provider: Option<String>,
     values: Option<Box<RawValue>>,
+}
+
+pub struct Call {
+    pub request: Value,
+    pub answer: Value,
+}
+
+/// What a plan does to one instance.
+pub struct Step {
+    pub actions: Vec<String>,
+    pub before: Instance,
+    pub after: Instance,
+    /// As `after`, with `true` for what only the apply can tell.
+    pub unknown: Value,
 }
 
 pub struct Document {
     /// For a plan, the state that it starts from.
     pub instances: Vec<Instance>,
-    /// For a plan, what it would delete or replace.
-    pub doomed: Option<Vec<Instance>>,
+    /// `None` for a state.
+    pub steps: Option<Vec<Step>>,
 }
 
-/// `-` is standard input.
-fn open(path: &Path) -> Result<Box<dyn Read>> {
+impl Step {
+    pub fn does(&self, action: &str) -> bool {
+        self.actions.iter().any(|own| own == action)
+    }
+}
+
+/// `-` is standard input. PowerShell saves text as UTF-16, and Notepad with a byte-order mark.
+fn open(path: &Path) -> Result<impl Read + use<>> {
+    Ok(DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(open_bytes(path)?))
+}
+
+fn open_bytes(path: &Path) -> Result<Box<dyn Read>> {
     if path != Path::new("-") {
         let file =
             std::fs::File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
@@ -93,7 +125,7 @@ impl Instance {
                 ensured_provider::dependency_in(&self.resource_type, &self.values())?,
                 "id",
             ),
-            false => (self.ensure_request()?, "holder"),
+            false => (self.call_to("/v1/ensure")?.request, "holder"),
         };
         let member = |name: &str| named[name].as_str().map(|text| text.trim().to_owned());
         let (kind, name, consumer) = (member("kind")?, member("name")?, Some(member("consumer")?));
@@ -108,19 +140,21 @@ impl Instance {
         })
     }
 
-    /// What it sent, if it is a `data "http"` that ensures.
-    fn ensure_request(&self) -> Option<Value> {
+    /// What it sent and got, if it is a `data "http"` on that route of the registry.
+    pub fn call_to(&self, route: &str) -> Option<Call> {
         let values = (self.resource_type == "http").then(|| self.values())?;
-        values["url"]
-            .as_str()?
-            .ends_with("/v1/ensure")
-            .then_some(())?;
-        serde_json::from_str(values["request_body"].as_str()?).ok()
+        let body = |name: &str| serde_json::from_str(values[name].as_str()?).ok();
+        values["url"].as_str()?.ends_with(route).then_some(())?;
+        Some(Call {
+            request: body("request_body")?,
+            answer: body("response_body").unwrap_or_default(),
+        })
     }
 }
 
 impl Document {
-    pub fn read(path: &Path) -> Result<Self> {
+    /// At least one. Terragrunt prints several, one after another.
+    pub fn read_all(path: &Path) -> Result<Vec<Self>> {
         let shown = if path == Path::new("-") {
             "the input".to_owned()
         } else {

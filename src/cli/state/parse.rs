@@ -4,12 +4,13 @@
 use std::io::BufRead;
 
 use anyhow::{Result, anyhow, bail, ensure};
+use ensured_core::words;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::{Document, Instance};
+use super::{Document, Instance, Step};
 
 type Text = Option<Box<RawValue>>;
 
@@ -24,6 +25,8 @@ struct File {
     errored: bool,
     prior_state: Option<Box<File>>,
     resource_changes: Vec<Resource>,
+    #[serde(rename = "@level")]
+    log_level: Option<IgnoredAny>,
 }
 
 #[derive(Default, Deserialize)]
@@ -46,6 +49,7 @@ struct Resource {
     mode: String,
     r#type: String,
     module: String,
+    provider: Option<String>,
     name: String,
     instances: Vec<Stored>,
     address: String,
@@ -64,6 +68,8 @@ struct Stored {
 struct Planned {
     actions: Vec<String>,
     before: Text,
+    after: Text,
+    after_unknown: Value,
 }
 
 impl Resource {
@@ -72,6 +78,7 @@ impl Resource {
             address,
             is_managed: self.mode == "managed",
             resource_type: self.r#type.clone(),
+            provider: self.provider.clone(),
             values,
         }
     }
@@ -96,8 +103,23 @@ impl Resource {
     }
 
     fn shown(mut self) -> Instance {
-        let values = self.values.take().or(self.change.before.take());
+        let values = self.values.take();
         self.instance(self.address.clone(), values)
+    }
+
+    fn step(mut self) -> Step {
+        let Planned {
+            actions,
+            before,
+            after,
+            after_unknown,
+        } = std::mem::take(&mut self.change);
+        Step {
+            actions,
+            before: self.instance(self.address.clone(), before),
+            after: self.instance(self.address.clone(), after),
+            unknown: after_unknown,
+        }
     }
 }
 
@@ -111,60 +133,83 @@ impl Module {
 
 const NEITHER: &str = "is neither a state nor a plan. For an encrypted or remote state, give the output of `terraform show -json`.";
 
-pub fn parse(input: impl BufRead) -> Result<Document> {
-    let mut documents = serde_json::Deserializer::from_reader(input).into_iter::<File>();
+pub fn parse(input: impl BufRead) -> Result<Vec<Document>> {
+    let files = serde_json::Deserializer::from_reader(input).into_iter::<File>();
     let explain = |error: serde_json::Error| match error.classify() {
         serde_json::error::Category::Eof => {
             anyhow!("is cut short at line {}. Produce it again.", error.line())
         }
         // Its message would quote the state.
-        serde_json::error::Category::Data => anyhow!(NEITHER),
+        serde_json::error::Category::Data => anyhow!(
+            "has a value of the wrong type at line {}, column {}, so it {NEITHER}",
+            error.line(),
+            error.column()
+        ),
         _ => anyhow!(
-            "is not JSON in plain UTF-8 ({error}). Give the output of `terraform show -json`, which for a plan takes its file."
+            "is not JSON ({error}). Give the output of `terraform show -json`, which for a plan takes its file."
         ),
     };
-    let Some(file) = documents.next().transpose().map_err(explain)? else {
-        bail!("is empty. Did `terraform show -json` fail?");
-    };
-    ensure!(
-        documents.next().is_none(),
-        "goes on after its first JSON document. Give one state or plan at a time."
-    );
-
-    let (instances, doomed) = if file.planned_values.is_some() {
-        ensure!(
-            !file.errored,
-            "is a plan that failed, so it may lack changes."
-        );
-        let deletes = |resource: &Resource| {
-            resource
-                .change
-                .actions
-                .iter()
-                .any(|action| action == "delete")
+    let mut documents = Vec::new();
+    for file in files {
+        let place = match documents.len() {
+            0 => String::new(),
+            whole => format!("after its {} ", words::count(whole, "whole document")),
         };
-        let doomed = file
-            .resource_changes
-            .into_iter()
-            .filter(deletes)
-            .map(Resource::shown);
-        (
-            file.prior_state
+        documents.push(
+            file.map_err(explain)
+                .and_then(File::read)
+                .map_err(|why| anyhow!("{place}{why}"))?,
+        );
+    }
+    ensure!(
+        !documents.is_empty(),
+        "is empty. Did `terraform show -json` fail?"
+    );
+    Ok(documents)
+}
+
+impl File {
+    fn read(self) -> Result<Document> {
+        if self.planned_values.is_some() {
+            ensure!(
+                !self.errored,
+                "is a plan that failed, so it may lack changes."
+            );
+            let steps = self
+                .resource_changes
+                .into_iter()
+                .map(Resource::step)
+                .collect();
+            let instances = self
+                .prior_state
                 .unwrap_or_default()
                 .values
                 .root_module
-                .instances(),
-            Some(doomed.collect()),
-        )
-    } else if file.format_version.is_some() {
-        (file.values.root_module.instances(), None)
-    } else if let Some(resources) = file.resources.filter(|_| file.version == 4) {
-        (
-            resources.into_iter().flat_map(Resource::stored).collect(),
-            None,
-        )
-    } else {
-        bail!(NEITHER);
-    };
-    Ok(Document { instances, doomed })
+                .instances();
+            return Ok(Document {
+                instances,
+                steps: Some(steps),
+            });
+        }
+        let instances = match (self.version.as_u64(), self.resources) {
+            _ if self.format_version.is_some() => self.values.root_module.instances(),
+            _ if self.log_level.is_some() => bail!(
+                "is the log that `-json` makes a command print. Save the plan with `-out=plan`, and give the output of `terraform show -json plan`."
+            ),
+            (Some(4), Some(resources)) => {
+                resources.into_iter().flat_map(Resource::stored).collect()
+            }
+            (Some(old @ 1..=3), _) => bail!(
+                "is a state of version {old}, from Terraform 0.11 or older, and only version 4 is read. An apply with Terraform 0.12 upgrades it. If it lies in .terraform, it only names the backend: give the output of `terraform show -json`."
+            ),
+            (Some(new @ 5..), _) => bail!(
+                "is a state of version {new}, and only version 4 is read. Give the output of `terraform show -json`."
+            ),
+            _ => bail!(NEITHER),
+        };
+        Ok(Document {
+            instances,
+            steps: None,
+        })
+    }
 }
