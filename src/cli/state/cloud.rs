@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-use serde_json::Value;
 
+use super::names::{Mention, mentions};
 use super::{Document, Instance};
 use crate::cli::client::Client;
 use crate::cli::output;
-use ensured_client::wire::{AccountItem, ReleaseBody};
+use ensured_client::wire::{AccountItem, ReleaseBody, Resource, ResourceQuery};
 use ensured_core::identity::{Arn, DEFAULT, Identity, is_account_id};
 
 use ensured_core::kinds;
@@ -39,58 +39,193 @@ pub struct Accounts {
     noted: BTreeSet<String>,
     /// By kind and name: buckets and records, which no ARN puts in an account.
     placed: BTreeMap<(String, String), Identity>,
+    /// By the key's id, which is all that its users know of it.
+    aliases: BTreeMap<String, Identity>,
+}
+
+/// The account and the region of what a state names with neither.
+pub struct Home {
+    account: String,
+    region: Option<String>,
+}
+
+pub fn identity_of(resource: &Resource) -> Option<Identity> {
+    Identity::new(
+        kinds::find(&resource.kind).ok()?,
+        &resource.account,
+        resource.region.as_deref(),
+        &resource.name,
+    )
+    .ok()
 }
 
 impl Accounts {
     pub async fn fetch(client: &Client) -> Result<Self> {
-        Ok(Self {
+        let mut accounts = Self {
             known: client.accounts().await?,
             noted: BTreeSet::new(),
             placed: BTreeMap::new(),
-        })
+            aliases: BTreeMap::new(),
+        };
+        for kind in ["s3_bucket", "route53_record", "kms_key"] {
+            let query = ResourceQuery {
+                kind: Some(kind.to_owned()),
+                ..Default::default()
+            };
+            for item in client.resources(&query).await? {
+                let Some(identity) = identity_of(&item.resource) else {
+                    continue;
+                };
+                match item
+                    .resource
+                    .outputs
+                    .get("key_id")
+                    .and_then(|id| id.as_str())
+                {
+                    Some(id) => _ = accounts.aliases.insert(id.to_owned(), identity),
+                    None => accounts.place(identity),
+                }
+            }
+        }
+        Ok(accounts)
     }
 
-    pub fn place(&mut self, identity: Identity) {
+    fn place(&mut self, identity: Identity) {
         self.placed
             .entry((identity.kind.clone(), identity.name.clone()))
             .or_insert(identity);
     }
 
-    /// Takes the buckets and records of `state` to be in the account of its other resources.
-    pub fn place_all(&mut self, state: &Document) {
-        let arns: Vec<String> = state
+    /// Going by the ARNs of its own resources. `None` if those lie in an account that the registry does not reach.
+    pub fn home_of(&self, state: &Document) -> Option<Home> {
+        let managed = state
             .instances
             .iter()
-            .filter_map(|instance| Some(instance.values()["arn"].as_str()?.to_owned()))
-            .collect();
-        let is_in_state = |account: &&AccountItem| {
-            arns.iter()
+            .filter(|instance| instance.is_managed);
+        let texts = Vec::from_iter(
+            managed.filter_map(|instance| Some(instance.values()["arn"].as_str()?.to_owned())),
+        );
+        let arns = Vec::from_iter(
+            texts
+                .iter()
                 .filter_map(|arn| Arn::parse(arn))
-                .any(|arn| account.aws_id.as_deref() == Some(arn.account))
-        };
-        let home = self
-            .known
+                .filter(|arn| is_account_id(arn.account)),
+        );
+        let home = self.known.iter().find(|account| match arns.is_empty() {
+            true => account.name == DEFAULT,
+            false => arns
+                .iter()
+                .any(|arn| account.aws_id.as_deref() == Some(arn.account)),
+        })?;
+        let region = arns
             .iter()
-            .find(is_in_state)
-            .or(self.known.iter().find(|account| account.name == DEFAULT));
-        let Some((home, usual_region)) = home.map(|home| (home.name.clone(), home.region.clone()))
-        else {
+            .map(|arn| arn.region)
+            .find(|region| !region.is_empty());
+        Some(Home {
+            account: home.name.clone(),
+            region: region.map(str::to_owned).or(home.region.clone()),
+        })
+    }
+
+    /// Takes the buckets and records of `state` to be in the account of its other resources, and learns its keys' aliases.
+    pub fn place_all(&mut self, state: &Document) {
+        let Some(home) = self.home_of(state) else {
             return;
         };
         for instance in &state.instances {
-            let Some((kind, name)) = instance.own_name() else {
-                continue;
-            };
-            let values = instance.values();
-            if let Ok(identity) = Identity::new(
-                kind,
-                &home,
-                values["region"].as_str().or(usual_region.as_deref()),
-                &name,
-            ) {
-                self.place(identity);
+            if let Some((kind, name)) = instance.own_name() {
+                let region = instance.values()["region"]
+                    .as_str()
+                    .map(str::to_owned)
+                    .or(home.region.clone());
+                Identity::new(kind, &home.account, region.as_deref(), &name)
+                    .into_iter()
+                    .for_each(|identity| self.place(identity));
+            } else if instance.resource_type == "aws_kms_alias"
+                && let Some((_, alias)) = self.own(instance)
+            {
+                self.aliases
+                    .entry(super::text(&instance.values()["target_key_id"]))
+                    .or_insert(alias);
             }
         }
+    }
+
+    fn key(&self, id: &str) -> Option<(&'static dyn Kind, Identity)> {
+        Some((&kinds::kms_key::KmsKey, self.aliases.get(id)?.clone()))
+    }
+
+    fn resolve(
+        &mut self,
+        mention: Mention,
+        home: Option<&Home>,
+    ) -> Option<(&'static dyn Kind, Identity)> {
+        let (kind, name, account, region) = match mention {
+            Mention::Arn(arn) => return self.identify(&arn),
+            Mention::Key(id) => return self.key(&id),
+            Mention::Name {
+                kind,
+                name,
+                account,
+                region,
+            } => (kinds::find(kind).ok()?, name, account, region),
+        };
+        if kind.schema().kind == "s3_bucket" {
+            return self.placed(kind, name);
+        }
+        let account = match account {
+            Some(id) => {
+                &self
+                    .known
+                    .iter()
+                    .find(|known| known.aws_id.as_ref() == Some(&id))?
+                    .name
+            }
+            None => &home?.account,
+        };
+        let region = region
+            .as_deref()
+            .or(home.and_then(|home| home.region.as_deref()));
+        Some((kind, Identity::new(kind, account, region, &name).ok()?))
+    }
+
+    /// The resource that `instance` is, or is a part of, as a policy is of its role.
+    pub fn whole_of(
+        &mut self,
+        instance: &Instance,
+        home: Option<&Home>,
+    ) -> Option<(&'static dyn Kind, Identity)> {
+        if let Some(own) = self.own(instance) {
+            return Some(own);
+        }
+        let (kind, link) = kinds::ALL.iter().find_map(|kind| {
+            Some((
+                kind.schema().kind,
+                kind.schema()
+                    .terraform
+                    .as_ref()?
+                    .link_of(&instance.resource_type)?,
+            ))
+        })?;
+        let values = instance.values();
+        let text = values[link].as_str()?;
+        let mention = match kind {
+            "kms_key" if Arn::parse(text).is_none() => Mention::Key(text.to_owned()),
+            _ if Arn::parse(text).is_some() => Mention::Arn(text.to_owned()),
+            // A queue's URL ends in its name.
+            _ => Mention::Name {
+                kind,
+                name: text
+                    .rsplit('/')
+                    .next()
+                    .filter(|_| text.contains("://"))
+                    .unwrap_or(text)
+                    .to_owned(),
+                account: None,
+                region: values["region"].as_str().map(str::to_owned),
+            },
+        };
+        self.resolve(mention, home)
     }
 
     fn placed(
@@ -117,6 +252,13 @@ impl Accounts {
     /// `None` for an ARN of no kind that the registry has, or in an account that it does not know.
     pub fn identify(&mut self, text: &str) -> Option<(&'static dyn Kind, Identity)> {
         let arn = Arn::parse(text)?;
+        if let Some(id) = arn
+            .resource
+            .strip_prefix("key/")
+            .filter(|_| arn.service == "kms")
+        {
+            return self.key(id);
+        }
         let (kind, name) = kinds::ALL
             .iter()
             .find_map(|kind| Some((*kind, kind.name_in(&arn)?)))?;
@@ -167,23 +309,6 @@ impl Accounts {
     }
 }
 
-fn arns_in<'a>(value: &'a Value, found: &mut Vec<&'a str>) {
-    match value {
-        // Policies are strings of JSON, so an ARN may stand in the middle of one.
-        Value::String(text) => {
-            let words = text.split(|c: char| c.is_whitespace() || "\"'\\[]{}()<>".contains(c));
-            found.extend(
-                words.filter_map(|word| {
-                    Some(word[word.find("arn:")?..].trim_end_matches([',', ';']))
-                }),
-            );
-        }
-        Value::Array(items) => items.iter().for_each(|item| arns_in(item, found)),
-        Value::Object(members) => members.values().for_each(|member| arns_in(member, found)),
-        _ => {}
-    }
-}
-
 impl Instance {
     /// Whether it is a cloud resource of a kind that the registry has, and not a part of one.
     pub fn is_whole(&self) -> bool {
@@ -226,23 +351,27 @@ impl Document {
     /// By key, and without those that it already gets from the registry.
     pub fn named(&self, accounts: &mut Accounts) -> BTreeMap<String, Named<'_>> {
         let mut named: BTreeMap<String, Named> = BTreeMap::new();
+        let home = accounts.home_of(self);
         for instance in self
             .instances
             .iter()
             .filter(|instance| instance.resource_type != "http")
         {
-            let (values, mut arns) = (instance.values(), Vec::new());
-            arns_in(&values, &mut arns);
-            let own = accounts.own(instance).map(|own| {
+            let own = accounts.whole_of(instance, home.as_ref()).map(|own| {
                 match (instance.is_whole(), instance.is_managed) {
                     (true, true) => (own, Relation::Manages),
                     (true, false) => (own, Relation::Reads),
                     (false, _) => (own, Relation::Mentions),
                 }
             });
-            let mentioned = arns
+            let mentioned = mentions(&instance.resource_type, &instance.values())
                 .into_iter()
-                .filter_map(|arn| Some((accounts.identify(arn)?, Relation::Mentions)));
+                .filter_map(|mention| {
+                    Some((
+                        accounts.resolve(mention, home.as_ref())?,
+                        Relation::Mentions,
+                    ))
+                });
             for ((kind, identity), relation) in own.into_iter().chain(mentioned) {
                 if named
                     .get(&identity.key)
