@@ -9,11 +9,10 @@ use serde_json::json;
 
 use super::client::{Client, found};
 use super::output::{self, line};
-use super::state::{Accounts, Converted, Document, Instance, Named, Relation};
+use super::state::{Accounts, Converted, Document, Instance, Named, Relation, identity_of};
 use crate::blocks::{self, Block, ModuleCall};
-use ensured_client::wire::{DependencyItem, DependencyQuery, EnsureBody, Resource};
+use ensured_client::wire::{DependencyItem, DependencyQuery, EnsureBody};
 use ensured_core::identity::Identity;
-use ensured_core::kinds;
 
 #[derive(clap::Args)]
 pub struct Import {
@@ -44,6 +43,8 @@ struct Shared {
     members: serde_json::Value,
     exists: bool,
     dependents: BTreeMap<String, Relation>,
+    /// By consumer: what its state says and its blocks do not.
+    left_behind: BTreeMap<String, Vec<String>>,
 }
 
 /// `orders.tfstate` and `orders/terraform.tfstate` are both `orders`.
@@ -59,16 +60,6 @@ fn name_after(path: &Path) -> Option<String> {
     )
 }
 
-fn identity_of(resource: &Resource) -> Option<Identity> {
-    Identity::new(
-        kinds::find(&resource.kind).ok()?,
-        &resource.account,
-        resource.region.as_deref(),
-        &resource.name,
-    )
-    .ok()
-}
-
 fn read_states(arguments: &[String]) -> Result<BTreeMap<String, Document>> {
     let mut states = BTreeMap::new();
     for argument in arguments {
@@ -78,17 +69,31 @@ fn read_states(arguments: &[String]) -> Result<BTreeMap<String, Document>> {
         let (asked, path) = named.map_or((None, argument.as_str()), |(consumer, path)| {
             (Some(consumer), path)
         });
-        let state = Document::read(path.as_ref())?;
-        let consumer = state
-            .consumer(asked)
-            .with_context(|| path.to_owned())?
-            .or_else(|| name_after(path.as_ref()));
-        let consumer = consumer
-            .with_context(|| format!("name the consumer of {path}, as in prod/orders={path}"))?;
-        ensure!(
-            states.insert(consumer.clone(), state).is_none(),
-            "two states would both be `{consumer}`. Name them, as in prod/orders={path}"
-        );
+        let all = Document::read_all(path.as_ref())?;
+        let count = all.len();
+        for (state, number) in all.into_iter().zip(1..) {
+            let consumer = match count {
+                1 => {
+                    let named = state.consumer(asked).with_context(|| path.to_owned())?;
+                    let cure = format!("name the consumer of {path}, as in prod/orders={path}");
+                    named.or_else(|| name_after(path.as_ref())).context(cure)?
+                }
+                _ => {
+                    let cure = format!(
+                        "{path} holds {count} states, and number {number} does not say whose it is. \
+                         Save each in a file of its own, and name it as in prod/orders=FILE"
+                    );
+                    state
+                        .consumer(None)?
+                        .filter(|_| asked.is_none())
+                        .context(cure)?
+                }
+            };
+            ensure!(
+                states.insert(consumer.clone(), state).is_none(),
+                "two states would both be `{consumer}`. Name them, as in prod/orders={path}"
+            );
+        }
     }
     Ok(states)
 }
@@ -101,9 +106,7 @@ pub async fn import(client: &Client, import: Import) -> Result<()> {
         .iter()
         .filter_map(|item| Some((identity_of(&item.resource)?, item.resource.id)))
         .collect();
-    registered
-        .iter()
-        .for_each(|(identity, _)| accounts.place(identity.clone()));
+
     states.values().for_each(|state| accounts.place_all(state));
     let named: BTreeMap<&String, _> = states
         .iter()
@@ -177,9 +180,24 @@ pub async fn import(client: &Client, import: Import) -> Result<()> {
             .into_iter()
             .find(|label| labels.insert(label.clone()))
             .unwrap_or_default();
+        let mut left_behind = BTreeMap::new();
         for (consumer, one) in users.iter().filter(|_| exists) {
+            let others = Vec::from_iter(
+                users
+                    .iter()
+                    .filter(|(other, _)| other != consumer)
+                    .map(|(other, _)| &states[*other]),
+            );
+            let (state, form) = (&states[*consumer], one.kind.schema().terraform.as_ref());
+            let converted = form
+                .map(|form| state.convert(one, form, &others))
+                .unwrap_or_default();
             *imported.blocks.entry((*consumer).clone()).or_default() +=
-                &blocks(&states[*consumer], consumer, one, &label, &import.modules);
+                &blocks(state, consumer, one, &converted, &label, &import.modules);
+            left_behind.extend(
+                (!converted.left_behind.is_empty())
+                    .then(|| ((*consumer).clone(), converted.left_behind)),
+            );
         }
         let dependents = users
             .iter()
@@ -188,14 +206,20 @@ pub async fn import(client: &Client, import: Import) -> Result<()> {
         imported.resources.push(Shared {
             identity: identity.clone(),
             members: json!({"kind": identity.kind, "name": identity.name, "account": identity.account, "region": identity.region}),
-            exists,
-            dependents,
+            exists, dependents, left_behind,
         });
     }
     client.show(&imported, print)
 }
 
-fn blocks(state: &Document, consumer: &str, named: &Named, label: &str, modules: &str) -> String {
+fn blocks(
+    state: &Document,
+    consumer: &str,
+    named: &Named,
+    converted: &Converted,
+    label: &str,
+    modules: &str,
+) -> String {
     let Identity {
         name,
         account,
@@ -211,20 +235,22 @@ fn blocks(state: &Document, consumer: &str, named: &Named, label: &str, modules:
         region: region.as_deref(),
     };
     let address = output::plain(&named.instance.address);
-    let form = named.kind.schema().terraform.as_ref();
-    let converted = form.map(|form| (form, state.convert(named, form)));
-    let Some((
-        form,
-        Converted {
-            spec,
-            replaced: going,
-        },
-    )) = converted.filter(|(_, converted)| !converted.replaced.is_empty())
+    let Converted {
+        spec,
+        replaced: going,
+        left_behind,
+    } = converted;
+    let Some(form) = named
+        .kind
+        .schema()
+        .terraform
+        .as_ref()
+        .filter(|_| !going.is_empty())
     else {
         let advice = if named.relation == Relation::Reads {
             format!("in place of {address}")
         } else {
-            format!("for the ARN in {address}")
+            format!("for the ARN, or .outputs for the name, in {address}")
         };
         return format!(
             "\n# Use module.{label}.arn {advice}.\n{}",
@@ -243,9 +269,17 @@ fn blocks(state: &Document, consumer: &str, named: &Named, label: &str, modules:
     if named.kind.schema().has("policy", |rest| !rest.declarable) && going.iter().any(has_policy) {
         text += "# Its policy's statements stay as they are, as foreign ones. New ones go in policy_statements.\n";
     }
-    text += &call.declaring(label, form, &spec).to_string();
+    if !left_behind.is_empty() {
+        text += "# Left behind. AWS keeps these as they are, and the registry would not set them again:\n";
+        text.extend(
+            left_behind
+                .iter()
+                .map(|what| format!("#   {}\n", output::plain(what))),
+        );
+    }
+    text += &call.declaring(label, form, spec).to_string();
     let mut written = BTreeSet::new();
-    for instance in &going {
+    for instance in going {
         let block = instance.block_address();
         // A `removed` block takes every instance of its resource with it.
         let mut siblings = state
