@@ -12,7 +12,7 @@ mod sign_in;
 mod value;
 
 pub use plugin::{is_launched, serve};
-pub use resource::dependency_in;
+pub use resource::{dependency_in, request_in};
 pub use sign_in::AwsIdentity;
 
 /// Starts the name of every resource type.

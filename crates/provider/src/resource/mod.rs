@@ -172,6 +172,23 @@ impl ResourceType {
     }
 }
 
+/// The request that a block stands for, from its values as `terraform show -json` prints them.
+pub fn request_in(resource_type: &str, values: &Value) -> Option<EnsureBody> {
+    let kind = kinds::find(resource_type.strip_prefix(crate::PREFIX)?).ok()?;
+    let members = NAMING[1..]
+        .iter()
+        .chain(&OPTIONS)
+        .filter(|name| **name != "wait");
+    let mut body: Value = members.map(|name| (*name, values[name].clone())).collect();
+    body["kind"] = kind.schema().kind.into();
+    body["spec"] = kind
+        .schema()
+        .declarable()
+        .map(|field| (field.name, values[field.name].clone()))
+        .collect();
+    input::typed(body).ok()
+}
+
 /// The value of an attribute with the role `Output`.
 fn output(answer: &Answer, name: &str) -> Value {
     match name {

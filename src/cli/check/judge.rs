@@ -1,0 +1,398 @@
+//! What each step of one plan does to a registered resource.
+
+use anyhow::{Context, Result};
+use ensured_client::wire::{Answer, EnsureBody, LookupQuery, ReleaseBody, ResourceDetail};
+use ensured_core::address::Key;
+use ensured_core::change::Change;
+use ensured_core::identity::DEFAULT;
+use ensured_core::kinds::terraform::Form;
+use ensured_core::kinds::{self, Life, Schema};
+use ensured_core::review::Review;
+use ensured_core::values::Values;
+
+use serde_json::Value;
+
+use super::{Judged, Verdict};
+use crate::cli::client::{Client, found};
+use crate::cli::state::{Accounts, Document, Home, Instance, Step, values_in};
+use crate::cli::target::{detail, registered_id};
+
+struct Judge<'a> {
+    client: &'a Client,
+    accounts: &'a mut Accounts,
+    home: Option<Home>,
+    steps: &'a [Step],
+    own: Option<&'a str>,
+    /// The keys and `via`s of the dependencies that some block holds after the apply.
+    staying: Vec<(Option<String>, String)>,
+}
+
+pub(super) async fn plan(
+    client: &Client,
+    accounts: &mut Accounts,
+    plan: &Document,
+    steps: &[Step],
+    own: Option<&str>,
+) -> Result<Vec<Judged>> {
+    accounts.place_all(plan);
+    let staying = steps
+        .iter()
+        .filter_map(|step| step.after.dependency())
+        .map(|dependency| held(accounts, &dependency))
+        .collect();
+    let mut judge = Judge {
+        client,
+        home: accounts.home_of(plan),
+        accounts,
+        steps,
+        own,
+        staying,
+    };
+    let mut all = Vec::new();
+    for step in steps
+        .iter()
+        .filter(|step| !step.does("no-op") && !step.does("forget"))
+    {
+        all.extend(
+            judge
+                .step(step, plan)
+                .await
+                .with_context(|| format!("cannot check {}", step.before.address))?,
+        );
+    }
+    for instance in &plan.instances {
+        all.extend(judge.answer_in(instance).await?);
+    }
+    // The parts of what goes whole need no word of their own.
+    let deleted = Vec::from_iter(
+        all.iter()
+            .filter(|it| it.verdict == Verdict::Deletes)
+            .map(|it| it.resource.clone()),
+    );
+    all.retain(|it| it.verdict == Verdict::Deletes || !deleted.contains(&it.resource));
+    Ok(all)
+}
+
+fn held(accounts: &Accounts, dependency: &ReleaseBody) -> (Option<String>, String) {
+    (
+        accounts.key_of(dependency),
+        dependency.via.clone().unwrap_or(DEFAULT.into()),
+    )
+}
+
+fn lookup(dependency: &ReleaseBody) -> LookupQuery {
+    let ReleaseBody {
+        kind,
+        name,
+        account,
+        region,
+        ..
+    } = dependency.clone();
+    LookupQuery {
+        kind,
+        name,
+        account,
+        region,
+        wait: None,
+    }
+}
+
+fn has_unknown(unknown: &Value) -> bool {
+    match unknown {
+        Value::Array(items) => items.iter().any(has_unknown),
+        Value::Object(members) => members.values().any(has_unknown),
+        flag => *flag == true,
+    }
+}
+
+/// What AWS holds in the place of a part or a document that a plan creates with the values `new`.
+fn overwritten(
+    schema: &Schema,
+    form: &Form,
+    resource_type: &str,
+    detail: &ResourceDetail,
+    new: &Values,
+) -> Values {
+    let companion = form
+        .companions
+        .iter()
+        .find(|companion| companion.resource == resource_type);
+    let is_replaced = |key: &Key, field: &str| match companion {
+        Some(companion) => companion.fields.contains(&field),
+        None => resource_type != form.resource && new.has(key),
+    };
+    let observed = Values::from_spec(schema, &detail.observed.clone().unwrap_or_default());
+    let replaced = observed
+        .iter()
+        .filter(|(key, item)| is_replaced(key, item.address.field()));
+    replaced
+        .map(|(key, item)| (key.clone(), item.clone()))
+        .collect()
+}
+
+/// The module call that a step of one of our modules lies in.
+fn module_of(address: &str) -> Option<&str> {
+    address.strip_suffix(".data.http.plan")
+}
+
+impl Judge<'_> {
+    async fn registered(&self, named: &LookupQuery) -> Result<Option<ResourceDetail>> {
+        match found(registered_id(self.client, named).await)? {
+            Some(id) => detail(self.client, id, false).await.map(Some),
+            None => Ok(None),
+        }
+    }
+
+    fn judged(
+        &self,
+        verdict: Verdict,
+        address: &str,
+        detail: ResourceDetail,
+        review: Option<String>,
+    ) -> Judged {
+        let (own, consumers): (Vec<_>, Vec<_>) = detail
+            .impact
+            .consumers
+            .into_iter()
+            .partition(|consumer| Some(consumer.as_str()) == self.own);
+        let consumer_count = detail.impact.consumer_count - own.len();
+        Judged {
+            verdict: if consumer_count == 0 && verdict == Verdict::TakesAway {
+                Verdict::Changes
+            } else {
+                verdict
+            },
+            fails: false,
+            address: address.to_owned(),
+            resource: detail.item.resource.to_string(),
+            consumers,
+            consumer_count,
+            contacts: detail.contacts,
+            review,
+        }
+    }
+
+    async fn step(&mut self, step: &Step, plan: &Document) -> Result<Option<Judged>> {
+        let address = &step.before.address;
+        if let Some(module) = module_of(address).filter(|_| step.does("read")) {
+            let holder = plan
+                .instances
+                .iter()
+                .find(|other| other.address == format!("{module}.terraform_data.dependency"));
+            return self
+                .unknown(module, holder.and_then(Instance::dependency))
+                .await;
+        }
+        if !step.before.is_managed {
+            return Ok(None);
+        }
+        if let Some(dependency) = step.before.dependency().filter(|_| step.does("delete"))
+            && !self.staying.contains(&held(self.accounts, &dependency))
+        {
+            return self.release(address, &dependency).await;
+        }
+        if step
+            .after
+            .resource_type
+            .starts_with(ensured_provider::PREFIX)
+        {
+            return self.request(step).await;
+        }
+        self.plain(step).await
+    }
+
+    /// A block that is new has nothing to take away.
+    async fn unknown(&self, address: &str, before: Option<ReleaseBody>) -> Result<Option<Judged>> {
+        let Some(before) = before else {
+            return Ok(None);
+        };
+        Ok(self
+            .registered(&lookup(&before))
+            .await?
+            .map(|detail| self.judged(Verdict::CannotTell, address, detail, None)))
+    }
+
+    /// What the registry has told one of our modules.
+    async fn answer_in(&self, instance: &Instance) -> Result<Option<Judged>> {
+        let is_read_again = self
+            .steps
+            .iter()
+            .any(|step| step.before.address == instance.address && !step.does("no-op"));
+        let Some(module) = module_of(&instance.address).filter(|_| !is_read_again) else {
+            return Ok(None);
+        };
+        let is_leaving = self.steps.iter().any(|step| {
+            step.actions == ["delete"]
+                && step.before.address == format!("{module}.terraform_data.dependency")
+        });
+        match instance
+            .call_to("/v1/plan")
+            .filter(|_| !is_leaving)
+            .and_then(|call| serde_json::from_value(call.answer).ok())
+        {
+            Some(answer) => self.answer(module, answer).await,
+            None => Ok(None),
+        }
+    }
+
+    async fn answer(&self, address: &str, answer: Answer) -> Result<Option<Judged>> {
+        if answer.review.is_none() {
+            return Ok(None);
+        }
+        let verdict = if answer.takes_from_others {
+            Verdict::TakesAway
+        } else {
+            Verdict::Changes
+        };
+        Ok(Some(match answer.resource.id {
+            Some(id) => self.judged(
+                verdict,
+                address,
+                detail(self.client, id, false).await?,
+                answer.review,
+            ),
+            None => Judged {
+                verdict,
+                fails: false,
+                address: address.to_owned(),
+                resource: answer.resource.to_string(),
+                consumers: Vec::new(),
+                consumer_count: 0,
+                contacts: Vec::new(),
+                review: answer.review,
+            },
+        }))
+    }
+
+    /// A resource of our provider keeps no answer in the plan, so the registry is asked again.
+    async fn request(&self, step: &Step) -> Result<Option<Judged>> {
+        let (address, kind) = (
+            &step.after.address,
+            step.after
+                .resource_type
+                .trim_start_matches(ensured_provider::PREFIX),
+        );
+        let fields = kinds::find(kind)
+            .into_iter()
+            .flat_map(|kind| kind.schema().declarable())
+            .map(|field| field.name);
+        if fields
+            .chain(["name", "remove", "spec_version"])
+            .any(|name| has_unknown(&step.unknown[name]))
+        {
+            return self.unknown(address, step.before.dependency()).await;
+        }
+        match ensured_provider::request_in(&step.after.resource_type, &step.after.values()) {
+            Some(body) => self.answer(address, self.client.plan(&body).await?).await,
+            None => Ok(None),
+        }
+    }
+
+    async fn release(&self, address: &str, dependency: &ReleaseBody) -> Result<Option<Judged>> {
+        let (Ok(kind), Some(consumer)) = (kinds::find(&dependency.kind), &dependency.consumer)
+        else {
+            return Ok(None);
+        };
+        let Some(detail) = self.registered(&lookup(dependency)).await? else {
+            return Ok(None);
+        };
+        if kind.schema().life == Life::WithDeclarer {
+            let mut declarers = detail.fields.iter().flat_map(|field| &field.declared_by);
+            let is_publisher = declarers.any(|by| by.split(" (via ").next() == Some(consumer));
+            return Ok(Some(self.judged(Verdict::Deletes, address, detail, None))
+                .filter(|it| is_publisher && it.consumer_count > 0));
+        }
+        // A declarer that becomes a user takes the same parts along as one that leaves.
+        let using = EnsureBody {
+            via: dependency.via.clone(),
+            holder: dependency.holder.clone(),
+            ..EnsureBody::using(consumer, lookup(dependency))
+        };
+        match found(self.client.plan(&using).await)? {
+            Some(answer) => self.answer(address, answer).await,
+            None => Ok(None),
+        }
+    }
+
+    /// A resource of the `aws` provider. Its values stay on this machine.
+    async fn plain(&mut self, step: &Step) -> Result<Option<Judged>> {
+        let (mut before, mut after) = (step.before.values(), step.after.values());
+        let instance = if before.is_null() {
+            &step.after
+        } else {
+            &step.before
+        };
+        let Some((kind, identity)) = self.accounts.whole_of(instance, self.home.as_ref()) else {
+            return Ok(None);
+        };
+        let (schema, resource_type) = (kind.schema(), &instance.resource_type);
+        let (Some(form), Some(detail)) = (
+            &schema.terraform,
+            self.registered(&(&identity).into()).await?,
+        ) else {
+            return Ok(None);
+        };
+        if step.does("delete") && (instance.is_whole() || resource_type == "aws_kms_key") {
+            return Ok(
+                Some(self.judged(Verdict::Deletes, &instance.address, detail, None))
+                    .filter(|it| it.consumer_count > 0),
+            );
+        }
+        let successor = self.accounts.whole_of(&step.after, self.home.as_ref());
+        let moves_away =
+            step.does("delete") && successor.is_none_or(|(_, other)| other != identity);
+        if moves_away {
+            after = Value::Null;
+        }
+        let read = |attributes: &Value| values_in(schema, form, resource_type, attributes);
+        let unknown = step
+            .unknown
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(_, flags)| has_unknown(flags) && !moves_away);
+        let (stated, is_new) = (read(&before), step.actions == ["create"]);
+        let mut is_unknown = false;
+        for (name, _) in unknown {
+            is_unknown |= ["policy", "policy_arn", "permissions_boundary"].contains(&name.as_str());
+            before.as_object_mut().map(|members| members.remove(name));
+        }
+        is_unknown |= read(&before) != stated;
+        let known = match is_new {
+            true => overwritten(schema, form, resource_type, &detail, &read(&after)),
+            false => stated,
+        };
+        if is_unknown {
+            let verdict = if is_new && known == Values::default() {
+                Verdict::Changes
+            } else {
+                Verdict::CannotTell
+            };
+            let review =
+                "Cannot tell who gains or loses what, as a value is known only after the apply.";
+            return Ok(Some(self.judged(
+                verdict,
+                &instance.address,
+                detail,
+                Some(review.to_owned()),
+            )));
+        }
+        let changes = Change::between(schema, &known, &read(&after));
+        if changes.is_empty() {
+            return Ok(None);
+        }
+        // By itself: the role's other policies may allow the same today, and be going in this very plan.
+        let review = Review::of(kind, &known, &changes);
+        let verdict = if review.takes_away {
+            Verdict::TakesAway
+        } else {
+            Verdict::Changes
+        };
+        Ok(Some(self.judged(
+            verdict,
+            &instance.address,
+            detail,
+            Some(review.text(None)),
+        )))
+    }
+}
