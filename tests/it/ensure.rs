@@ -21,9 +21,14 @@ async fn creates_a_role_with_every_setting_and_part() {
         json!({"arn": w.arn("role/team/shared"), "name": "shared", "unique_id": cloud["id"]});
     let resource = json!({"id": cloud["marker"], "kind": "iam_role", "account": "default", "region": null, "name": "shared",
         "status": "ready", "origin": "created", "outputs": outputs});
+    assert_mentions(
+        made["review"].text(),
+        &["The role gains s3:GetObject on any resource."],
+    );
     assert_eq!(
         made,
-        json!({"action": "create", "summary": "create iam_role shared", "changes": [], "warnings": [], "resource": resource})
+        json!({"action": "create", "summary": "create iam_role shared", "changes": [], "warnings": [], "resource": resource,
+            "review": made["review"]})
     );
     let expected = json!({"path": "/team/", "description": "Für alle", "duration": "7200", "boundary": boundary, "trust": trust(),
         "inline": {"read": allowing("s3:GetObject")}, "attached": [managed], "tags": {"Env": "prod"}});

@@ -69,7 +69,7 @@ impl Issuer {
         issuer
     }
 
-    fn url(&self) -> String {
+    pub fn url(&self) -> String {
         self.url.lock().unwrap().clone()
     }
 

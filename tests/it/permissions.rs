@@ -6,7 +6,7 @@ use reqwest::Method;
 
 use crate::harness::*;
 
-const PERMISSIONS: [&str; 5] = ["read", "use", "write", "take_over", "admin"];
+const PERMISSIONS: [&str; 6] = ["read", "use", "contribute", "write", "take_over", "admin"];
 
 /// A route, the least permission that gets a 200, and the status for a token whose globs miss.
 struct Row {
@@ -44,12 +44,47 @@ fn rows() -> Vec<Row> {
             "POST /v1/ensure",
             "",
             role("in/new", json!({"description": "x"})),
+            "contribute",
+            403,
+        ),
+        row(
+            "POST /v1/ensure",
+            "",
+            role("in/newer", json!({"description": "y"})).and(json!({"spec_version": 2})),
             "write",
             403,
         ),
+        row(
+            "POST /v1/prune",
+            "",
+            json!({"kind": "iam_role", "name": "shared"}),
+            "write",
+            403,
+        ),
+        row(
+            "POST /v1/consumers/rename",
+            "",
+            json!({"from": "in/new", "to": "in/renamed", "dry_run": true}),
+            "read",
+            403,
+        ),
+        row(
+            "POST /v1/consumers/rename",
+            "",
+            json!({"from": "in/new", "to": "in/renamed"}),
+            "write",
+            403,
+        ),
+        row(
+            "POST /v1/consumers/retire",
+            "",
+            json!({"consumers": "in/renamed", "dry_run": true}),
+            "read",
+            200,
+        ),
         row("POST /v1/ensure", "", found, "take_over", 403),
         row("POST /v1/release", "", release("in/user"), "use", 403),
-        row("POST /v1/release", "", release("in/a"), "write", 403),
+        row("POST /v1/release", "", release("in/a"), "contribute", 403),
         row(
             "POST /v1/sync",
             "",
@@ -221,6 +256,11 @@ async fn every_route_needs_its_permission_and_a_refusal_has_no_effect() {
 
         for (inside, _) in &tokens[least.unwrap_or(tokens.len())..] {
             assert_eq!(send(inside).await, 200, "{case}");
+            // A rename is the one request that cannot be repeated.
+            if case.contains("/rename") {
+                w.ensure(&user("in/new")).await.ok();
+                w.release(&user("in/renamed")).await.ok();
+            }
         }
     }
 }

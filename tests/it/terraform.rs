@@ -261,7 +261,7 @@ async fn a_read_token_plans_and_cannot_apply() {
 
     assert_mentions(
         &tf.plan().await.exits(2).said(),
-        &["cannot_apply", "needs `write`"],
+        &["cannot_apply", "needs `contribute`"],
     );
     assert_mentions(&tf.apply().await.exits(1).said(), &["forbidden"]);
     assert_eq!(w.aws.take_writes(), NONE);

@@ -184,7 +184,11 @@ async fn a_plan_shows_what_changes_and_nothing_for_another_spelling(program: &'s
     ));
     let said = tf.plan().await.exits(2).said();
     assert_mentions(&said, &["updated in-place", "\"s3:PutObject\""]);
-    assert!(!said.contains("Warning"), "{said}");
+    assert_eq!(
+        said.matches("Warning").count(),
+        said.matches("Warning: review").count(),
+        "{said}"
+    );
     tf.write(&with(
         r#"[{ Effect = "Permit", Action = "s3:*", Resource = "*" }]"#,
     ));
