@@ -175,20 +175,12 @@ async fn documents_are_exported_whole_in_a_form_that_the_aws_provider_imports() 
         url.text(),
         &format!("https://sqs.us-east-1.amazonaws.com/{path}"),
     );
-    let tf = Terraform::new(&w, "terraform", "plain", &main).await;
-    tf.run("validate").await.ok();
-    // aws_s3_bucket reads its tags at a host of its own, which is not on loopback. Its parts stay.
-    let (label, name) = (w.aws.bucket_name().replace('-', "_"), w.aws.bucket_name());
-    let blocks = main.split_inclusive("\n}\n").filter(|block| {
-        !block.contains("to = aws_s3_bucket.") && !block.contains("\"aws_s3_bucket\"")
-    });
-    tf.write(
-        &blocks
-            .collect::<String>()
-            .replace(&format!("aws_s3_bucket.{label}.id"), &format!("{name:?}")),
-    );
+
+    let tf = Terraform::new(&w, "terraform", "plain", &main)
+        .await
+        .with("HTTP_PROXY", &w.aws.url);
     let planned = tf.plan().await.exits(2);
-    assert_mentions(&planned.said(), &["16 to import, 0 to add", "0 to destroy"]);
+    assert_mentions(&planned.said(), &["17 to import, 0 to add", "0 to destroy"]);
     let mut edits = planned
         .stdout
         .lines()

@@ -96,6 +96,20 @@ impl Proxy {
             ("RemoveRoleFromInstanceProfile", 500) => {
                 call.failure(404, "NoSuchEntity", "The role is not in the profile")
             }
+            // A queue has one form of encryption, and moto reports both.
+            ("GetQueueAttributes", 200) => {
+                let mut answer: Value = serde_json::from_str(&body).unwrap();
+                let has_key = answer["Attributes"]["KmsMasterKeyId"]
+                    .as_str()
+                    .is_some_and(|key| !key.is_empty());
+                if let Some(managed) = answer
+                    .pointer_mut("/Attributes/SqsManagedSseEnabled")
+                    .filter(|_| has_key)
+                {
+                    *managed = "false".into();
+                }
+                (200, answer.to_string())
+            }
             ("GetPolicyVersion", 200) => {
                 let raw = xml(&body, "Document")[0]
                     .replace("&quot;", "\"")

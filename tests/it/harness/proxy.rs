@@ -259,7 +259,12 @@ async fn handle(
     headers: HeaderMap,
     body: String,
 ) -> (StatusCode, HeaderMap, String) {
-    let call = Call::read(method, uri.to_string(), headers, body);
+    let call = Call::read(
+        method,
+        uri.path_and_query().unwrap().to_string(),
+        headers,
+        body,
+    );
     let (healed, effect) = (proxy.healed.notified(), proxy.effect_for(&call));
     proxy.calls.lock().unwrap().push(call.clone());
     let (status, body) = match effect {
@@ -268,6 +273,12 @@ async fn handle(
             "MalformedPolicyDocument",
             "The policy failed legacy parsing",
         ),
+        // moto has no S3 Control under this host. The `aws` provider then reads a bucket's tags from S3.
+        None if call.uri.starts_with("/v20180820/") => {
+            let why = "User is not authorized to perform: s3:ListTagsForResource";
+            let (status, error) = call.failure(403, "AccessDenied", why);
+            (status, format!("<ErrorResponse>{error}</ErrorResponse>"))
+        }
         None => proxy.as_aws(&call).await,
         Some(Effect::Fail(status, code, message)) => call.failure(status, code, message),
         Some(Effect::Rewrite(rewrite)) => rewrite(&call, proxy.as_aws(&call).await),
