@@ -101,8 +101,8 @@ version_of() {
     moto_server)
       "$1" --help >/dev/null && "$(folder_of "$1")/python3" -c 'from importlib.metadata import version; print(version("moto"))'
       ;;
-    # conda-forge's build calls itself "dev", so conda's record is read too.
-    docker-compose) "$1" --version && basename "$(folder_of "$1")"/../conda-meta/"$1"-*.json ;;
+    # conda-forge's builds call themselves "dev" and "latest", so conda's record is read too.
+    docker-compose | terragrunt) "$1" --version && basename "$(folder_of "$1")"/../conda-meta/"$1"-*.json ;;
     cargo-*) "$1" "${1#cargo-}" --version ;;
     *) CHECKPOINT_DISABLE=1 "$1" --version ;;
   esac 2>/dev/null | grep -Eo '[0-9]+(\.[0-9]+)+(-?(alpha|beta|rc|\.?dev)[0-9.]*)?' | head -n 1 || true
