@@ -69,12 +69,13 @@ impl Service {
         must_be_ready: bool,
     ) -> Result<Record> {
         let snapshot = self.store.snapshot(&identity.key, None).await?;
-        let record = snapshot.record.ok_or_else(|| {
-Code::NotFound.because(format!(
-                "{identity} is not in the registry. Check the name with `ensured list`, ensure it first, \
-                 or set or raise `wait`."
-))
-})?;
+        let Some(record) = snapshot.record else {
+            let cure =
+                "Check the name with `ensured list`, ensure it first, or set or raise `wait`.";
+            return Err(
+                Code::NotFound.because(format!("{identity} is not in the registry. {cure}"))
+            );
+        };
         let status = record.status();
         if must_be_ready && !status.is_usable() {
             let so_far = record
