@@ -153,7 +153,10 @@ pub fn decide(job: &Job, snapshot: &Snapshot, deletions_paused: bool) -> Result<
         _ if joins || takes_over || notice.is_some() => Action::Join,
         _ => Action::None,
     };
-    let overreach = Overreach::of(job.kind, snapshot, &merged);
+    let overreach = match action {
+        Action::None => None,
+        _ => Overreach::of(job.kind, snapshot, &merged),
+    };
     let needs = match action {
         Action::None => Permission::Read,
         _ if plan.takes_over_privileged => Permission::Admin,
