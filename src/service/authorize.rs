@@ -37,11 +37,11 @@ impl Service {
             return Ok(());
         }
         let changes_others = match decision.creates() {
-            true => schema.fields.iter().any(|field| field.reaches_users),
+            true => schema.reaches_users(),
             false => decision
                 .changes
                 .iter()
-                .any(|change| schema.has(&change.field, |field| field.reaches_users)),
+                .any(|change| change.reaches_users(schema)),
         };
         // First, because it may end in a guardrail's refusal, which a plan must not soften to a warning.
         if changes_others {

@@ -35,10 +35,10 @@ impl Service {
             let host = Host::at(&service, &located, &caller).claim().await?;
             let (record, prune) = procedures::plan_prune(&host, &body.parts).await?;
             let changes = &prune.expiry.removals;
-            if changes.iter().any(|change| {
-                kind.schema()
-                    .has(&change.field, |field| field.reaches_users)
-            }) {
+            if changes
+                .iter()
+                .any(|change| change.reaches_users(kind.schema()))
+            {
                 let aws = host.aws().await?.1;
                 Box::pin(service.authorize_reach(&caller, &located, record.object(), Some(aws)))
                     .await?;

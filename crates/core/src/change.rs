@@ -67,6 +67,11 @@ impl Change {
         }
     }
 
+    /// Whether it alters the rights of whatever the resource is attached to.
+    pub fn reaches_users(&self, schema: &Schema) -> bool {
+        schema.has(&self.field, |field| field.reaches_users)
+    }
+
     pub fn is_removal(&self) -> bool {
         self.to.is_null()
     }

@@ -238,6 +238,11 @@ impl Schema {
         self.field(address).is_some_and(property)
     }
 
+    /// Whether it gives rights to whatever it is attached to, as a managed policy does.
+    pub fn reaches_users(&self) -> bool {
+        self.fields.iter().any(|field| field.reaches_users)
+    }
+
     /// The fields that a spec may set.
     pub fn declarable(&self) -> impl Iterator<Item = &Field> {
         self.fields.iter().filter(|field| field.declarable)

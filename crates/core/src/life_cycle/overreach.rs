@@ -35,8 +35,8 @@ impl Overreach {
             .iter()
             .find_map(|(key, opinion)| outranked(schema, snapshot, before, new, key, opinion));
         let has_others = before.dependents() > usize::from(snapshot.dependency.is_some());
-        let reaches_users = schema.fields.iter().any(|field| field.reaches_users);
-        if outranks.is_some() || !(has_others || reaches_users) {
+
+        if outranks.is_some() || !(has_others || schema.reaches_users()) {
             return outranks;
         }
         let changes = Change::between(schema, &before.values(), &merged.ledger.values());

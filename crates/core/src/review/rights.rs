@@ -226,7 +226,7 @@ fn with_effect<'a>(all: &'a [Statement], effect: &str) -> Vec<&'a Statement> {
 type Sentences = BTreeMap<(&'static str, String, Option<String>), BTreeMap<String, Vec<String>>>;
 
 pub(super) fn compare(schema: &Schema, before: &Values, after: &Values, review: &mut Review) {
-    let holder = match schema.fields.iter().any(|field| field.reaches_users) {
+    let holder = match schema.reaches_users() {
         true => "Whoever has this policy",
         false => "The role",
     };
