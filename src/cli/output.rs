@@ -95,3 +95,11 @@ pub fn table<const N: usize>(
 pub fn time(at: DateTime<Utc>) -> String {
     at.format("%Y-%m-%d %H:%M:%SZ").to_string()
 }
+
+/// Ends the output of a command that only previews without `--apply`.
+pub fn previewed(is_applied: bool, verb: &str) -> Result<()> {
+    match is_applied {
+        true => Ok(()),
+        false => line(format!("Nothing was changed. Add --apply to {verb}.")),
+    }
+}

@@ -151,7 +151,6 @@ pub fn print_released(synced: &Synced, only: Option<&str>) -> Result<()> {
     match (synced.released.is_empty(), only) {
         (true, Some(consumer)) => line(format!("{consumer} has nothing to release")),
         (true, None) => line("There is nothing to release."),
-        (false, _) if synced.dry_run => line("Nothing was changed. Add --apply to release."),
-        (false, _) => Ok(()),
+        (false, _) => output::previewed(!synced.dry_run, "release"),
     }
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use ensured_client::wire::{PruneBody, RenameBody, RetireBody};
 
 use super::client::Client;
-use super::output::{self, line};
+use super::output::{self, line, previewed};
 use super::sync::{describe, print_released};
 use super::target::Target;
 use crate::environment::span;
@@ -104,12 +104,5 @@ pub async fn consumers(client: &Client, Consumers { command, apply }: Consumers)
                 previewed(apply, "rename")
             })
         }
-    }
-}
-
-fn previewed(is_applied: bool, verb: &str) -> Result<()> {
-    match is_applied {
-        true => Ok(()),
-        false => line(format!("Nothing was changed. Add --apply to {verb}.")),
     }
 }
