@@ -40,7 +40,7 @@ enum Command {
     Retire {
         /// A name, or a glob such as 'preview/*'
         consumers: String,
-        /// Only those that have not planned or applied for this long, such as 14d
+        /// Only those that have not planned, applied or synced for this long, such as 14d
         #[arg(long, value_parser = span)]
         unseen_for: Option<Duration>,
     },

@@ -159,7 +159,7 @@ pub struct RetireBody {
     /// A glob such as `preview/*`.
     #[serde(with = "lenient::RequiredText")]
     pub consumers: String,
-    /// Only those that have not planned or applied for this long: seconds, or a span such as `14d`.
+    /// Only those that have not planned, applied or synced for this long: seconds, or a span such as `14d`.
     #[serde(default, with = "lenient::Span")]
     #[schema(value_type = Option<u32>)]
     pub unseen_for: Option<Duration>,
