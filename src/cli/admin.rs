@@ -65,6 +65,7 @@ struct NewToken {
 
 #[derive(clap::Args)]
 pub struct Deletions {
+    /// What to do
     #[arg(value_parser = ["status", "pause", "resume"], default_value = "status")]
     change: String,
 }

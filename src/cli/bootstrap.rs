@@ -21,6 +21,7 @@ const BOUNDARY_NAME: &str = "ensured-boundary";
 
 #[derive(clap::Args)]
 pub struct Bootstrap {
+    /// The server's configuration file
     #[arg(long, env = "ENSURED_CONFIG")]
     config: Option<PathBuf>,
     /// The role that the service is to run as [default: `ensured`, in the account of the boundary or of your credentials]

@@ -13,6 +13,7 @@ pub struct Findings {
     /// Only those with this code, such as drift or foreign_grant
     #[arg(long)]
     code: Option<String>,
+    /// Only this account
     #[arg(long)]
     account: Option<String>,
 }

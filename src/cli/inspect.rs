@@ -18,10 +18,13 @@ pub struct List {
     /// Text that the name contains
     #[arg(value_name = "TEXT")]
     q: Option<String>,
+    /// Only this kind
     #[arg(long)]
     kind: Option<String>,
+    /// Only this account
     #[arg(long)]
     account: Option<String>,
+    /// Only this region
     #[arg(long)]
     region: Option<String>,
     /// pending, ready, unused, missing, deleting or deleted
@@ -46,6 +49,7 @@ pub struct Show {
 
 #[derive(clap::Args)]
 pub struct Needs {
+    /// The consumer's name
     consumer: String,
 }
 
@@ -81,6 +85,7 @@ pub struct Order {
 pub struct Events {
     #[command(flatten)]
     around: Around,
+    /// How many of the latest events to print
     #[arg(long, default_value_t = 50)]
     limit: usize,
 }

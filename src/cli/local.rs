@@ -17,6 +17,7 @@ use ensured_core::words;
 pub enum ConfigCommand {
     /// Find the mistakes that would stop the server from starting
     Check {
+        /// The server's configuration file
         #[arg(env = "ENSURED_CONFIG")]
         file: PathBuf,
     },
@@ -24,6 +25,7 @@ pub enum ConfigCommand {
 
 #[derive(clap::Args)]
 pub struct IamPolicy {
+    /// The server's configuration file
     #[arg(long, env = "ENSURED_CONFIG")]
     config: Option<PathBuf>,
     /// The account whose role the policy is for

@@ -82,9 +82,15 @@ enum Command {
     #[command(skip)]
     Plugin,
     /// Write the Terraform modules into a folder
-    Modules { folder: std::path::PathBuf },
+    Modules {
+        /// It is made if it is not there
+        folder: std::path::PathBuf,
+    },
     /// Print a completion script for a shell
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell that is to read it
+        shell: clap_complete::Shell,
+    },
 }
 
 #[derive(clap::Args)]

@@ -10,6 +10,7 @@ use super::client::Client;
 pub struct Target {
     /// The kind, such as iam_role. KIND/NAME works too, and so does the id of a registered resource
     kind: String,
+    /// The resource's name
     name: Option<String>,
     /// An account's name in the server's configuration
     #[arg(long)]

@@ -35,7 +35,12 @@ pub struct Consumers {
 #[derive(clap::Subcommand)]
 enum Command {
     /// Hand all of a consumer's dependencies to another name
-    Rename { from: String, to: String },
+    Rename {
+        /// The name that it has
+        from: String,
+        /// The name that it is to have
+        to: String,
+    },
     /// Release all that some consumers hold
     Retire {
         /// A name, or a glob such as 'preview/*'

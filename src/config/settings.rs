@@ -11,7 +11,7 @@ use crate::environment::span;
 #[derive(Args, Clone)]
 #[command(after_help = "Secrets have no flag:\n  \
     DATABASE_URL         Postgres to use. Without it, a private one runs under the data folder\n  \
-    ENSURED_ADMIN_TOKEN  Without it, one is made and kept in the data folder")]
+    ENSURED_ADMIN_TOKEN  Without it, one is made and kept in the data folder, as admin-token")]
 pub struct Settings {
     /// Address to listen on
     #[arg(long, env = "ENSURED_LISTEN", default_value = "127.0.0.1:8080", value_parser = address)]
@@ -40,7 +40,7 @@ pub struct Settings {
     #[arg(long, env = "ENSURED_GRACE", default_value = "7d", value_parser = span_or_off)]
     pub grace: SpanOrOff,
 
-    /// How long the history keeps an event, or `off` to prune nothing
+    /// How long the history keeps an event: at least 1d, or `off` to keep all
     #[arg(long, env = "ENSURED_HISTORY", default_value = "400d", value_parser = history)]
     pub history: SpanOrOff,
 
@@ -52,7 +52,7 @@ pub struct Settings {
     #[arg(long, env = "ENSURED_DRIFT_BUDGET", default_value_t = 60)]
     pub drift_budget: usize,
 
-    /// How long to repeat one AWS call while AWS throttles, or lags behind its own writes
+    /// How long to repeat one AWS call while AWS throttles or lags. A principal that IAM does not know yet gets four times as long
     #[arg(long = "aws-patience", value_name = "AWS_PATIENCE", env = "ENSURED_AWS_PATIENCE", default_value = "30s", value_parser = span)]
     pub aws_retry_for: Duration,
 
@@ -64,7 +64,7 @@ pub struct Settings {
     #[arg(long, env = "ENSURED_RATE_LIMIT", default_value_t = 1000)]
     pub rate_limit: u32,
 
-    /// Requests that may be waiting at once on this replica
+    /// Requests that may be waiting at once on this replica. It is held 256 under the hard limit on open files
     #[arg(long, env = "ENSURED_MAX_WAITERS", default_value_t = 5000)]
     pub max_waiters: u32,
 
@@ -72,14 +72,14 @@ pub struct Settings {
     #[arg(long, env = "ENSURED_DB_POOL", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..))]
     pub db_pool: u32,
 
-    /// The default is text on a terminal, and JSON elsewhere
+    /// How to write the log. The default is text on a terminal, and JSON elsewhere
     #[arg(long, env = "ENSURED_LOG_FORMAT")]
     pub log_format: Option<LogFormat>,
 }
 
 #[derive(Args, Clone)]
 pub struct DataDir {
-    /// Folder for the private Postgres and the admin token [default: ~/.local/share/ensured, or /var/lib/ensured for root]
+    /// Folder for the private Postgres and the admin token. The default is ~/.local/share/ensured, or /var/lib/ensured for root
     #[arg(long, env = "ENSURED_DATA_DIR")]
     data_dir: Option<PathBuf>,
 }

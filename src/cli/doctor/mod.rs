@@ -21,6 +21,7 @@ use crate::environment::span;
 #[derive(clap::Args)]
 #[command(after_help = "Run it where the service runs, with the same variables and credentials.")]
 pub struct Doctor {
+    /// The server's configuration file
     #[arg(long, env = "ENSURED_CONFIG")]
     config: Option<PathBuf>,
     #[command(flatten)]
