@@ -13,7 +13,7 @@ output "name" {
 }
 
 output "unique_id" {
-  description = "The id that AWS gives it, which is new if it is made again."
+  description = "When it was created, as AWS gives it no id."
   value       = try(local.ensured.resource.outputs.unique_id, null)
   depends_on  = [data.http.ensure]
 }

@@ -53,10 +53,7 @@ pub static SCHEMA: Schema = Schema {
             "name",
             "The issuer's URL without its scheme, as condition keys start.",
         ),
-        (
-            "unique_id",
-            "The id that AWS gives it, which is new if it is made again.",
-        ),
+        ("unique_id", "When it was created, as AWS gives it no id."),
     ],
     location: Location::Global,
     names_ignore_case: true,
