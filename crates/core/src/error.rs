@@ -6,31 +6,85 @@ use serde_json::{Map, Value};
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Its word is stable, for programs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, strum::VariantNames)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, strum::VariantArray, strum::EnumMessage,
+)]
 #[strum(serialize_all = "snake_case")]
 pub enum Code {
-    /// The request cannot be read at all.
-    #[strum(serialize = "invalid_request")]
+    /// The body is not JSON, has a key twice, nests too deeply or was cut short.
+    #[strum(
+        serialize = "invalid_request",
+        message = "Correct it at the named place."
+    )]
     Malformed,
-    #[strum(serialize = "invalid_request")]
+    /// A value is one that the registry or AWS would refuse. Limits on size count other consumers' parts too, and released ones.
+    #[strum(
+        serialize = "invalid_request",
+        message = "Correct the named field. `ensured prune` takes released parts off."
+    )]
     Invalid,
+    /// The token is missing, unknown, expired or revoked.
+    #[strum(
+        message = "Get a new one. With the modules, a saved plan uses the token that made it, so plan again."
+    )]
     Unauthenticated,
+    /// The token's permission or globs do not allow what the request would do.
+    #[strum(
+        message = "Use a token that has what the detail names. The glob `*` covers only the account `default`."
+    )]
     Forbidden,
+    /// The named `rule` refuses the spec, or the resource as it would be.
+    #[strum(message = "Change the spec, or ask whoever keeps the guardrails.")]
     Guardrail,
+    /// The resource does not exist, and the spec is too little to create it.
+    #[strum(message = "Apply its creator first, set `wait`, or add the named field.")]
     NotFound,
+    /// The route takes another method.
+    #[strum(message = "Use one from the `Allow` header.")]
     MethodNotAllowed,
+    /// The body took more than 10 seconds.
+    #[strum(message = "Send it again.")]
     RequestTimeout,
+    /// Another consumer declares another value at this version. Or the resource or part was there already, and differs.
+    #[strum(
+        message = "With a consumer: agree, leave the field out, or raise `spec_version`. With what was there: match it, or set `take_over`."
+    )]
     SpecConflict,
+    /// The change would replace the resource.
+    #[strum(message = "Declare the present value, or choose another name.")]
     ImmutableField,
+    /// Something depends on the resource, is attached to it or lives in it.
+    #[strum(
+        message = "Release that first. For a consumer that no longer exists, run `ensured consumers retire`."
+    )]
     InUse,
+    /// The resource is being created, or its probe has not passed.
+    #[strum(message = "Set `wait`. The detail says what the probe last saw.")]
     NotReady,
+    /// The credentials reach another AWS account than the one that the resources were recorded in.
+    #[strum(message = "Correct the credentials, or the account in the configuration file.")]
     AccountMismatch,
+    /// The database may have been restored.
+    #[strum(message = "Take the steps after a restore. The last of them resumes deletions.")]
     DeletionsPaused,
+    /// The body is over 1 MiB.
+    #[strum(message = "Send less.")]
     TooLarge,
+    /// AWS refused, in the quoted words, or the service has no credentials.
+    #[strum(
+        message = "For `AccessDenied`, `ensured doctor` names the rights that the service lacks."
+    )]
     CloudRefused,
+    /// The token sent too many requests, or too many are waiting.
+    #[strum(
+        message = "The modules and the provider retry. If it lasts, raise `ENSURED_RATE_LIMIT` or `ENSURED_MAX_WAITERS`."
+    )]
     RateLimited,
+    /// The registry has a bug.
+    #[strum(message = "Find the `request_id` in the server's log, which has the cause.")]
     Internal,
-    /// Nothing is wrong with the request: send it again.
+    /// Nothing is wrong with the request. Postgres or AWS is down, the resource is busy, or the replica is stopping.
+    #[strum(message = "Send it again, as the modules and the provider do.")]
     Unavailable,
 }
 

@@ -27,21 +27,61 @@ use crate::{Time, address, words};
     EnumString,
     IntoStaticStr,
     VariantArray,
+    strum::EnumMessage,
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum FindingCode {
+    /// The registry's last look at one or more resources of an account failed. It has no `resource_id`.
+    #[strum(message = "Run `ensured doctor`. Until a look succeeds, changes in AWS go unseen.")]
     Unchecked,
+    /// A resource that the registry made has a policy or a statement that nobody declares. The history has an event too.
+    #[strum(
+        message = "Find out who added it, and take it off in AWS. To keep a policy, declare it. To keep a statement, first add it as an entry."
+    )]
     ForeignGrant,
+    /// Someone deleted the resource and made it again, and some dependents have not applied since.
+    #[strum(message = "Check the new one, then apply each dependent.")]
     Replaced,
+    /// AWS no longer has the resource.
+    #[strum(
+        message = "To make it again, apply a consumer that declares it. Or else release its dependents."
+    )]
     Missing,
+    /// AWS differs from the spec in force.
+    #[strum(
+        message = "Apply a consumer that declares the field, with `take_over` if the resource is adopted. Or change the spec to match AWS."
+    )]
     Drift,
+    /// The resource predates a guardrail, and breaks it.
+    #[strum(message = "Change its spec, or add an exemption to the configuration file.")]
     OutsideGuardrails,
+    /// A write or a deletion has begun and not ended.
+    #[strum(message = "Apply again. If it lasts over an hour, read the server's log.")]
     Unfinished,
+    /// The resource is being created, or its probe has not passed.
+    #[strum(message = "Wait, or mend what the probe looks at.")]
     NotReady,
+    /// Parts have outlived the grace period, because a consumer without a spec or a referrer may rely on them.
+    #[strum(
+        message = "Declare those that are still needed, and take the rest off with `ensured prune`."
+    )]
     ReleasedParts,
+    /// Nothing depends on the resource. `collect_after` says when it goes, if it does.
+    #[strum(
+        message = "To keep one, have a consumer depend on it. `ensured delete` removes it now, or only its record if it is adopted."
+    )]
     Unused,
+    /// Some consumers declare a field at a lower version than the one in force.
+    #[strum(message = "Upgrade the shared module in those consumers.")]
     Behind,
+}
+
+impl FindingCode {
+    /// What a person should do.
+    pub fn advice(self) -> &'static str {
+        strum::EnumMessage::get_message(&self).unwrap_or_default()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -91,8 +131,7 @@ impl Summary {
 pub fn unused(note: Option<String>, is_collected: bool) -> String {
     note.unwrap_or_else(|| match is_collected {
         true => "Nothing depends on it, and it is deleted after the grace period.".into(),
-        false => "Nothing depends on it, and it is never collected. Delete it if it is not needed."
-            .into(),
+        false => "Nothing depends on it, and it is never collected.".into(),
     })
 }
 
@@ -128,7 +167,7 @@ fn findings(schema: &Schema, record: &Record, condition: &Condition) -> Vec<Find
 
 fn foreign_grant(condition: &Condition) -> Option<String> {
     let parts = address::list(condition.foreign_grants.iter().map(|item| &item.address));
-    (!parts.is_empty()).then(|| format!("Nobody declares {parts}. Declare it, or take it off."))
+    (!parts.is_empty()).then(|| format!("AWS holds a grant that nobody declares, in {parts}."))
 }
 
 fn replaced(record: &Record, condition: &Condition) -> Option<String> {
@@ -144,8 +183,7 @@ fn replaced(record: &Record, condition: &Condition) -> Option<String> {
 }
 
 fn missing(record: &Record) -> Option<String> {
-    (record.status() == Status::Missing)
-        .then(|| "It is gone from AWS. A declarer's apply makes it again.".into())
+    (record.status() == Status::Missing).then(|| "It is gone from AWS.".into())
 }
 
 fn drift(condition: &Condition) -> Option<String> {

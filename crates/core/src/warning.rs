@@ -4,29 +4,84 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 #[derive(
-    Clone, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::VariantNames,
+    Clone,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::VariantNames,
+    strum::EnumIter,
+    strum::EnumMessage,
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum WarningCode {
+    /// A higher `spec_version` is in force in a field that you declare.
+    #[strum(
+        message = "Upgrade when you can. If no consumer declares that version any more, raise yours to it."
+    )]
     Behind,
+    /// This token could not apply the plan.
+    #[strum(
+        message = "Nothing, on a pull request. Otherwise use a token with the named permission."
+    )]
     CannotApply,
+    /// The change may expire log events, images, objects or messages, or it suspends versioning.
+    #[strum(message = "Check that no consumer needs that data.")]
     DataLoss,
+    /// A queue, topic or function that your entry notifies no longer exists.
+    #[strum(message = "Make it again, or drop it from the spec.")]
     DeadDestination,
+    /// A principal that your entry names no longer exists, so the registry leaves it out.
+    #[strum(message = "Make it again and apply, or drop it from the spec.")]
     DeadPrincipal,
+    /// A part that nobody declares stays until deletions resume.
+    #[strum(message = "Finish the steps after a restore.")]
     DeletionsPaused,
+    /// AWS differs from the spec, and this request will not repair it.
+    #[strum(
+        message = "Apply a consumer that declares the field, or declare it again if none does. For an adopted resource, match the spec to AWS or set `take_over`."
+    )]
     Drift,
+    /// Policies are attached that nobody declares. The registry leaves them alone.
+    #[strum(message = "Declare them, or take them off in AWS.")]
     ForeignParts,
+    /// A statement that nobody declares stays in force, as AWS takes no empty policy.
+    #[strum(message = "Declare another statement, or delete the resource.")]
     LastEntry,
+    /// The release stands, but its entries are still in AWS. After a prune: the registry may not take a part off.
+    #[strum(
+        message = "After a release, nothing: the reconciler keeps trying. After a prune, take the part off in AWS."
+    )]
     LeftBehind,
+    /// The change shuts out a principal whom another consumer lets in.
+    #[strum(message = "Add an entry, and leave the base as it is.")]
     LocksOut,
+    /// A sync was told to keep a dependency that the registry does not have, or a retire matched nobody.
+    #[strum(message = "Check the name for a slip, or apply again.")]
     NotRecorded,
+    /// Someone deleted the resource and made it again.
+    #[strum(message = "Write again the policies that trusted the old one.")]
     Replaced,
+    /// The profile's instances are briefly without a role.
+    #[strum(message = "Apply when they can do without one.")]
     RoleGap,
+    /// A lower version replaces what a higher one left behind.
+    #[strum(message = "Check that this is no old branch.")]
     RollsBack,
+    /// The change reaches the named other consumers.
+    #[strum(message = "Tell them, if it takes something away.")]
     SharedChange,
+    /// Two module calls of one consumer overwrite each other's spec.
+    #[strum(message = "Give each its own `via`.")]
     SharedVia,
+    /// A publisher sent no values, so its earlier ones stay.
+    #[strum(message = "Publish at least one output, or release the name.")]
     StillPublished,
+    /// AWS did not answer, so the answer rests on the registry's last look.
+    #[strum(message = "Plan again later, if a hand edit matters.")]
     Unverified,
     /// From a later server.
     #[serde(untagged)]
