@@ -11,6 +11,7 @@ use super::Document;
 use crate::identity::check_ascii;
 use crate::input;
 use crate::kinds::{Compare, Field, Reader, Schema, Shape, Takes};
+use crate::policy::trust::{self, Trusted};
 use crate::policy::{self, Usage};
 use crate::values::Values;
 
@@ -67,8 +68,23 @@ fn key_of(statement: &Value) -> Option<&str> {
     (is_stem && number.bytes().all(|byte| byte.is_ascii_digit())).then_some(stem)
 }
 
-pub fn is_aws_default(statement: &Value) -> bool {
+pub fn has_default_sid(statement: &Value) -> bool {
     DEFAULT_SIDS.iter().any(|sid| statement["Sid"] == *sid)
+}
+
+/// Whether it is still as AWS wrote it, in that it lets in only the resource's own account.
+pub fn is_aws_default(statement: &Value, account: &str) -> bool {
+    let is_own = |trusted: &Trusted| {
+        policy::as_account(trusted.name.clone()) == account
+            || trusted
+                .held_to("aws:SourceOwner")
+                .any(|owners| owners == [account])
+    };
+    has_default_sid(statement)
+        && statement["NotPrincipal"].is_null()
+        && trust::trusted(&json!({"Statement": [statement]}))
+            .iter()
+            .all(is_own)
 }
 
 /// The statements of a policy or an entry, as they are declared.
@@ -185,7 +201,7 @@ pub fn join(schema: &Schema, values: &Values) -> Value {
     };
     // A new topic's policy has the older version, and nothing in it that the newer would read otherwise.
     let has_variable = entries.iter().any(|entry| entry.to_string().contains("${"));
-    if has_variable && policy::statements(rest).iter().all(is_aws_default) {
+    if has_variable && policy::statements(rest).iter().all(has_default_sid) {
         document["Version"] = VERSION.into();
     }
     document["Statement"] = [policy::statements(rest), &entries].concat().into();
@@ -268,6 +284,28 @@ mod tests {
         let mut values = through_aws(&join(ROLE, &values));
         values.set_part(ROLE, "trust_statements", "a", Value::Null);
         assert_eq!(join(ROLE, &values), document);
+    }
+
+    #[test]
+    fn a_default_statement_that_was_edited_to_let_others_in_is_no_longer_one() {
+        let [of_topic, of_key] = DEFAULT_SIDS;
+        let owned_by = |account: &str| json!({"StringEquals": {"AWS:SourceOwner": account}});
+        for (sid, principal, condition, is_default) in [
+            (of_key, "arn:aws:iam::111122223333:root", Value::Null, true),
+            (of_key, "arn:aws:iam::444455556666:root", Value::Null, false),
+            ("Theirs", "111122223333", Value::Null, false),
+            (of_topic, "*", owned_by("111122223333"), true),
+            (of_topic, "*", owned_by("444455556666"), false),
+            (of_topic, "*", Value::Null, false),
+        ] {
+            let statement =
+                json!({"Sid": sid, "Principal": {"AWS": principal}, "Condition": condition});
+            assert_eq!(
+                is_aws_default(&statement, "111122223333"),
+                is_default,
+                "{statement}"
+            );
+        }
     }
 
     #[test]

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::trust::{PINS, is_organization, is_within_one_account};
 use super::{Guard, Rule};
-use crate::documents::statements::is_aws_default;
+use crate::documents::statements::has_default_sid;
 use crate::error::Result;
 use crate::identity::{Arn, is_account_id};
 use crate::policy::trust::{self, Trusted};
@@ -89,7 +89,7 @@ impl Guard<'_> {
     fn check_grant(&self, trusted: &Trusted) -> Result<()> {
         // A spec cannot choose a Sid, so such a statement is AWS's own.
         let check = |name: &String| {
-            if is_aws_default(trusted.statement) {
+            if has_default_sid(trusted.statement) {
                 Ok(())
             } else {
                 self.check_principal(name)

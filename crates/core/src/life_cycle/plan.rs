@@ -557,10 +557,13 @@ impl Update<'_> {
     /// Other tools add tags all the time, so only parts that grant something earn a warning.
     fn foreign_parts(&self, origin: Origin) -> Option<Warning> {
         let (schema, ledger) = (self.schema(), &self.merged.ledger);
-        let grants = self
-            .committed
-            .foreign_grants(schema, ledger)
-            .chain(self.committed.foreign_statements(schema, ledger));
+        let grants =
+            self.committed
+                .foreign_grants(schema, ledger)
+                .chain(
+                    self.committed
+                        .foreign_statements(schema, ledger, &self.job.account.id),
+                );
         // A document that was found is expected to have entries of its own.
         let grants = grants.filter(|item| match documents::holding(schema, &item.address) {
             None => true,

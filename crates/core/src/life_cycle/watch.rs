@@ -135,9 +135,10 @@ impl Condition {
         };
         let committed = Committed::of(schema, Some(record), object);
         let is_ours = committed.standing == Standing::Known && record.origin == Origin::Created;
+        let account = record.aws_id.as_deref().unwrap_or_default();
         let foreign_grants = committed
             .foreign_grants(schema, &record.ledger)
-            .chain(committed.foreign_statements(schema, &record.ledger))
+            .chain(committed.foreign_statements(schema, &record.ledger, account))
             .filter(|_| is_ours)
             .cloned()
             .collect();

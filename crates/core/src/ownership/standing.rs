@@ -116,6 +116,7 @@ impl Committed {
         &'a self,
         schema: &'a Schema,
         ledger: &'a Ledger,
+        account: &str,
     ) -> Option<&'a Item> {
         let entries = schema
             .documents()
@@ -127,7 +128,7 @@ impl Committed {
         let is_shared = !schema.has(rest, |field| field.declarable)
             || self.values.parts(entries.name).next().is_some();
         let grants = |statement: &Value| {
-            statement["Effect"] == "Allow" && !statements::is_aws_default(statement)
+            statement["Effect"] == "Allow" && !statements::is_aws_default(statement, account)
         };
         self.values
             .item(rest)
