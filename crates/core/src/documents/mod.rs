@@ -50,6 +50,11 @@ pub fn holding<'a>(schema: &'a Schema, address: &str) -> Option<&'a Field> {
         .find(|field| field.name == name || field.written_with == Some(name))
 }
 
+/// The title of the document that `address` stands in.
+pub fn title_of(schema: &Schema, address: &str) -> Option<String> {
+    Some(holding(schema, address)?.document?.title.to_owned())
+}
+
 /// Whether `address` is written in the same call as the entries of `field`.
 pub fn is_in(field: &Field, address: &str) -> bool {
     let name = crate::address::split(address).0;

@@ -6,4 +6,4 @@ mod standing;
 
 pub use owners::{Owner, Owners, PartEvent};
 pub use replacement::Replacement;
-pub use standing::{Committed, Standing};
+pub use standing::{Committed, Standing, Undeclared};

@@ -2,10 +2,12 @@
 
 use super::{Owners, PartEvent};
 use crate::policy;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use utoipa::ToSchema;
 
 use crate::address::Key;
-use crate::documents::statements;
+use crate::documents::{self, statements};
 use crate::kinds::{Compare, Field, Schema};
 use crate::merging::Ledger;
 use crate::object::Object;
@@ -54,6 +56,18 @@ pub struct Committed {
     pub has_intent: bool,
 }
 
+/// Something that AWS holds and nobody declares.
+#[derive(Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Undeclared {
+    pub field: String,
+    /// A part's value, or one statement.
+    pub value: Value,
+    /// The title of the shared document that it stands in.
+    pub document: Option<String>,
+    /// Whether AWS itself put it there.
+    pub is_default: bool,
+}
+
 impl Committed {
     pub fn of(schema: &Schema, record: Option<&Record>, object: &Object) -> Self {
         let standing = Standing::of(schema, record, object);
@@ -99,6 +113,32 @@ impl Committed {
                 && !self.owners.may_remove(schema, key, &item.value)
         };
         self.values.iter().filter(is_foreign).map(|(_, item)| item)
+    }
+
+    /// The foreign parts, and each statement of a policy's rest if nobody declares that.
+    pub fn undeclared(&self, schema: &Schema, ledger: &Ledger, account: &str) -> Vec<Undeclared> {
+        let of = |item: &Item, value: &Value| Undeclared {
+            field: item.address.to_string(),
+            value: value.clone(),
+            document: documents::title_of(schema, &item.address),
+            is_default: statements::is_aws_default(value, account),
+        };
+        let rests = schema
+            .documents()
+            .filter(|field| field.compare == Compare::Statements)
+            .filter_map(|field| field.written_with);
+        let rests = rests
+            .filter(|rest| ledger.winner(rest).is_none())
+            .filter_map(|rest| self.values.item(rest));
+        let statements = rests.flat_map(|rest| {
+            policy::statements(&rest.value)
+                .iter()
+                .map(|statement| of(rest, statement))
+        });
+        let parts = self
+            .foreign_parts(schema, ledger)
+            .map(|item| of(item, &item.value));
+        parts.chain(statements).collect()
     }
 
     /// Those of them that give someone rights.
