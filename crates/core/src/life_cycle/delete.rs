@@ -6,7 +6,7 @@ use crate::access::{Caller, Permission};
 use crate::account::Account;
 use crate::change::Change;
 use crate::error::{Code, Error, Result};
-use crate::kinds::{CloudUser, Kind, Schema};
+use crate::kinds::{CloudUser, Kind, Life, Schema};
 use crate::object::Object;
 use crate::ownership::Committed;
 use crate::record::{Origin, Phase, Record};
@@ -168,6 +168,27 @@ pub fn forgotten(record: &Record) -> Record {
     Record {
         unique_id: None,
         ..deleted(record)
+    }
+}
+
+/// Why a deleted resource went. `event` is the action and the actor of its last `delete` or `forget`.
+pub fn ending(life: Life, event: Option<(&str, &str)>) -> String {
+    let is_reconciler = event.is_some_and(|(_, actor)| actor == Caller::reconciler().name);
+    match (event, life) {
+        (Some(("forget", _)), _) if is_reconciler => {
+            "Nothing depended on it, so the reconciler dropped its record and left AWS as it was."
+                .into()
+        }
+        (Some(("forget", actor)), _) => {
+            format!("The token {actor} dropped its record, and left AWS as it was.")
+        }
+        (_, Life::WithLastEntry) => "It went with its last value.".into(),
+        (Some(_), _) if is_reconciler => {
+            "Nothing depended on it any more, so the reconciler collected it.".into()
+        }
+        (Some((_, actor)), _) => format!("The token {actor} deleted it."),
+        (None, Life::WithDeclarer) => "It went when its publisher released it.".into(),
+        (None, _) => "The history no longer says why.".into(),
     }
 }
 
@@ -357,5 +378,40 @@ mod tests {
             (Phase::Deleted, record.unique_id, None)
         );
         assert_eq!((living.phase, living.unique_id), (Phase::Deleted, None));
+    }
+
+    #[test]
+    fn an_ending_says_who_removed_the_resource() {
+        for (life, event, words) in [
+            (
+                Life::Collected,
+                Some(("delete", "reconciler")),
+                "the reconciler collected it",
+            ),
+            (
+                Life::Collected,
+                Some(("forget", "reconciler")),
+                "the reconciler dropped its record",
+            ),
+            (
+                Life::Kept,
+                Some(("delete", "ops")),
+                "The token ops deleted it",
+            ),
+            (
+                Life::Kept,
+                Some(("forget", "ops")),
+                "The token ops dropped its record",
+            ),
+            (
+                Life::WithLastEntry,
+                Some(("delete", "ops")),
+                "its last value",
+            ),
+            (Life::WithDeclarer, None, "its publisher"),
+            (Life::Collected, None, "no longer says"),
+        ] {
+            assert!(ending(life, event).contains(words), "{words}");
+        }
     }
 }
