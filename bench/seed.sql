@@ -6,11 +6,13 @@ create temporary table copies as
 select n, md5(n::text)::uuid as id, 'role-' || n as name from generate_series(0, :size - 1) n;
 
 insert into resources (id, key, kind, account, name, ignores_case, aws_id, phase, origin, unique_id, ledger,
-                       observation, observed_at, dependents, drifted, replaced, collectable, leading_version)
+                       observation, observed_at, dependents, drifted, replaced, collectable, leading_version,
+                       leading_fields, arn)
 select c.id, replace(key, 'template', c.name), kind, account, c.name, ignores_case, aws_id,
        case n % 100 when 98 then 'missing' else phase end, origin, unique_id, ledger,
        replace(observation::text, 'template', c.name)::json, observed_at, dependents, n % 100 = 99, replaced,
-       collectable, case n % 100 when 97 then 2 end
+       collectable, case n % 100 when 97 then 2 end,
+       case n % 100 when 97 then '{"assume_role_policy": 2}' else leading_fields end, replace(arn, 'template', c.name)
 from resources, copies c;
 
 insert into findings (resource_id, code, key, ignores_case, since, detail)

@@ -115,7 +115,7 @@ async fn check_columns(
     summary: Summary,
 ) -> anyhow::Result<Vec<String>> {
     let query = sqlx::query!(
-        r#"select dependents, phase, drifted, replaced, collectable, leading_version, released_since,
+        r#"select dependents, phase, drifted, replaced, collectable, leading_version, leading_fields, released_since,
              exists (select from refs where to_key = r.key) as "is_referenced!",
              array(select code from findings where resource_id = r.id
                      -- That one rests on the configuration file.
@@ -143,7 +143,8 @@ async fn check_columns(
         ("collectable", row.collectable == summary.collectable),
         (
             "leading_version",
-            row.leading_version == summary.leading_version,
+            row.leading_version == summary.leading_version
+                && row.leading_fields == serde_json::json!(summary.leading_fields),
         ),
         (
             "released_since",

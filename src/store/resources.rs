@@ -130,13 +130,13 @@ impl Tx {
                where (f.since, f.detail) <> (excluded.since, excluded.detail))
              insert into resources as r (id, key, kind, account, region, name, ignores_case, aws_id, phase, origin,
                unique_id, ledger, intent, observation, observed_at, written_at, note, dependents, drifted, replaced,
-               collectable, leading_version, released_since, needed_until)
+               collectable, leading_version, released_since, needed_until, leading_fields, arn)
              values ($1::uuid, $2::text, $3, $4, $5, $6, $7::boolean, $8, $9, $10, $11, $12::text::json, $13::text::json,
-               $14::text::json, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24)
+               $14::text::json, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $29, $30)
              on conflict (id) do update set name = $6, phase = $9, origin = $10, unique_id = $11,
                ledger = excluded.ledger, intent = excluded.intent, observation = excluded.observation,
                observed_at = $15, written_at = $16, note = $17, dependents = $18, drifted = $19, replaced = $20,
-               collectable = $21, leading_version = $22, released_since = $23,
+               collectable = $21, leading_version = $22, released_since = $23, leading_fields = $29, arn = $30,
                needed_until = greatest(r.needed_until, $24), revision = r.revision + 1, updated_at = now(),
                reconcile_after = least(r.reconcile_after, case when $25 then now() end),
                checked_at = least(r.checked_at, case when $25 then $15::timestamptz end)",
@@ -167,7 +167,11 @@ impl Tx {
             is_news,
             &codes as _,
             &times as _,
-            &details as _
+            &details as _,
+            sqlx::types::Json(&summary.leading_fields) as _,
+            object
+                .as_ref()
+                .and_then(|object| object.outputs.get("arn")?.as_str())
         );
         query.execute(&mut self.0).await?;
         if record.phase == Phase::Deleted {

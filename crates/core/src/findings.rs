@@ -1,5 +1,7 @@
 //! What about a resource needs a person.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
@@ -102,6 +104,8 @@ pub struct Summary {
     pub replaced: bool,
     pub collectable: bool,
     pub leading_version: Option<i32>,
+    /// The version in force in each field where it outranks a live declaration.
+    pub leading_fields: BTreeMap<String, i32>,
     /// The earliest release of a part that no dependent may rely on.
     pub released_since: Option<Time>,
     /// All but `unused`. One of `released_parts` counts once the grace period has passed.
@@ -121,6 +125,11 @@ impl Summary {
             replaced: condition.is_replaced,
             collectable: record.is_collectable(schema),
             leading_version: record.ledger.leading_version(),
+            leading_fields: record
+                .ledger
+                .leading_fields()
+                .map(|(key, version)| (key.to_string(), version))
+                .collect(),
             released_since: released.min().filter(|_| record.ledger.users == 0),
             findings: findings(schema, record, &condition),
         }

@@ -106,13 +106,16 @@ impl Ledger {
         declared.map_or(0, |declared| declared.declarers)
     }
 
-    /// The highest version that outranks a live declaration, if any does.
+    /// Each field in which the version in force outranks a live declaration, with that version.
+    pub fn leading_fields(&self) -> impl Iterator<Item = (&Key, i32)> {
+        self.fields.iter().filter_map(|(key, field)| {
+            let (lowest, leading) = (*field.live.keys().next()?, field.in_force()?.version);
+            (leading > lowest).then_some((key, leading))
+        })
+    }
+
     pub fn leading_version(&self) -> Option<i32> {
-        let lead = |field: &FieldLedger| {
-            let lowest = field.live.keys().next()?;
-            Some(field.in_force()?.version).filter(|version| version > lowest)
-        };
-        self.fields.values().filter_map(lead).max()
+        self.leading_fields().map(|(_, version)| version).max()
     }
 
     pub fn count(&mut self, before: Option<&Dependency>, after: Option<&Dependency>) {
