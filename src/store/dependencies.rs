@@ -194,6 +194,7 @@ pub(super) fn fields(dependency: &Dependency) -> Vec<String> {
 
 impl Tx {
     /// `refers_to` holds the keys of the resources that the declaration names.
+    /// The consumer gets its latest labels, but keeps an owner or a contact that another dependency still has.
     pub async fn put_dependency(
         &mut self,
         id: Uuid,
@@ -206,7 +207,11 @@ impl Tx {
         let query = sqlx::query!(
             "with consumer as (
                insert into consumers as c values ($2, $6) on conflict (name) do update
-               set source = case when $6 = '{}'::jsonb then c.source else $6 end, last_seen_at = now()),
+               set last_seen_at = now(), source = case when $6 = '{}'::jsonb then c.source else $6 || (
+                 select coalesce(jsonb_object_agg(key, value), '{}') from jsonb_each(c.source)
+                 where key in ('owner', 'contact') and $6 -> key is null and exists (
+                   select from dependencies d
+                   where d.consumer = $2 and (d.resource_id, d.via) <> ($1, $3) and d.source -> key = value)) end),
              returned as (
                delete from departures where (resource_id, consumer, via) = ($1, $2, $3) and $5::text is not null)
              insert into dependencies (resource_id, consumer, via, holders, declaration, source, spec_version,
