@@ -11,6 +11,8 @@ use ensured_client::wire::{
     DependencyItem, DependencyQuery, EventItem, EventQuery, GraphQuery, OrderQuery, ResourceDetail,
     ResourceItem,
 };
+use ensured_core::graph::TOO_LARGE_FOR_MERMAID;
+use ensured_core::order::Stage;
 use ensured_core::{input, words};
 
 #[derive(clap::Args, serde::Serialize)]
@@ -333,27 +335,39 @@ pub async fn order(client: &Client, query: Order) -> Result<()> {
             destroy: query.destroy,
         })
         .await?;
+    let cycles = Vec::from_iter(order.steps.iter().filter(|step| step.stage == Stage::Cycle));
     client.show(&order, |order| {
-        let waves = order
-            .waves
-            .iter()
-            .zip(1..)
-            .map(|(wave, number)| format!("wave {number}: {}", wave.join(", ")));
-        let cycles = order
-            .cycles
-            .iter()
-            .map(|cycle| format!("cycle: {}", cycle.join(", ")));
-        let blocked = (!order.blocked.is_empty())
-            .then(|| format!("waiting for a cycle: {}", order.blocked.join(", ")));
-        let hidden =
-            (order.hidden > 0).then(|| format!("{} more outside this token's scope", order.hidden));
-        waves
-            .chain(cycles)
-            .chain(blocked)
-            .chain(hidden)
-            .try_for_each(line)
+        for cycle in &cycles {
+            let size = cycle.consumers.len() + cycle.hidden;
+            line(format!("cycle: {}", words::some_of(&cycle.consumers, size)))?;
+        }
+        let mut waves = 0;
+        for step in &order.steps {
+            let names = step.consumers.join(", ");
+            match step.stage {
+                _ if names.is_empty() => {}
+                Stage::Wave => {
+                    waves += 1;
+                    line(format!("wave {waves}: {names}"))?;
+                }
+                Stage::Cycle => line(format!("here the cycle, by hand: {names}"))?,
+                Stage::Blocked => line(format!("waiting for a cycle: {names}"))?,
+            }
+            if step.hidden > 0 {
+                let when = if names.is_empty() {
+                    "here"
+                } else {
+                    "beside them"
+                };
+                line(format!(
+                    "{when}, {} more outside this token's scope",
+                    step.hidden
+                ))?;
+            }
+        }
+        Ok(())
     })?;
-    if order.cycles.is_empty() {
+    if cycles.is_empty() {
         Ok(())
     } else {
         Err(Exit::with(

@@ -28,7 +28,7 @@ impl Service {
         };
         let _turn = self.ordering.lock().await;
         let needs = self.store.needs().await?;
-        let mut order = tokio::task::block_in_place(|| needs.order(only, is_visible));
+        let order = tokio::task::block_in_place(|| needs.order(only, query.destroy, is_visible));
         if let Some(consumer) =
             only.filter(|consumer| order == Order::default() || !is_visible(consumer))
         {
@@ -36,9 +36,7 @@ impl Service {
                 "The consumer `{consumer}` has no dependencies on record."
             )));
         }
-        if query.destroy {
-            order.waves.reverse();
-        }
+
         Ok(order)
     }
 

@@ -341,7 +341,7 @@ async fn the_order_puts_users_after_creators_and_names_cycles() {
         ])
     );
     assert_eq!(
-        waves("?consumer=app&destroy=true").await,
+        waves("?consumer=network&destroy=true").await,
         json!([["app"], ["cluster"], ["network"]])
     );
     assert_eq!(
@@ -358,5 +358,17 @@ async fn the_order_puts_users_after_creators_and_names_cycles() {
     assert_mentions(
         &w.cli(&["order"]).await.exits(4).stdout,
         &["cycle: cluster, network"],
+    );
+    assert_eq!(
+        w.cli(&["order", "network", "--destroy"])
+            .await
+            .exits(4)
+            .stdout,
+        "cycle: cluster, network\nwave 1: app\nhere the cycle, by hand: cluster, network\n"
+    );
+    let outsider = w.grant("read", "app", "*").await;
+    assert_mentions(
+        &outsider.cli(&["order", "app"]).await.exits(4).stdout,
+        &["cycle: 2 outside this token's scope"],
     );
 }

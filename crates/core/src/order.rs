@@ -2,16 +2,19 @@
 //!
 //! A consumer needs each resource that it uses and cannot create. Any one creator meets that need.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use petgraph::algo::kosaraju_scc;
-use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::graph::DiGraph;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Order {
+    /// All that follows, in the one sequence in which it can be done.
+    #[serde(default)]
+    pub steps: Vec<Step>,
     /// The consumers of one wave can be applied together, once the waves before are done.
     pub waves: Vec<Vec<String>>,
     /// Groups of consumers that wait for one another.
@@ -20,6 +23,45 @@ pub struct Order {
     pub blocked: Vec<String>,
     /// How many more consumers lie outside the token's scope.
     pub hidden: usize,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Step {
+    pub stage: Stage,
+    pub consumers: Vec<String>,
+    /// How many more in this step lie outside the token's scope.
+    pub hidden: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Stage {
+    Wave,
+    /// They wait for one another, so a person must decide which goes first.
+    Cycle,
+    /// A wave that waits for a cycle.
+    Blocked,
+}
+
+impl Order {
+    fn of(steps: Vec<Step>) -> Self {
+        let groups = |stage| -> Vec<Vec<String>> {
+            let shown = steps
+                .iter()
+                .filter(|step| step.stage == stage && !step.consumers.is_empty());
+            shown.map(|step| step.consumers.clone()).collect()
+        };
+        let (mut cycles, mut blocked) = (groups(Stage::Cycle), groups(Stage::Blocked).concat());
+        cycles.sort();
+        blocked.sort();
+        Self {
+            waves: groups(Stage::Wave),
+            cycles,
+            blocked,
+            hidden: steps.iter().map(|step| step.hidden).sum(),
+            steps,
+        }
+    }
 }
 
 /// Names are kept once and edges as numbers, as there can be millions.
@@ -72,8 +114,13 @@ impl Needs {
         .push(pair);
     }
 
-    /// `only` narrows the order to one consumer and what it needs.
-    pub fn order(mut self, only: Option<&str>, is_visible: impl Fn(&str) -> bool) -> Order {
+    /// `only` narrows the order to one consumer and those that must go before it.
+    pub fn order(
+        mut self,
+        only: Option<&str>,
+        destroys: bool,
+        is_visible: impl Fn(&str) -> bool,
+    ) -> Order {
         for pairs in [&mut self.creates, &mut self.uses] {
             pairs.sort_unstable();
             pairs.dedup();
@@ -86,7 +133,10 @@ impl Needs {
         });
 
         let (waves, first_creator) = self.waves();
-        let chosen = only.map(|name| self.needed_by(name, &creators, &first_creator));
+        let chosen = only.map(|name| match destroys {
+            true => self.needing(name, &creators),
+            false => self.needed_by(name, &creators, &first_creator),
+        });
         let is_chosen = |consumer: &u32| {
             chosen
                 .as_ref()
@@ -96,39 +146,35 @@ impl Needs {
         for consumer in waves.iter().flatten() {
             stuck.remove(consumer);
         }
-        let cycles = self.cycles(&stuck, &creators, &first_creator);
-        for consumer in cycles.iter().flatten() {
-            stuck.remove(consumer);
-        }
-
-        let mut hidden = 0;
-        let mut names = |group: Vec<u32>| {
+        let step = |(stage, group): (Stage, Vec<u32>)| {
             let all = group
                 .into_iter()
                 .filter(is_chosen)
                 .map(|consumer| &self.consumers[consumer as usize]);
-            let (mut shown, unseen): (Vec<String>, Vec<String>) =
+            let (mut consumers, unseen): (Vec<String>, Vec<String>) =
                 all.cloned().partition(|name| is_visible(name));
-            hidden += unseen.len();
-            shown.sort();
-            shown
+            consumers.sort();
+            Step {
+                stage,
+                consumers,
+                hidden: unseen.len(),
+            }
         };
-        let mut groups = |groups: Vec<Vec<u32>>| -> Vec<Vec<String>> {
-            groups
-                .into_iter()
-                .map(&mut names)
-                .filter(|group| !group.is_empty())
-                .collect()
-        };
-        let (waves, mut cycles) = (groups(waves), groups(cycles));
-        cycles.sort();
-        let blocked = names(stuck.into_iter().collect());
-        Order {
-            waves,
-            cycles,
-            blocked,
-            hidden,
+        let mut steps: Vec<Step> = waves
+            .into_iter()
+            .map(|wave| (Stage::Wave, wave))
+            .chain(self.cycles_and_blocked(&stuck, &creators, &first_creator))
+            .map(step)
+            .filter(|step| step.hidden + step.consumers.len() > 0)
+            .collect();
+        if destroys {
+            steps.reverse();
+            // What needs a cycle goes before it, and so waits for nothing.
+            for step in steps.iter_mut().filter(|step| step.stage == Stage::Blocked) {
+                step.stage = Stage::Wave;
+            }
         }
+        Order::of(steps)
     }
 
     /// Also gives, for each resource that can be reached, the creator that comes first.
@@ -191,12 +237,30 @@ impl Needs {
         needed
     }
 
-    fn cycles(
+    /// It, and the users of all that would be left with no creator.
+    fn needing(&self, name: &str, creators: &[(u32, u32)]) -> BTreeSet<u32> {
+        let (users, mut going) = (flipped(&self.uses), BTreeSet::new());
+        let mut queue = Vec::from_iter(self.consumer_numbers.get(name).copied());
+        while let Some(consumer) = queue.pop() {
+            if !going.insert(consumer) {
+                continue;
+            }
+            for resource in partners(&self.creates, consumer) {
+                if partners(creators, resource).all(|creator| going.contains(&creator)) {
+                    queue.extend(partners(&users, resource));
+                }
+            }
+        }
+        going
+    }
+
+    /// The consumers that no wave reaches, each after all that it waits for.
+    fn cycles_and_blocked(
         &self,
         stuck: &BTreeSet<u32>,
         creators: &[(u32, u32)],
         first_creator: &[Option<u32>],
-    ) -> Vec<Vec<u32>> {
+    ) -> Vec<(Stage, Vec<u32>)> {
         // Resources are nodes too, numbered after the consumers, so that edges do not multiply.
         let first_resource = self.consumers.len() as u32;
         let is_unmet = |resource: u32| first_creator[resource as usize].is_none();
@@ -209,17 +273,135 @@ impl Needs {
             uses.map(|&(consumer, resource)| (consumer, first_resource + resource))
                 .chain(makers.map(|&(resource, creator)| (first_resource + resource, creator))),
         );
-        let consumers = |group: Vec<NodeIndex>| -> Vec<u32> {
-            group
-                .iter()
-                .map(|node| node.index() as u32)
-                .filter(|node| *node < first_resource)
-                .collect()
-        };
-        kosaraju_scc(&waits_for)
+        let (mut depths, mut steps) = (
+            vec![0; waits_for.node_count()],
+            BTreeMap::<_, Vec<u32>>::new(),
+        );
+        // Each group comes after all that it leads to.
+        for (number, group) in kosaraju_scc(&waits_for).into_iter().enumerate() {
+            let members = Vec::from_iter(
+                group
+                    .iter()
+                    .map(|node| node.index() as u32)
+                    .filter(|node| stuck.contains(node)),
+            );
+            let awaited = group.iter().flat_map(|node| waits_for.neighbors(*node));
+            let depth = awaited.map(|node| depths[node.index()]).max().unwrap_or(0)
+                + usize::from(!members.is_empty());
+            group.iter().for_each(|node| depths[node.index()] = depth);
+            let place = match members.len() {
+                0 => continue,
+                1 => (depth, Stage::Blocked, 0),
+                _ => (depth, Stage::Cycle, number),
+            };
+            steps.entry(place).or_default().extend(members);
+        }
+        steps
             .into_iter()
-            .map(consumers)
-            .filter(|group| group.len() > 1)
+            .map(|((_, stage, _), group)| (stage, group))
             .collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    /// `a+1` can create resource 1, and `b-1` uses it.
+    fn needs(text: &str) -> Needs {
+        let mut needs = Needs::default();
+        for word in text.split_whitespace() {
+            let (consumer, resource) = word.split_once(['+', '-']).unwrap();
+            needs.add(
+                consumer,
+                Uuid::from_u128(resource.parse().unwrap()),
+                word.contains('+'),
+            );
+        }
+        needs
+    }
+
+    fn steps(text: &str, only: Option<&str>, destroys: bool) -> String {
+        let order = needs(text).order(only, destroys, |name| name != "secret");
+        let step = |step: &Step| {
+            let names = step.consumers.concat() + &"?".repeat(step.hidden);
+            if step.stage == Stage::Cycle {
+                format!("({names})")
+            } else {
+                names
+            }
+        };
+        Vec::from_iter(order.steps.iter().map(step)).join(" ")
+    }
+
+    #[test]
+    fn one_consumer_is_applied_after_what_it_needs_and_destroyed_after_what_needs_it() {
+        let chain = "a+1 b-1 b+2 c-2 d+3";
+        assert_eq!(steps(chain, Some("b"), false), "a b");
+        assert_eq!(steps(chain, Some("b"), true), "c b");
+        assert_eq!(steps(chain, Some("a"), true), "c b a");
+        assert_eq!(steps("a+1 b+1 c-1", Some("a"), true), "a");
+    }
+
+    #[test]
+    fn cycles_and_hidden_consumers_have_their_place() {
+        let tangle = "e+9 a-9 a+1 a-2 b+2 b-1 c-1 c+3 d-3";
+        assert_eq!(steps(tangle, None, false), "e (ab) c d");
+        assert_eq!(steps(tangle, None, true), "d c (ab) e");
+        assert_eq!(
+            needs(tangle).order(Some("d"), true, |_| true).waves,
+            [["d"]]
+        );
+        assert_eq!(steps("a+1 secret-1 secret+2 c-2", Some("a"), true), "c ? a");
+    }
+
+    /// Each tie is a consumer and a resource, and whether the one can create the other.
+    fn can_be_followed(ties: &BTreeMap<(u8, u8), bool>, only: Option<u8>, destroys: bool) -> bool {
+        let mut needs = Needs::default();
+        for (&(consumer, resource), &creates) in ties {
+            needs.add(
+                &consumer.to_string(),
+                Uuid::from_u128(resource.into()),
+                creates,
+            );
+        }
+        let only = only.map(|consumer| consumer.to_string());
+        let steps = needs.order(only.as_deref(), destroys, |_| true).steps;
+        let place = |consumer: u8| {
+            steps
+                .iter()
+                .position(|step| step.consumers.contains(&consumer.to_string()))
+        };
+        let serves = |creator: u8, user: u8| match (place(creator), place(user)) {
+            (Some(creator), Some(user)) if creator == user => steps[user].stage == Stage::Cycle,
+            (Some(creator), Some(user)) => (creator > user) == destroys,
+            (None, Some(_)) => destroys,
+            (Some(_), None) => !destroys,
+            (None, None) => true,
+        };
+        let (creators, users): (Vec<_>, Vec<_>) = ties.keys().partition(|tie| ties[tie]);
+        users.into_iter().all(|&(user, resource)| {
+            let own = Vec::from_iter(creators.iter().filter(|tie| tie.1 == resource));
+            own.is_empty() || own.iter().any(|tie| serves(tie.0, user))
+        })
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: prop::test_runner::RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn a_user_is_applied_after_a_creator_and_destroyed_before_the_last(
+            ties in prop::collection::btree_map((0..7u8, 0..6u8), any::<bool>(), 1..16),
+            only in prop::option::of(0..7u8),
+            destroys: bool,
+        ) {
+            prop_assert!(can_be_followed(&ties, only, destroys));
+        }
     }
 }
