@@ -7,6 +7,7 @@ use axum::extract::State;
 use axum::http::Uri;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
+use ensured_core::access::Grant;
 use utoipa::openapi::OpenApi;
 
 use crate::modules::archive;
@@ -45,11 +46,12 @@ pub async fn metrics(State(app): State<App>) -> String {
     metrics::gauge!("ensured_db_connections", "state" => "busy")
         .set((f64::from(open) - idle as f64).max(0.0));
     metrics::gauge!("ensured_waiters").set(app.service.waiter_count() as f64);
+    let everything = Grant::admin();
     let from_records = async {
         tokio::try_join!(
             service.count_drifted(),
             service.deletions(),
-            service.count_findings()
+            service.count_findings(&everything)
         )
     };
     if let Ok(Ok((drifted, deletions, findings))) =

@@ -137,8 +137,5 @@ pub async fn accounts(
 ) -> Result<Json<Page<AccountItem>>> {
     let mut items = app.service.accounts().await?;
     items.retain(|account| caller.grant.reaches_account(&account.name));
-    Ok(Json(Page {
-        items,
-        next_cursor: None,
-    }))
+    Ok(Json(Page::new(items, None)))
 }

@@ -38,6 +38,10 @@ pub async fn findings(client: &Client, mut filter: Findings) -> Result<()> {
             ["CODE", "OF", "NAME", "SINCE", "DETAIL"],
             items.iter().map(row),
             "No findings match within this token's scope.",
-        )
+        )?;
+        for same in items.chunk_by(|a, b| a.code == b.code) {
+            output::note(format!("{}: {}", same[0].code, same[0].advice));
+        }
+        Ok(())
     })
 }

@@ -76,7 +76,7 @@ impl Service {
     ) -> Result<Error> {
         let contacts = self
             .store
-            .contacts(id, field, except.map(|own| &own.consumer))
+            .contacts(id, field, except.map(|own| &own.consumer), Some(20))
             .await?;
         if contacts.is_empty() {
             return Ok(error);

@@ -1,13 +1,28 @@
 //! What needs a person. The route, the metric and the overview all ask here.
 
+use std::collections::BTreeMap;
+
+use chrono::Utc;
 use ensured_client::wire::{FindingItem, FindingQuery, Page};
 use ensured_core::Time;
-use ensured_core::access::Caller;
+use ensured_core::access::{Caller, Grant};
 use ensured_core::error::Result;
-use ensured_core::findings::FindingCode;
+use ensured_core::findings::{self, FindingCode};
 use strum::VariantArray;
 
 use super::Service;
+use crate::store::View;
+
+/// The findings in brief.
+pub struct Outline {
+    /// The first few of each code, in the order of the list.
+    pub first: Vec<FindingItem>,
+    pub counts: BTreeMap<FindingCode, usize>,
+    /// How many more lie outside the token's scope.
+    pub hidden: usize,
+    /// The oldest look at AWS that they rest on, if it is too old to mean much.
+    pub stale_since: Option<Time>,
+}
 
 impl Service {
     pub async fn findings(
@@ -29,7 +44,48 @@ impl Service {
             account,
             ..query.clone()
         };
-        Ok(self.store.findings(&clean, self.view(caller)).await?)
+        let is_plain = query.count.is_some() && query.cursor.is_none();
+        let view = self
+            .view_of(caller, (query.resource_id, None), is_plain)
+            .await?;
+        Ok(self.store.findings(&clean, view).await?)
+    }
+
+    pub async fn outline(&self, caller: &Caller, most_each: usize) -> Result<Outline> {
+        let mut accounts: Vec<String> = self.config.accounts.keys().cloned().collect();
+        accounts.retain(|name| caller.grant.reaches_account(name));
+        let (first, counts, oldest_check) = tokio::try_join!(
+            async {
+                Ok(self
+                    .store
+                    .first_findings(most_each, self.view(caller))
+                    .await?)
+            },
+            self.count_findings(&caller.grant),
+            async { Ok(self.store.oldest_check(&accounts).await?) }
+        )?;
+        let in_all: usize = match caller.grant.is_admin() {
+            true => 0,
+            false => self.count_findings(&Grant::admin()).await?.values().sum(),
+        };
+        Ok(Outline {
+            first,
+            hidden: in_all.saturating_sub(counts.values().sum()),
+            counts,
+            stale_since: oldest_check.filter(|at| Utc::now() - *at > findings::STALE_AFTER),
+        })
+    }
+
+    /// As many of each code as the list has for this grant.
+    pub async fn count_findings(&self, grant: &Grant) -> Result<BTreeMap<FindingCode, usize>> {
+        let view = View {
+            grant,
+            grace: self.settings.grace.0,
+            counts_hidden: false,
+        };
+        let mut counts = BTreeMap::from_iter(FindingCode::VARIANTS.iter().map(|code| (*code, 0)));
+        counts.extend(self.store.count_findings(view).await?);
+        Ok(counts)
     }
 
     /// The first few of each code, in the order of the list.
@@ -42,19 +98,6 @@ impl Service {
             .store
             .first_findings(most_each, self.view(caller))
             .await?)
-    }
-
-    /// For every code.
-    pub async fn count_findings(&self) -> Result<Vec<(FindingCode, i64)>> {
-        let counts = self.store.count_findings(self.settings.grace.0).await?;
-        let count = |code: &FindingCode| {
-            counts
-                .iter()
-                .find(|(counted, _)| counted == code)
-                .copied()
-                .unwrap_or((*code, 0))
-        };
-        Ok(FindingCode::VARIANTS.iter().map(count).collect())
     }
 
     /// How old the oldest observation may be that the caller's findings rest on.

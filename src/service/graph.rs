@@ -100,11 +100,16 @@ impl Service {
                     &DependencyQuery {
                         resource_id,
                         consumer,
-                        behind: false,
                         limit: Some(1000),
                         cursor,
+                        ..Default::default()
                     },
-                    grant,
+                    None,
+                    store::View {
+                        grant,
+                        grace: None,
+                        counts_hidden: false,
+                    },
                 )
                 .await
         };

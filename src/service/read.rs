@@ -6,14 +6,15 @@ use uuid::Uuid;
 
 use super::Service;
 use super::observe::Located;
-use crate::store::{Related, View};
+use crate::store::{Related, Tie, View};
 use ensured_client::wire::*;
 use ensured_core::access::Caller;
+use ensured_core::documents;
 use ensured_core::error::{Code, Error, Result};
 use ensured_core::identity::Identity;
 use ensured_core::kinds;
 use ensured_core::kinds::Schema;
-use ensured_core::life_cycle::watch;
+use ensured_core::life_cycle::{delete, watch};
 use ensured_core::ownership::{Committed, Standing};
 use ensured_core::record::Origin;
 use ensured_core::record::Phase;
@@ -190,14 +191,16 @@ impl Service {
             .ok_or_else(|| unknown(id))
     }
 
-    pub async fn resource(&self, caller: &Caller, id: Uuid) -> Result<ResourceDetail> {
-        let view = self.view(caller);
-        let item = self
+    pub async fn item(&self, caller: &Caller, id: Uuid) -> Result<ResourceItem> {
+        let mut found = self
             .store
-            .related(Related::WithId(id), 1, view)
-            .await?
-            .pop()
-            .ok_or_else(|| unknown(id))?;
+            .related(Related::WithId(id), 1, self.view(caller))
+            .await?;
+        found.pop().ok_or_else(|| unknown(id))
+    }
+
+    pub async fn resource(&self, caller: &Caller, id: Uuid) -> Result<ResourceDetail> {
+        let (view, item) = (self.view(caller), self.item(caller, id).await?);
         let record = self.record_in_scope(caller, id).await?;
         let schema = kinds::find(&record.identity.kind)?.schema();
         let object = record.object();
@@ -214,6 +217,17 @@ impl Service {
         let foreign_parts = foreign.map(|item| item.address.to_string()).collect();
         let stack =
             object.and_then(|object| object.values.text("tags.aws:cloudformation:stack-name"));
+        let account = record.aws_id.as_deref().unwrap_or_default();
+        let ending = match is_live {
+            true => None,
+            false => {
+                let event = self.store.last_removal(id).await?;
+                Some(delete::ending(
+                    schema.life,
+                    event.as_ref().map(|(action, actor)| (&**action, &**actor)),
+                ))
+            }
+        };
         Ok(ResourceDetail {
             item,
             spec: record.ledger.values().to_spec(schema),
@@ -232,6 +246,11 @@ impl Service {
                 .map(|object| record.ledger.drift(schema, &object.values))
                 .unwrap_or_default(),
             foreign_parts,
+            undeclared: committed
+                .filter(|_| is_live)
+                .map(|committed| committed.undeclared(schema, &record.ledger, account))
+                .unwrap_or_default(),
+            ending,
             other_owner: stack.map(|name| format!("CloudFormation stack {name}")),
             references: self
                 .store
@@ -242,7 +261,7 @@ impl Service {
                 .related(Related::Naming(key), MOST_RELATED, view)
                 .await?,
             impact: self.impact(view, id, key).await?,
-            contacts: self.store.contacts(id, None, None).await?,
+            contacts: self.store.contacts(id, None, None, None).await?,
         })
     }
 
@@ -267,6 +286,7 @@ impl Service {
             .zip(declarers)
             .map(|((key, winner), declared_by)| FieldInForce {
                 field: winner.opinion.address.to_string(),
+                document: documents::title_of(schema, key),
                 value: winner.opinion.value().clone(),
                 spec_version: winner.version,
                 declarers: record.ledger.declarers_of(key, winner.version),
@@ -293,5 +313,50 @@ impl Service {
             consumers: named.names,
             consumer_count: named.total,
         })
+    }
+
+    /// The consumers that need something which `consumer` can create and they cannot.
+    pub async fn waiting_on(
+        &self,
+        caller: &Caller,
+        consumer: &str,
+        most: i64,
+    ) -> Result<Vec<String>> {
+        Ok(self.store.waiting_on(consumer, &caller.grant, most).await?)
+    }
+
+    pub async fn resources_among(
+        &self,
+        caller: &Caller,
+        ids: &[Uuid],
+        most: i64,
+    ) -> Result<Vec<ResourceItem>> {
+        Ok(self
+            .store
+            .related(Related::Among(ids), most, self.view(caller))
+            .await?)
+    }
+
+    pub async fn references_among(&self, resources: &[Uuid]) -> Result<Vec<(Uuid, Uuid)>> {
+        Ok(self.store.references_among(resources).await?)
+    }
+
+    /// The first dependencies of each of `resources`, which the caller is known to cover.
+    pub async fn ties(
+        &self,
+        caller: &Caller,
+        resources: &[Uuid],
+        most_each: i64,
+    ) -> Result<Vec<Tie>> {
+        Ok(self.store.ties(resources, most_each, &caller.grant).await?)
+    }
+
+    pub async fn most_used(&self, caller: &Caller, most: i64) -> Result<Vec<ResourceItem>> {
+        let asked = ResourceQuery {
+            most_used: true,
+            limit: Some(most),
+            ..Default::default()
+        };
+        Ok(self.resources(caller, &asked).await?.items)
     }
 }

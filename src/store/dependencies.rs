@@ -93,15 +93,17 @@ impl Store {
         id: Uuid,
         field: Option<&str>,
         except: Option<&Consumer>,
+        most: Option<i64>,
     ) -> Result<Vec<String>> {
         let query = sqlx::query_scalar!(
             r#"select distinct source ->> 'contact' as "contact!" from dependencies
                where resource_id = $1 and source ->> 'contact' is not null and source ->> 'contact' <> ''
                  and ($2::text is null or $2 = any(fields)) and consumer is distinct from $3
-               order by 1 limit 20"#,
+               order by 1 limit $4"#,
             id,
             field,
-            except.map(Consumer::as_str)
+            except.map(Consumer::as_str),
+            most
         );
         Ok(query.fetch_all(&self.pool).await?)
     }

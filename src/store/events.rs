@@ -3,13 +3,15 @@
 use std::time::Duration;
 
 use sqlx::Row;
+use uuid::Uuid;
 
 use super::Result;
 use super::documents::{self, Changes};
+use super::paging::after;
 use super::rows::undecodable;
-use super::scope::{Query, Scoped, after};
-use super::{Store, Tx};
-use ensured_client::wire::{EventItem, EventQuery, Page};
+use super::scope::{Query, Scoped};
+use super::{Store, Tx, View};
+use ensured_client::wire::{Counted, EventItem, EventQuery, Page};
 use ensured_core::access::Grant;
 use ensured_core::event::Event;
 use ensured_core::identity::Consumer;
@@ -61,20 +63,36 @@ impl Store {
         }
     }
 
+    /// The action and the actor of the last event that deleted or forgot a resource.
+    pub async fn last_removal(&self, id: Uuid) -> Result<Option<(String, String)>> {
+        let query = sqlx::query!(
+            "select action, actor from events where resource_id = $1 and action in ('delete', 'forget') order by id desc limit 1",
+            id
+        );
+        Ok(query
+            .map(|row| (row.action, row.actor))
+            .fetch_optional(&self.pool)
+            .await?)
+    }
+
     /// Newest first.
-    pub async fn events(&self, filter: &EventQuery, grant: &Grant) -> Result<Page<EventItem>> {
-        let mut query = Query::new("select * from events e where id < ");
-        query.push_bind(after::<i64>(&filter.cursor)?.unwrap_or(i64::MAX));
-        query
-            .equals("resource_id", filter.resource_id)
-            .equals("consumer", filter.consumer.as_ref())
-            .equals("action", filter.action.as_ref());
-        query
-            .push(" and (consumer is null or true")
-            .consumers_in(grant, "consumer")
-            .push(")");
-        query.resources_in(grant, "e").push(" order by id desc");
-        self.page(&mut query, filter.limit, |row| {
+    pub async fn events(&self, filter: &EventQuery, view: View<'_>) -> Result<Page<EventItem>> {
+        let start = after::<i64>(&filter.cursor)?.unwrap_or(i64::MAX);
+        let select = |query: &mut Query, grant: &Grant| {
+            query
+                .push("select * from events e where id < ")
+                .push_bind(start);
+            query
+                .equals("resource_id", filter.resource_id)
+                .equals("consumer", filter.consumer.as_deref().map(str::trim))
+                .equals("action", filter.action.as_ref());
+            query
+                .push(" and (consumer is null or true")
+                .consumers_in(grant, "consumer")
+                .push(")");
+            query.resources_in(grant, "e").push(" order by id desc");
+        };
+        self.list(filter.paging(), view, select, |row| {
             let id = row.try_get("id")?;
             let item = EventItem {
                 id,

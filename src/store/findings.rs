@@ -1,23 +1,32 @@
 //! The one list of what needs a person.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
-use ensured_client::wire::{FindingItem, FindingQuery, Page};
+use ensured_client::wire::{Counted, FindingItem, FindingQuery, Page};
 use ensured_core::Time;
+use ensured_core::access::Grant;
 use ensured_core::findings::{self, FindingCode};
 use sqlx::Row;
 use sqlx::postgres::PgRow;
 use strum::VariantArray;
 
+use super::paging::{after, reach};
 use super::rows::word;
-use super::scope::{Query, Scoped, after, page_size};
+use super::scope::{Query, Scoped};
 use super::{Result, Store, View};
 
 /// A finding's code, and its resource's key or its account's name.
 type Position = (FindingCode, String);
 
 /// The first `most` findings of each code that come after `start`, the most urgent code first.
-fn select(filter: &FindingQuery, start: Option<Position>, most: usize, view: View) -> Query {
+fn select(
+    query: &mut Query,
+    filter: &FindingQuery,
+    start: Option<Position>,
+    most: usize,
+    view: View,
+) {
     let (first_code, first_key) = start.unwrap_or((FindingCode::VARIANTS[0], String::new()));
     let is_asked =
         |code: &&FindingCode| **code >= first_code && filter.code.is_none_or(|only| only == **code);
@@ -27,7 +36,7 @@ fn select(filter: &FindingQuery, start: Option<Position>, most: usize, view: Vie
         .map(Into::into)
         .collect();
 
-    let mut query = Query::new("select c.code, found.* from (select *, case when code = ");
+    query.push("select c.code, found.* from (select *, case when code = ");
     query
         .push_bind(<&str>::from(first_code))
         .push(" then ")
@@ -45,6 +54,7 @@ fn select(filter: &FindingQuery, start: Option<Position>, most: usize, view: Vie
     query.push_bind(view.grace).push(")");
     query
         .equals("r.account", filter.account.as_ref())
+        .equals("r.id", filter.resource_id)
         .resources_in(view.grant, "f");
     query.push(format!(
         " order by f.key limit {most}) union all
@@ -54,6 +64,7 @@ fn select(filter: &FindingQuery, start: Option<Position>, most: usize, view: Vie
     ));
     query
         .equals("r.account", filter.account.as_ref())
+        .equals("r.id", filter.resource_id)
         .resources_in(view.grant, "r");
     query.push(format!(
         " order by r.key limit {most}) union all
@@ -63,9 +74,9 @@ fn select(filter: &FindingQuery, start: Option<Position>, most: usize, view: Vie
     ));
     query
         .equals("r.account", filter.account.as_ref())
+        .equals("r.id", filter.resource_id)
         .resources_in(view.grant, "f");
     query.push(" order by r.account, f.since)) found order by c.rank, found.key collate \"C\"");
-    query
 }
 
 fn item(row: &PgRow, grace: Option<Duration>) -> sqlx::Result<(FindingItem, Position)> {
@@ -85,6 +96,7 @@ fn item(row: &PgRow, grace: Option<Duration>) -> sqlx::Result<(FindingItem, Posi
         name: row.try_get("name")?,
         since: row.try_get("since")?,
         detail,
+        advice: code.advice().to_owned(),
         collect_after,
     };
     Ok((item, (code, row.try_get("key")?)))
@@ -96,13 +108,11 @@ impl Store {
         filter: &FindingQuery,
         view: View<'_>,
     ) -> Result<Page<FindingItem>> {
-        let mut query = select(
-            filter,
-            after(&filter.cursor)?,
-            page_size(filter.limit)? + 1,
-            view,
-        );
-        self.page(&mut query, filter.limit, |row| item(row, view.grace))
+        let (start, most) = (after(&filter.cursor)?, reach(filter.paging())?);
+        let select = |query: &mut Query, grant: &Grant| {
+            select(query, filter, start.clone(), most, View { grant, ..view })
+        };
+        self.list(filter.paging(), view, select, |row| item(row, view.grace))
             .await
     }
 
@@ -111,26 +121,36 @@ impl Store {
         most_each: usize,
         view: View<'_>,
     ) -> Result<Vec<FindingItem>> {
-        let mut query = select(&FindingQuery::default(), None, most_each, view);
+        let mut query = Query::new("");
+        select(&mut query, &FindingQuery::default(), None, most_each, view);
         Ok(self
             .page(&mut query, Some(1000), |row| item(row, view.grace))
             .await?
             .items)
     }
 
-    /// As many of each code as the list has for an administrator. A code with none may be left out.
-    pub async fn count_findings(&self, grace: Option<Duration>) -> Result<Vec<(FindingCode, i64)>> {
-        let query = sqlx::query!(
-            r#"select code as "code!",
-                 count(distinct case code when 'unchecked' then split_part(key, ' ', 1) else key end) as "count!"
-               from findings where code <> 'released_parts' or since <= now() - $1::interval group by code
-               union all select 'unused', count(*) from resources where status = 'unused'"#,
-            grace as _
+    /// As many of each code as the list has. A code with none may be left out.
+    pub async fn count_findings(&self, view: View<'_>) -> Result<BTreeMap<FindingCode, usize>> {
+        let mut query = Query::new(
+            "select code, count(*) from findings f where code <> 'unchecked' and (code <> 'released_parts' or since <= now() - ",
         );
-        let rows = query.fetch_all(&self.pool).await?;
+        query
+            .push_bind(view.grace)
+            .push(")")
+            .resources_in(view.grant, "f");
+        query.push(" group by code union all select 'unchecked', count(distinct split_part(key, ' ', 1)) from findings f where code = 'unchecked'");
+        query.resources_in(view.grant, "f");
+        query
+            .push(" union all select 'unused', count(*) from resources r where status = 'unused'")
+            .resources_in(view.grant, "r");
+        let rows: Vec<(String, i64)> = query
+            .build_query_as()
+            .persistent(false)
+            .fetch_all(&self.pool)
+            .await?;
         Ok(rows
             .into_iter()
-            .map(|row| Ok((word(&row.code)?, row.count)))
+            .map(|(code, count)| Ok((word(&code)?, count as usize)))
             .collect::<sqlx::Result<_>>()?)
     }
 

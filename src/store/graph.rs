@@ -7,7 +7,8 @@ use uuid::Uuid;
 
 use super::Result;
 use super::Store;
-use super::scope::{Query, Scoped, after};
+use super::paging::after;
+use super::scope::{Query, Scoped};
 use ensured_client::wire::{GraphQuery, Page};
 use ensured_core::access::Grant;
 use ensured_core::graph::{Edge, Node};

@@ -9,29 +9,49 @@ use uuid::Uuid;
 
 use super::Result;
 use super::Store;
+use super::filters::{ResourceFilter, keep_consumers};
+use super::paging::after;
 use super::rows::{identity, json, word};
-use super::scope::{Query, Scoped, after};
+use super::scope::{Query, Scoped};
 use ensured_client::wire::{
-    ConsumerItem, ConsumerQuery, DependencyItem, DependencyQuery, Page, Resource, ResourceItem,
-    ResourceQuery,
+    ConsumerItem, ConsumerQuery, Counted, DependencyItem, DependencyQuery, Page, Resource,
+    ResourceItem, ResourceQuery,
 };
 use ensured_core::access::Grant;
-use ensured_core::record::Status;
 
 const SELECT_ITEM: &str = "select r.id, r.key, r.kind, r.account, r.region, r.name, r.ignores_case, r.status,
     case when r.replaced then 'adopted' else r.origin end as origin, r.observation -> 'outputs' as outputs,
-    r.dependents, r.drifted, r.unused_since, r.needed_until, r.collectable and not r.replaced and r.phase <> 'deleted' as collectable, r.note
+    r.dependents, r.drifted, r.unused_since, r.needed_until, r.note,
+    r.collectable and not r.replaced and r.phase <> 'deleted' as collectable,
+    (select count(*) from refs where to_key = r.key and r.phase <> 'deleted') as referrers,
+    case when r.phase = 'deleted' then r.updated_at end as deleted_at
     from resources r where true";
 
-const IS_BEHIND: &str = " and r.leading_version is not null and d.spec_version < r.leading_version";
+const SELECT_DEPENDENCY: &str =
+    "select d.consumer, d.via, d.resource_id, r.kind, r.account, r.region, r.name, r.status,
+    d.spec_version, d.can_create, d.holders, d.source, d.last_seen_at,
+    (select source ->> 'owner' from consumers where name = d.consumer) as owner, ";
 
-/// How a list of resources is read.
+/// What indexes can tell. Whether the version leads in one of the dependency's own fields is left to [`LEADING`].
+const MAY_BE_BEHIND: &str =
+    " and r.leading_version is not null and d.spec_version < r.leading_version";
+const LEADING: &str = "case when d.spec_version < r.leading_version then (
+    select max((r.leading_fields ->> field)::int) from unnest(d.fields) field
+    where (r.leading_fields ->> field)::int > d.spec_version) end";
+
+/// How a list is read.
 #[derive(Clone, Copy)]
 pub struct View<'a> {
     pub grant: &'a Grant,
     /// `None` when nothing is collected.
     pub grace: Option<Duration>,
+    /// Whether a count also says how many items the grant hides.
+    pub counts_hidden: bool,
 }
+
+/// A resource's key, id and dependents. The cursors of 0.1.0 lack the last.
+#[derive(serde::Serialize, serde::Deserialize)]
+struct Position(String, Uuid, #[serde(default)] i32);
 
 /// Which resources, apart from the filters of a list.
 pub enum Related<'a> {
@@ -39,7 +59,6 @@ pub enum Related<'a> {
     NamedBy(Uuid),
     Naming(&'a str),
     Among(&'a [Uuid]),
-    MostUsed,
 }
 
 fn resource_item(row: &PgRow, grace: Option<Duration>) -> sqlx::Result<ResourceItem> {
@@ -55,6 +74,7 @@ fn resource_item(row: &PgRow, grace: Option<Duration>) -> sqlx::Result<ResourceI
             outputs,
         ),
         dependents: row.try_get::<i32, _>("dependents")? as usize,
+        referrers: row.try_get::<i64, _>("referrers")? as usize,
         drifted: row.try_get("drifted")?,
         unused_since,
         collect_after: unused_since
@@ -62,12 +82,14 @@ fn resource_item(row: &PgRow, grace: Option<Duration>) -> sqlx::Result<ResourceI
             .zip(grace)
             .map(|(since, grace)| since + grace),
         note: row.try_get("note")?,
+        deleted_at: row.try_get("deleted_at")?,
     })
 }
 
 fn dependency_item(row: &PgRow) -> sqlx::Result<DependencyItem> {
     Ok(DependencyItem {
         consumer: row.try_get("consumer")?,
+        owner: row.try_get("owner")?,
         via: row.try_get("via")?,
         resource_id: row.try_get("resource_id")?,
         kind: row.try_get("kind")?,
@@ -90,54 +112,37 @@ impl Store {
         filter: &ResourceQuery,
         view: View<'_>,
     ) -> Result<Page<ResourceItem>> {
-        let mut query = Query::new(SELECT_ITEM);
-        if filter.status != Some(Status::Deleted) {
-            query.push(" and r.phase <> 'deleted'");
-        }
-        if filter.drifted {
-            query.push(" and r.drifted");
-        }
-        if let Some(owner) = &filter.owner {
-            // An array, so that Postgres starts from the owner and does not try every resource.
-            query.push(" and r.id = any(array(select resource_id from dependencies d where true");
-            query
-                .equals("d.source ->> 'owner'", Some(owner))
-                .consumers_in(view.grant, "d.consumer")
-                .push("))");
-        }
-        if let Some((key, id)) = after::<(String, Uuid)>(&filter.cursor)? {
-            query
-                .push(" and r.key >= ")
-                .push_bind(&key)
-                .push(" and (r.key, r.id) > (")
-                .push_bind(&key)
-                .push(", ")
-                .push_bind(id)
-                .push(")");
-        }
-        query
-            .equals("r.kind", filter.kind.as_ref())
-            .equals("r.account", filter.account.as_ref())
-            .equals("r.region", filter.region.as_ref());
-        query.equals("r.status", filter.status.map(<&str>::from));
-        query.equals(
-            "case when r.replaced then 'adopted' else r.origin end",
-            filter.origin.map(<&str>::from),
-        );
-        self.name_contains(&mut query, filter.q.as_deref());
-        query
-            .resources_in(view.grant, "r")
-            .push(" order by r.key, r.id");
-        let item = |row: &PgRow| {
-            Ok((
-                resource_item(row, view.grace)?,
-                (
-                    row.try_get::<String, _>("key")?,
-                    row.try_get::<Uuid, _>("id")?,
-                ),
-            ))
+        let kept = ResourceFilter::new(self, filter, view.grant).await?;
+        let start = after::<Position>(&filter.cursor)?;
+        let select = |query: &mut Query, grant: &Grant| {
+            kept.keep(query.push(SELECT_ITEM), grant);
+            if let Some(Position(key, id, dependents)) = &start {
+                match filter.most_used {
+                    true => query
+                        .push(" and (-r.dependents, r.key, r.id) > (")
+                        .push_bind(dependents.saturating_neg())
+                        .push(", "),
+                    false => query
+                        .push(" and r.key >= ")
+                        .push_bind(key)
+                        .push(" and (r.key, r.id) > ("),
+                };
+                query.push_bind(key).push(", ").push_bind(id).push(")");
+            }
+            query.push(match filter.most_used {
+                true => " order by r.dependents desc, r.key, r.id",
+                false => " order by r.key, r.id",
+            });
         };
-        self.page(&mut query, filter.limit, item).await
+        let item = |row: &PgRow| {
+            let position = Position(
+                row.try_get("key")?,
+                row.try_get("id")?,
+                row.try_get("dependents")?,
+            );
+            Ok((resource_item(row, view.grace)?, position))
+        };
+        self.list(filter.paging(), view, select, item).await
     }
 
     pub async fn related(
@@ -157,7 +162,6 @@ impl Store {
                 .push(" and r.phase <> 'deleted' and r.key in (select to_key from refs where from_id = ")
                 .push_bind(id)
                 .push(")"),
-            Related::MostUsed => query.push(" and r.phase <> 'deleted'"),
         };
         query
             .resources_in(view.grant, "r")
@@ -170,92 +174,102 @@ impl Store {
             .items)
     }
 
+    /// `among` narrows it to these resources. `filter.declares` is a field's key.
     pub async fn dependencies(
         &self,
         filter: &DependencyQuery,
-        grant: &Grant,
+        among: Option<&[Uuid]>,
+        view: View<'_>,
     ) -> Result<Page<DependencyItem>> {
-        let mut query = Query::new(
-            "select d.consumer, d.via, d.resource_id, r.kind, r.account, r.region, r.name, r.status, d.spec_version,
-                    case when d.spec_version < r.leading_version then r.leading_version end as behind,
-                    d.can_create, d.holders, d.source, d.last_seen_at
-             from dependencies d join resources r on r.id = d.resource_id where true",
-        );
-        if filter.behind {
-            query.push(IS_BEHIND);
-        }
-        if filter.behind && !grant.covers_all_consumers() {
-            // Says nothing new, but two indexes alone answer it, and then few of a team's rows are read.
-            query.push(" and r.id = any(array(select r.id from dependencies d join resources r on r.id = d.resource_id where true");
+        let start = after::<(Uuid, String, String)>(&filter.cursor)?;
+        let select = |query: &mut Query, grant: &Grant| {
             query
-                .push(IS_BEHIND)
+                .push(SELECT_DEPENDENCY)
+                .push(LEADING)
+                .push(" as behind");
+            query.push(" from dependencies d join resources r on r.id = d.resource_id where true");
+            if filter.behind {
+                query.push(format!("{MAY_BE_BEHIND} and {LEADING} is not null"));
+            }
+            if filter.behind && !grant.is_admin() && !grant.covers_all_consumers() {
+                // Says nothing new, but two indexes alone answer it, and then few of a team's rows are read.
+                query.push(" and r.id = any(array(select r.id from dependencies d");
+                query.push(" join resources r on r.id = d.resource_id where true");
+                query
+                    .push(MAY_BE_BEHIND)
+                    .consumers_in(grant, "d.consumer")
+                    .push("))");
+            }
+            if let Some((id, consumer, via)) = &start {
+                query
+                    .push(" and r.id >= ")
+                    .push_bind(id)
+                    .push(" and (d.resource_id, d.consumer, d.via) > (")
+                    .push_bind(id);
+                query
+                    .push(", ")
+                    .push_bind(consumer)
+                    .push(", ")
+                    .push_bind(via)
+                    .push(")");
+            }
+            if let Some(ids) = among {
+                query
+                    .push(" and d.resource_id = any(")
+                    .push_bind(ids)
+                    .push(")");
+            }
+            if let Some(key) = &filter.declares {
+                query.push(" and ").push_bind(key).push(" = any(d.fields)");
+            }
+            query
+                .equals("d.resource_id", filter.resource_id)
+                .equals("d.consumer", filter.consumer.as_deref().map(str::trim))
+                .equals("d.spec_version", filter.spec_version)
                 .consumers_in(grant, "d.consumer")
-                .push("))");
-        }
-        if let Some((id, consumer, via)) = after::<(Uuid, String, String)>(&filter.cursor)? {
-            query
-                .push(" and r.id >= ")
-                .push_bind(id)
-                .push(" and (d.resource_id, d.consumer, d.via) > (")
-                .push_bind(id);
-            query
-                .push(", ")
-                .push_bind(consumer)
-                .push(", ")
-                .push_bind(via)
-                .push(")");
-        }
-        query
-            .equals("d.resource_id", filter.resource_id)
-            .equals("d.consumer", filter.consumer.as_deref().map(str::trim));
-        query
-            .consumers_in(grant, "d.consumer")
-            .resources_in(grant, "r")
-            .push(" order by d.resource_id, d.consumer, d.via");
-        let keyed = |item: DependencyItem| {
-            (
-                (item.resource_id, item.consumer.clone(), item.via.clone()),
-                item,
-            )
+                .resources_in(grant, "r")
+                .push(" order by d.resource_id, d.consumer, d.via");
         };
-        self.page(&mut query, filter.limit, |row| {
-            dependency_item(row)
-                .map(keyed)
-                .map(|(key, item)| (item, key))
-        })
-        .await
+        let item = |row: &PgRow| {
+            let item = dependency_item(row)?;
+            let position = (item.resource_id, item.consumer.clone(), item.via.clone());
+            Ok((item, position))
+        };
+        self.list(filter.paging(), view, select, item).await
     }
 
     pub async fn consumers(
         &self,
         filter: &ConsumerQuery,
-        grant: &Grant,
+        view: View<'_>,
     ) -> Result<Page<ConsumerItem>> {
-        let mut query = Query::new(
-            "select c.name, c.source, c.last_seen_at, n.count from consumers c,
-             lateral (select count(*) from dependencies d where d.consumer = c.name",
-        );
-        if !grant.is_admin() {
-            query
-                .push(" and exists (select from resources r where r.id = d.resource_id")
-                .resources_in(grant, "r")
-                .push(")");
-        }
-        query.push(") n where n.count > 0");
-        if let Some(span) = filter.unseen_for {
-            let days = span.as_secs_f64().min(1e10) / 86_400.0;
-            query
-                .push(" and c.last_seen_at < now() - interval '1 day' * ")
-                .push_bind(days);
-        }
-        if let Some(name) = after::<String>(&filter.cursor)? {
-            query.push(" and c.name > ").push_bind(name);
-        }
-        query
-            .equals("c.source ->> 'owner'", filter.owner.as_ref())
-            .contains("c.name", filter.q.as_deref());
-        query.consumers_in(grant, "c.name").push(" order by c.name");
-        self.page(&mut query, filter.limit, |row| {
+        let owners = self
+            .owners_like(filter.owned_by.as_deref(), view.grant)
+            .await?;
+        let start = after::<String>(&filter.cursor)?;
+        let select = |query: &mut Query, grant: &Grant| {
+            let its_dependencies = |query: &mut Query| {
+                query.push(" from dependencies d where d.consumer = c.name");
+                if !grant.is_admin() {
+                    query
+                        .push(" and exists (select from resources r where r.id = d.resource_id")
+                        .resources_in(grant, "r")
+                        .push(")");
+                }
+            };
+            its_dependencies(
+                query.push("select c.name, c.source, c.last_seen_at, (select count(*)"),
+            );
+            query.push(") as count from (select * from consumers c where true");
+            if let Some(name) = &start {
+                query.push(" and c.name > ").push_bind(name);
+            }
+            keep_consumers(query, filter, owners.as_deref(), grant);
+            // With the two `offset`s, Postgres sorts first, and then looks for one row of each consumer until it has enough.
+            its_dependencies(query.push(" order by c.name offset 0) c where exists (select"));
+            query.push(" offset 0)");
+        };
+        let item = |row: &PgRow| {
             let item = ConsumerItem {
                 consumer: row.try_get("name")?,
                 dependencies: row.try_get("count")?,
@@ -263,8 +277,8 @@ impl Store {
                 last_seen_at: row.try_get("last_seen_at")?,
             };
             Ok((item, row.try_get::<String, _>("name")?))
-        })
-        .await
+        };
+        self.list(filter.paging(), view, select, item).await
     }
 
     /// The consumers that need something which `consumer` can create and they cannot.

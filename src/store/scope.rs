@@ -1,19 +1,11 @@
-//! A token's globs and a list's paging, as SQL.
+//! A token's globs and a list's filters, as SQL.
 //!
 //! Queries that use these are built at run time, as Postgres uses an index only for a glob that it can
 //! see. So tests check them, and the compiler all others.
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
-use sqlx::postgres::PgRow;
 use sqlx::{Postgres, QueryBuilder};
 
-use super::Result;
-use super::Store;
-use ensured_client::wire::Page;
 use ensured_core::access::Grant;
-use ensured_core::error::Error;
-use ensured_core::input;
 
 pub(super) type Query = QueryBuilder<Postgres>;
 
@@ -96,64 +88,5 @@ impl Scoped for Query {
                 .push_bind(format!("%{}%", literal(text.trim()))),
             None => self,
         }
-    }
-}
-
-/// The sort key of the last item on the page before.
-pub(super) fn after<K: DeserializeOwned>(cursor: &Option<String>) -> Result<Option<K>> {
-    let read = |cursor: &String| {
-        serde_json::from_value(input::parse(&hex::decode(cursor).ok()?).ok()?).ok()
-    };
-    let unknown = || {
-        Error::invalid(
-            "cursor",
-            "must be the `next_cursor` of this list's page before.",
-        )
-    };
-    cursor
-        .as_ref()
-        .map(|cursor| read(cursor).ok_or_else(|| unknown().into()))
-        .transpose()
-}
-
-pub(super) fn page_size(limit: Option<i64>) -> Result<usize> {
-    match limit.unwrap_or(100) {
-        limit @ 1..=1000 => Ok(limit as usize),
-        _ => Err(Error::invalid("limit", "must be from 1 to 1000.").into()),
-    }
-}
-
-impl Store {
-    /// Adds the limit to a sorted query. `item` also gives the row's sort key.
-    pub(super) async fn page<T, K: Serialize>(
-        &self,
-        query: &mut Query,
-        limit: Option<i64>,
-        item: impl Fn(&PgRow) -> sqlx::Result<(T, K)>,
-    ) -> Result<Page<T>> {
-        let limit = page_size(limit)?;
-        // Not kept as a prepared statement: the best plan depends on the filters' values.
-        let rows = query
-            .push(format!(" limit {}", limit + 1))
-            .build()
-            .persistent(false)
-            .fetch_all(&self.pool)
-            .await?;
-        Ok(page_of(
-            rows.iter().map(item).collect::<sqlx::Result<_>>()?,
-            limit,
-        ))
-    }
-}
-
-/// `keyed` has each item with its sort key, and one item more than `size` if there is another page.
-pub(super) fn page_of<T, K: Serialize>(mut keyed: Vec<(T, K)>, size: usize) -> Page<T> {
-    let has_more = keyed.len() > size;
-    keyed.truncate(size);
-    let last = keyed.last().filter(|_| has_more);
-    let next_cursor = last.map(|(_, key)| hex::encode(serde_json::json!(key).to_string()));
-    Page {
-        items: keyed.into_iter().map(|(item, _)| item).collect(),
-        next_cursor,
     }
 }

@@ -8,8 +8,8 @@ use uuid::Uuid;
 
 use super::Result;
 use super::documents;
+use super::paging::{after, page_of, page_size};
 use super::rows::undecodable;
-use super::scope::{after, page_of, page_size};
 use super::{Store, Tx};
 use ensured_client::wire::{Page, TokenItem, TokenQuery};
 use ensured_core::access::{Caller, Grant};

@@ -121,6 +121,7 @@ pub async fn page(
     let Page {
         mut items,
         next_cursor,
+        ..
     } = service.dependencies(caller, &asked).await?;
     if items.is_empty() && events.items.is_empty() {
         return Err(Code::NotFound

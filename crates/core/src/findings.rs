@@ -13,6 +13,9 @@ use crate::ownership::Owner;
 use crate::record::{Phase, Record, Status};
 use crate::{Time, address, words};
 
+/// After this long without a look at AWS, the lack of a finding says little.
+pub const STALE_AFTER: chrono::TimeDelta = chrono::TimeDelta::days(1);
+
 /// The most urgent first.
 #[derive(
     Clone,

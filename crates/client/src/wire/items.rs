@@ -11,6 +11,7 @@ use ensured_core::access::Permission;
 use ensured_core::change::Change;
 use ensured_core::findings::FindingCode;
 use ensured_core::graph::{Edge, Node};
+use ensured_core::ownership::Undeclared;
 use ensured_core::record::Labels;
 use ensured_core::record::Status;
 
@@ -19,6 +20,50 @@ pub struct Page<T> {
     pub items: Vec<T>,
     /// Null on the last page.
     pub next_cursor: Option<String>,
+    /// With `count`: how many items match within the token's scope.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub total: Option<Count>,
+    /// With `count`: how many more lie outside it. Not given where a filter could be used to guess their names.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hidden: Option<Count>,
+}
+
+impl<T> Page<T> {
+    pub fn new(items: Vec<T>, next_cursor: Option<String>) -> Self {
+        Self {
+            items,
+            next_cursor,
+            total: None,
+            hidden: None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Count {
+    pub number: usize,
+    /// False when there are more than `number`.
+    pub is_exact: bool,
+}
+
+impl Count {
+    pub fn exactly(number: usize) -> Self {
+        Self {
+            number,
+            is_exact: true,
+        }
+    }
+
+    pub fn is_zero(&self) -> bool {
+        *self == Self::exactly(0)
+    }
+}
+
+impl std::fmt::Display for Count {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let more = if self.is_exact { "" } else { "more than " };
+        write!(f, "{more}{}", self.number)
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -27,10 +72,15 @@ pub struct ResourceItem {
     pub resource: Resource,
     /// Consumers' dependencies, those outside the token's scope included.
     pub dependents: usize,
+    /// The resources whose specs name it, counted in the same way.
+    #[serde(default)]
+    pub referrers: usize,
     pub drifted: bool,
     pub unused_since: Option<DateTime<Utc>>,
     /// When it may be collected. Null if it never will be.
     pub collect_after: Option<DateTime<Utc>>,
+    #[serde(default)]
+    pub deleted_at: Option<DateTime<Utc>>,
     /// Why it was kept, or what its probe last saw.
     pub note: Option<String>,
 }
@@ -60,6 +110,12 @@ pub struct ResourceDetail {
     pub drift: Vec<Change>,
     /// Parts that nobody declares.
     pub foreign_parts: Vec<String>,
+    /// The same with their values, and the statements that nobody declares.
+    #[serde(default)]
+    pub undeclared: Vec<Undeclared>,
+    /// Why a deleted resource went.
+    #[serde(default)]
+    pub ending: Option<String>,
     /// Another tool that claims it, going by its system tags.
     pub other_owner: Option<String>,
     /// The registered resources that its spec names.
@@ -67,7 +123,7 @@ pub struct ResourceDetail {
     /// The resources whose specs name it.
     pub referenced_by: Vec<ResourceItem>,
     pub impact: Impact,
-    /// The first 20 `contact` labels of its dependents, those outside the token's scope included.
+    /// The `contact` labels of its dependents, those outside the token's scope included.
     #[serde(default)]
     pub contacts: Vec<String>,
 }
@@ -75,6 +131,9 @@ pub struct ResourceDetail {
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct FieldInForce {
     pub field: String,
+    /// The title of the shared document that it stands in.
+    #[serde(default)]
+    pub document: Option<String>,
     /// Null when it is declared absent.
     pub value: Value,
     pub spec_version: i32,
@@ -98,6 +157,9 @@ pub struct Impact {
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct DependencyItem {
     pub consumer: String,
+    /// The consumer's, which may have come with another of its dependencies.
+    #[serde(default)]
+    pub owner: Option<String>,
     pub via: String,
     pub resource_id: Uuid,
     pub kind: String,
@@ -108,7 +170,7 @@ pub struct DependencyItem {
     pub status: Status,
     /// Null when the consumer only uses the resource.
     pub spec_version: Option<i32>,
-    /// The version in force, when it is above this one.
+    /// The highest version in force in the fields that it declares, when that is above its own.
     pub behind: Option<i32>,
     /// Whether its declaration alone could create the resource.
     pub can_create: bool,
@@ -171,6 +233,9 @@ pub struct FindingItem {
     /// When the registry first knew of it.
     pub since: DateTime<Utc>,
     pub detail: String,
+    /// What to do about a finding of this code.
+    #[serde(default)]
+    pub advice: String,
     /// When an unused resource may be collected.
     pub collect_after: Option<DateTime<Utc>>,
 }

@@ -75,74 +75,181 @@ macro_rules! list_query {
     };
 }
 
-list_query!(ResourceQuery {
-    pub kind: Option<String>,
-    pub account: Option<String>,
-    pub region: Option<String>,
-    /// Deleted resources are listed only when asked for.
-    pub status: Option<Status>,
-    pub origin: Option<Origin>,
-    /// Text that the name contains, in any case.
-    pub q: Option<String>,
-    /// The `owner` label of some dependent.
-    pub owner: Option<String>,
-    /// Only those that differ from their spec.
+/// Which part of a list to give, and how far to count it.
+#[derive(Clone, Copy, Default)]
+pub struct Paging {
+    pub limit: Option<i64>,
+    pub offset: Option<i64>,
+    pub count: Option<i64>,
+}
+
+/// The query of a list that can be counted.
+pub trait Counted {
+    fn paging(&self) -> Paging;
+    fn with_paging(self, paging: Paging) -> Self;
+}
+
+macro_rules! counted_query {
+    ($name:ident { $($members:tt)* }) => {
+        list_query!($name {
+            $($members)*
+            /// Skips this many items. A `cursor` is quicker.
+            #[serde(default, with = "lenient::Integer")]
+            #[param(minimum = 0)]
+            pub offset: Option<i64>,
+            /// Counts the items from `cursor` on, up to this many, for `total` and `hidden`.
+            #[serde(default, with = "lenient::Integer")]
+            #[param(minimum = 1)]
+            pub count: Option<i64>,
+        });
+
+        impl Counted for $name {
+            fn paging(&self) -> Paging {
+                Paging { limit: self.limit, offset: self.offset, count: self.count }
+            }
+
+            fn with_paging(self, Paging { limit, offset, count }: Paging) -> Self {
+                Self { limit, offset, count, ..self }
+            }
+        }
+    };
+}
+
+macro_rules! plain_query {
+    ($name:ident { $($members:tt)* }) => {
+        #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
+        #[serde(deny_unknown_fields)]
+        #[into_params(parameter_in = Query)]
+        pub struct $name { $($members)* }
+    };
+}
+
+/// The list of resources and the graph take the same filters.
+macro_rules! with_resource_filters {
+    ($declare:ident, $name:ident { $($members:tt)* }) => {
+        $declare!($name {
+            pub kind: Option<String>,
+            pub account: Option<String>,
+            pub region: Option<String>,
+            /// Deleted resources are listed only when asked for.
+            pub status: Option<Status>,
+            pub origin: Option<Origin>,
+            /// Text that the name contains, in any case.
+            pub q: Option<String>,
+            /// Text in the name, the ARN, or a dependent's owner or contact, in any case.
+            pub search: Option<String>,
+            /// The `owner` label of some dependency, exactly.
+            pub owner: Option<String>,
+            /// A dependent's owner, in any case. If there is no such owner, a part of one.
+            pub owned_by: Option<String>,
+            /// Only those that differ from their spec.
+            #[serde(default, with = "lenient::Flag")]
+            #[param(required = false)]
+            pub drifted: bool,
+            /// Only those that name this resource, directly or not.
+            pub needs: Option<Uuid>,
+            /// Only those in which others name something that this consumer declares.
+            pub waits_on: Option<String>,
+            $($members)*
+        });
+
+        impl $name {
+            /// The list that has these filters and nothing else.
+            pub fn filters(&self) -> ResourceQuery {
+                let Self { kind, account, region, status, origin, q, search, owner, owned_by, drifted, needs, waits_on, .. } =
+                    self.clone();
+                ResourceQuery {
+                    kind, account, region, status, origin, q, search, owner, owned_by, drifted, needs, waits_on,
+                    ..Default::default()
+                }
+            }
+
+            pub fn has_filters(&self) -> bool {
+                self.filters() != ResourceQuery::default()
+            }
+        }
+    };
+}
+
+with_resource_filters!(counted_query, ResourceQuery {
+    /// Sorts by the number of dependents, the highest first.
     #[serde(default, with = "lenient::Flag")]
     #[param(required = false)]
-    pub drifted: bool,
+    pub most_used: bool,
 });
 
-list_query!(DependencyQuery {
+counted_query!(DependencyQuery {
     pub resource_id: Option<Uuid>,
     pub consumer: Option<String>,
-    /// Only those whose version is below the one in force.
+    /// Only those that declare a field in which a higher version is in force.
     #[serde(default, with = "lenient::Flag")]
     #[param(required = false)]
     pub behind: bool,
+    /// Only those that declare this field of `resource_id`, such as `tags.Env`.
+    pub declares: Option<String>,
+    #[serde(default, with = "lenient::Integer")]
+    pub spec_version: Option<i64>,
 });
 
-list_query!(ConsumerQuery {
+counted_query!(ConsumerQuery {
     /// Text that the name contains, in any case.
     pub q: Option<String>,
+    /// Text in the name, the owner or the contact, in any case.
+    pub search: Option<String>,
+    /// The owner, exactly.
     pub owner: Option<String>,
+    /// The owner, in any case. If there is no such owner, a part of one.
+    pub owned_by: Option<String>,
     /// Only those not seen for this many seconds.
     #[serde(default, with = "lenient::Span")]
     #[param(value_type = Option<u32>)]
     pub unseen_for: Option<Duration>,
+    /// Only those that depend on this resource, directly or through references.
+    pub needs: Option<Uuid>,
+    /// Only those that use or name something which this consumer declares, and cannot create it.
+    pub waits_on: Option<String>,
+    /// Only this consumer.
+    pub name: Option<String>,
 });
 
-list_query!(EventQuery {
+counted_query!(EventQuery {
     pub resource_id: Option<Uuid>,
     pub consumer: Option<String>,
     pub action: Option<String>,
 });
 
-list_query!(FindingQuery {
+counted_query!(FindingQuery {
     pub code: Option<FindingCode>,
     pub account: Option<String>,
+    pub resource_id: Option<Uuid>,
 });
 
 list_query!(TokenQuery {});
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
-#[into_params(parameter_in = Query)]
-pub struct GraphQuery {
+with_resource_filters!(plain_query, GraphQuery {
     /// The default is `json`.
     pub format: Option<Format>,
-    /// Only this resource and what touches it.
+    /// Only this resource, all that it names, and all that would break without it.
     pub resource_id: Option<Uuid>,
-    /// Only this consumer and what it needs.
+    /// Only this consumer, all that it needs, and the resources that name what it declares.
     pub consumer: Option<String>,
-}
+    /// Refuses a graph that is larger than Mermaid draws by default.
+    #[serde(default, with = "lenient::Flag")]
+    #[param(required = false)]
+    pub must_fit: bool,
+    /// In CSV, adds a row for each resource that has no dependency, or dependents outside the token's scope.
+    #[serde(default, with = "lenient::Flag")]
+    #[param(required = false)]
+    pub all_rows: bool,
+});
 
 #[derive(Debug, Default, Serialize, Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct OrderQuery {
-    /// Only this consumer and those that it needs first.
+    /// Only this consumer and those that must go before it.
     pub consumer: Option<String>,
-    /// Reverses the waves.
+    /// The order for destroying.
     #[serde(default, with = "lenient::Flag")]
     #[param(required = false)]
     pub destroy: bool,
