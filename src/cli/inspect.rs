@@ -32,9 +32,12 @@ pub struct List {
     /// pending, ready, unused, missing, deleting or deleted
     #[arg(long)]
     status: Option<String>,
-    /// The `owner` label of some dependent
+    /// The `owner` label of some dependency, exactly
     #[arg(long)]
     owner: Option<String>,
+    /// Text in the name, the ARN, or a dependent's owner or contact
+    #[arg(long)]
+    search: Option<String>,
     /// Only those that differ from their spec
     #[arg(long)]
     drifted: bool,
@@ -68,15 +71,21 @@ pub struct Around {
 
 #[derive(clap::Args)]
 pub struct Graph {
+    /// What to write it as
     #[arg(long, default_value = "dot", value_parser = ["dot", "mermaid", "json", "csv"])]
     format: String,
+    /// In CSV, add a row for each resource that has no dependency, or dependents outside the token's scope
+    #[arg(long)]
+    all_rows: bool,
+    #[command(flatten)]
+    filter: List,
     #[command(flatten)]
     around: Around,
 }
 
 #[derive(clap::Args)]
 pub struct Order {
-    /// Only this consumer and those that it needs first
+    /// Only this consumer and those that must go before it
     consumer: Option<String>,
     /// The order for destroying
     #[arg(long)]
@@ -99,9 +108,9 @@ impl Around {
             None => None,
         };
         Ok(GraphQuery {
-            format: None,
             resource_id: id,
             consumer: self.consumer.clone(),
+            ..Default::default()
         })
     }
 }
@@ -230,7 +239,7 @@ fn dependency_cells(item: &DependencyItem) -> [String; 4] {
     [
         via,
         item.role(),
-        item.source.get("owner").cloned().unwrap_or_default(),
+        item.owner.clone().unwrap_or_default(),
         output::time(item.last_seen_at),
     ]
 }
@@ -317,12 +326,21 @@ pub async fn needs(client: &Client, Needs { consumer }: Needs) -> Result<()> {
 }
 
 pub async fn graph(client: &Client, graph: Graph) -> Result<()> {
-    let mut query = graph.around.query(client).await?;
+    let around = graph.around.query(client).await?;
+    let mut query = GraphQuery {
+        resource_id: around.resource_id,
+        consumer: around.consumer,
+        all_rows: graph.all_rows,
+        ..input::typed(json!(graph.filter))?
+    };
     if !client.wants_json {
         query.format = Some(input::typed(json!(graph.format))?);
     }
     let mut response = client.graph(&query).await?;
     while let Some(chunk) = response.chunk().await? {
+        if String::from_utf8_lossy(&chunk).contains(TOO_LARGE_FOR_MERMAID) {
+            output::note(TOO_LARGE_FOR_MERMAID);
+        }
         output::raw(&chunk)?;
     }
     Ok(())

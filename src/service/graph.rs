@@ -3,15 +3,15 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use futures_util::Stream;
+use futures_util::{Stream, StreamExt, stream};
 use tokio::sync::mpsc;
 
 use super::Service;
-use crate::store;
+use crate::store::{self, Extent};
 use ensured_client::wire::{DependencyItem, DependencyQuery, GraphQuery, OrderQuery, Page};
 use ensured_core::access::{Caller, Grant};
 use ensured_core::error::{Code, Result};
-use ensured_core::graph::{Edge, Writer, consumer_id};
+use ensured_core::graph::{Edge, Row, TOO_LARGE_FOR_MERMAID, Writer, consumer_id};
 use ensured_core::order::Order;
 
 type Chunks = mpsc::Sender<Result<String>>;
@@ -47,10 +47,7 @@ impl Service {
         }
         let (mut visible, mut cursor) = (HashSet::new(), None);
         loop {
-            let page = self
-                .store
-                .consumer_nodes(&GraphQuery::default(), grant, &cursor)
-                .await?;
+            let page = self.store.consumer_nodes(None, grant, &cursor).await?;
             visible.extend(page.items.into_iter().map(|node| node.name));
             cursor = page.next_cursor;
             if cursor.is_none() {
@@ -66,93 +63,109 @@ impl Service {
         caller: Arc<Caller>,
         query: GraphQuery,
     ) -> Result<impl Stream<Item = Result<String>> + use<>> {
-        // Once the body has begun, an error can only cut it short.
-        self.store.now().await?;
+        let filters = self.clean_filters(&caller, &query.filters()).await?;
+        let extent = self.store.extent(&query, &filters, &caller.grant).await?;
         let (service, (chunks, mut received)) = (self.clone(), mpsc::channel(2));
+        let export = Export {
+            writer: Writer::new(query.format.unwrap_or_default(), query.all_rows),
+            chunks: chunks.clone(),
+            must_fit: query.must_fit,
+        };
         tokio::spawn(async move {
-            if let Err(error) = service.write_graph(&caller.grant, &query, &chunks).await {
+            if let Err(error) = service.write_graph(&caller, &extent, export).await {
                 let _ = chunks.send(Err(error)).await;
             }
         });
-        Ok(futures_util::stream::poll_fn(move |context| {
-            received.poll_recv(context)
-        }))
+        // Once the body has begun, an error can only cut it short.
+        let first = received.recv().await.transpose()?;
+        Ok(stream::iter(first.map(Ok))
+            .chain(stream::poll_fn(move |context| received.poll_recv(context))))
     }
 
-    async fn write_graph(&self, grant: &Grant, around: &GraphQuery, chunks: &Chunks) -> Result<()> {
-        let (store, writer) = (
-            &self.store,
-            &mut Writer::new(around.format.unwrap_or_default()),
-        );
-        write_pages(writer, chunks, Writer::node, |cursor| async move {
-            store.resource_nodes(around, grant, &cursor).await
-        })
-        .await?;
-        write_pages(writer, chunks, Writer::node, |cursor| async move {
-            store.consumer_nodes(around, grant, &cursor).await
-        })
-        .await?;
-        writer.begin_edges();
-        let dependencies = |cursor| async move {
-            let (resource_id, consumer) = (around.resource_id, around.consumer.clone());
-            store
-                .dependencies(
-                    &DependencyQuery {
-                        resource_id,
-                        consumer,
-                        limit: Some(1000),
-                        cursor,
-                        ..Default::default()
-                    },
-                    None,
-                    store::View {
-                        grant,
-                        grace: None,
-                        counts_hidden: false,
-                    },
-                )
-                .await
+    async fn write_graph(
+        &self,
+        caller: &Caller,
+        extent: &Extent,
+        mut export: Export,
+    ) -> Result<()> {
+        let (store, view, grant) = (&self.store, self.view(caller), &caller.grant);
+        export
+            .write(Writer::node, |cursor| async move {
+                store.resource_nodes(extent, grant, &cursor).await
+            })
+            .await?;
+        export
+            .write(Writer::node, |cursor| async move {
+                store.consumer_nodes(Some(extent), grant, &cursor).await
+            })
+            .await?;
+        export.writer.begin_edges();
+        let batches = match &extent.depended_on {
+            Some(ids) => Vec::from_iter(ids.chunks(200).map(Some)),
+            None => vec![None],
         };
-        write_pages(
-            writer,
-            chunks,
-            |writer, item| writer.edge(&edge(item)),
-            dependencies,
-        )
-        .await?;
-        write_pages(writer, chunks, Writer::edge, |cursor| async move {
-            store.reference_edges(around, grant, &cursor).await
-        })
-        .await?;
-        writer.finish();
-        send(writer, chunks).await
+        for among in batches {
+            let dependencies = |cursor| async move {
+                let asked = DependencyQuery {
+                    consumer: extent.consumer.clone(),
+                    limit: Some(1000),
+                    cursor,
+                    ..Default::default()
+                };
+                store.dependencies(&asked, among, view).await
+            };
+            export
+                .write(|writer, item| writer.edge(&edge(item)), dependencies)
+                .await?;
+        }
+        export
+            .write(Writer::edge, |cursor| async move {
+                store.reference_edges(extent, grant, &cursor).await
+            })
+            .await?;
+        send(&export.chunks, export.writer.finish()).await
     }
 }
 
-async fn write_pages<T, F>(
-    writer: &mut Writer,
-    chunks: &Chunks,
-    write: fn(&mut Writer, &T),
-    read: impl Fn(Option<String>) -> F,
-) -> Result<()>
-where
-    F: Future<Output = store::Result<Page<T>>>,
-{
-    let mut cursor = None;
-    loop {
-        let page = read(cursor).await?;
-        page.items.into_iter().for_each(|item| write(writer, &item));
-        send(writer, chunks).await?;
-        cursor = page.next_cursor;
-        if cursor.is_none() {
-            return Ok(());
+struct Export {
+    writer: Writer,
+    chunks: Chunks,
+    must_fit: bool,
+}
+
+impl Export {
+    async fn write<T, F>(
+        &mut self,
+        write: fn(&mut Writer, &T),
+        read: impl Fn(Option<String>) -> F,
+    ) -> Result<()>
+    where
+        F: Future<Output = store::Result<Page<T>>>,
+    {
+        let mut cursor = None;
+        loop {
+            let page = read(cursor).await?;
+            page.items
+                .into_iter()
+                .for_each(|item| write(&mut self.writer, &item));
+            if self.must_fit && self.writer.is_too_large() {
+                return Err(Code::Invalid.because(TOO_LARGE_FOR_MERMAID));
+            }
+            send(&self.chunks, self.writer.take()).await?;
+            cursor = page.next_cursor;
+            if cursor.is_none() {
+                return Ok(());
+            }
         }
     }
 }
 
-async fn send(writer: &mut Writer, chunks: &Chunks) -> Result<()> {
+async fn send(chunks: &Chunks, text: String) -> Result<()> {
+    if text.is_empty() {
+        return Ok(());
+    }
     chunks
-        .send(Ok(writer.take()))
+        .send(Ok(text))
         .await
         .map_err(|_| Code::Unavailable.because("The client hung up."))
 }
@@ -163,25 +176,18 @@ fn edge(item: &DependencyItem) -> Edge {
     } else {
         "uses"
     };
-    let row = [
-        item.consumer.as_str(),
-        relation,
-        &item.via,
-        &item.kind,
-        &item.name,
-        &item.account,
-        item.region.as_deref().unwrap_or_default(),
-        item.status.into(),
-        &item
-            .spec_version
-            .map(|version| version.to_string())
-            .unwrap_or_default(),
-        item.source.get("owner").map_or("", String::as_str),
-        &item
-            .last_seen_at
-            .to_rfc3339_opts(chrono::SecondsFormat::Secs, true),
-    ];
-    let row = row.map(str::to_owned).to_vec();
+    let row = Row {
+        dependent: item.consumer.clone(),
+        kind: item.kind.clone(),
+        name: item.name.clone(),
+        account: item.account.clone(),
+        region: item.region.clone(),
+        status: item.status.to_string(),
+        spec_version: item.spec_version,
+        owner: item.owner.clone(),
+        last_seen_at: Some(item.last_seen_at),
+        ..Row::default()
+    };
     Edge {
         from: consumer_id(&item.consumer),
         to: item.resource_id,

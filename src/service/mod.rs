@@ -21,6 +21,7 @@ mod read;
 mod recover;
 mod release;
 mod seen;
+mod sketch;
 mod specs;
 mod sync;
 mod tokens;
@@ -42,6 +43,8 @@ use crate::keyed::Keyed;
 use crate::store::{Claim, Store};
 pub use crate::store::{Fitness, Purpose, StoredToken, Tie, audit, examine};
 use ensured_core::error::{Code, Result};
+pub use findings::Outline;
+pub use sketch::{Sketch, Subject};
 
 /// How long a request queues behind other writers before it is told to come again.
 const CLAIM_DEADLINE: Duration = Duration::from_secs(45);

@@ -348,7 +348,10 @@ impl Service {
         resources: &[Uuid],
         most_each: i64,
     ) -> Result<Vec<Tie>> {
-        Ok(self.store.ties(resources, most_each, &caller.grant).await?)
+        Ok(self
+            .store
+            .ties(resources, None, most_each as usize, &caller.grant)
+            .await?)
     }
 
     pub async fn most_used(&self, caller: &Caller, most: i64) -> Result<Vec<ResourceItem>> {

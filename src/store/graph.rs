@@ -1,84 +1,188 @@
-//! Reads of the whole graph. None holds more than one batch in memory.
+//! Reads of the whole graph. None holds more than one batch of rows in memory.
 
+use ensured_client::wire::{GraphQuery, Page, ResourceQuery};
+use ensured_core::access::Grant;
+use ensured_core::graph::{self, Edge, Node};
+use ensured_core::order::Needs;
 use futures_util::TryStreamExt;
 use sqlx::Row;
 use sqlx::postgres::PgRow;
 use uuid::Uuid;
 
-use super::Result;
-use super::Store;
+use super::filters::{ResourceFilter, with_referrers};
 use super::paging::after;
 use super::scope::{Query, Scoped};
-use ensured_client::wire::{GraphQuery, Page};
-use ensured_core::access::Grant;
-use ensured_core::graph::{Edge, Node};
-use ensured_core::order::Needs;
+use super::{Result, Store};
 
 const BATCH: Option<i64> = Some(1000);
 
-/// One dependency, as a drawing needs it.
-#[derive(sqlx::FromRow)]
-pub struct Tie {
-    pub resource_id: Uuid,
-    pub consumer: String,
-    pub owner: Option<String>,
-    pub declares: bool,
+/// What a graph holds. `None` stands for all.
+pub struct Extent {
+    resources: Option<Vec<Uuid>>,
+    /// Those whose dependencies it holds.
+    pub depended_on: Option<Vec<Uuid>>,
+    pub consumer: Option<String>,
 }
 
-/// Keeps the resources of `table` that belong in the graph.
-fn in_graph(query: &mut Query, table: &str, around: &GraphQuery, grant: &Grant) {
-    query
-        .push(format!(" and {table}.phase <> 'deleted'"))
-        .resources_in(grant, table);
-    if let Some(id) = around.resource_id {
-        query.push(format!(" and {table}.id in (with c as (select id, key from resources where id = ")).push_bind(id).push(
-            ") select id from c union select from_id from c join refs on to_key = c.key
-               union select t.id from c join refs on from_id = c.id join resources t on t.key = to_key and t.phase <> 'deleted')",
-        );
-    }
-    if let Some(consumer) = &around.consumer {
-        query.push(format!(
-            " and {table}.id in (select resource_id from dependencies where true"
-        ));
-        query
-            .equals("consumer", Some(consumer))
-            .consumers_in(grant, "consumer")
-            .push(")");
+fn keep_among(query: &mut Query, table: &str, ids: &Option<Vec<Uuid>>, grant: &Grant) {
+    match ids {
+        Some(ids) => query
+            .push(format!(" and {table}.id = any("))
+            .push_bind(ids)
+            .push(")"),
+        None => query.push(format!(" and {table}.phase <> 'deleted'")),
+    };
+    query.resources_in(grant, table);
+}
+
+/// Leaves in `ids` only those of `kept`.
+fn narrow(ids: &mut Option<Vec<Uuid>>, mut kept: Vec<Uuid>) {
+    kept.sort_unstable();
+    kept.dedup();
+    match ids {
+        Some(ids) => ids.retain(|id| kept.binary_search(id).is_ok()),
+        None => *ids = Some(kept),
     }
 }
 
 impl Store {
+    pub async fn extent(
+        &self,
+        asked: &GraphQuery,
+        filters: &ResourceQuery,
+        grant: &Grant,
+    ) -> Result<Extent> {
+        let consumer = asked.consumer.as_deref().map(str::trim);
+        let (mut resources, mut depended_on) = (None, None);
+        if let Some(id) = asked.resource_id {
+            let mut query = Query::new("select id from resources r where true");
+            let own = self
+                .ids(query.equals("id", Some(id)).resources_in(grant, "r"))
+                .await?;
+            let above = self.above(&own).await?;
+            narrow(
+                &mut resources,
+                [self.below(&own).await?, above.clone()].concat(),
+            );
+            narrow(&mut depended_on, above);
+        }
+        if consumer.is_some() {
+            let mut query = Query::new(
+                "select id, spec_version is not null from dependencies join resources r on id = resource_id where true",
+            );
+            query
+                .equals("consumer", consumer)
+                .consumers_in(grant, "consumer")
+                .resources_in(grant, "r");
+            let needs: Vec<(Uuid, bool)> = query.build_query_as().fetch_all(&self.pool).await?;
+            let own = Vec::from_iter(needs.iter().map(|need| need.0));
+            let declared = Vec::from_iter(needs.iter().filter(|need| need.1).map(|need| need.0));
+            narrow(
+                &mut resources,
+                [self.below(&own).await?, self.above(&declared).await?].concat(),
+            );
+        }
+        if asked.has_filters() {
+            let mut query = Query::new("select r.id from resources r where true");
+            ResourceFilter::new(self, filters, grant)
+                .await?
+                .keep(&mut query, grant);
+            narrow(&mut resources, self.ids(&mut query).await?);
+        }
+        if let Some(resources) = &resources {
+            narrow(&mut depended_on, resources.clone());
+        }
+        // Or a policy that many roles attach would look unused.
+        if let Some(matching) = resources.as_mut().filter(|_| asked.has_filters()) {
+            matching.extend(self.neighbours(matching).await?);
+        }
+        Ok(Extent {
+            resources,
+            depended_on,
+            consumer: consumer.map(str::to_owned),
+        })
+    }
+
+    async fn ids(&self, query: &mut Query) -> Result<Vec<Uuid>> {
+        Ok(query
+            .build_query_scalar()
+            .persistent(false)
+            .fetch_all(&self.pool.patient())
+            .await?)
+    }
+
+    /// Those that `ids` name, and those that name them.
+    async fn neighbours(&self, ids: &[Uuid]) -> Result<Vec<Uuid>> {
+        let query = sqlx::query_scalar!(
+            r#"select unnest(array[from_id, r.id]) as "id!"
+               from refs join resources r on r.key = to_key and r.phase <> 'deleted'
+               where from_id = any($1) or r.id = any($1)"#,
+            ids
+        );
+        Ok(query.fetch_all(&self.pool.patient()).await?)
+    }
+
+    /// `ids`, and all that name them.
+    async fn above(&self, ids: &[Uuid]) -> Result<Vec<Uuid>> {
+        self.ids(with_referrers(&mut Query::new("select unnest("), ids).push(")"))
+            .await
+    }
+
+    /// `ids`, and all that they name.
+    async fn below(&self, ids: &[Uuid]) -> Result<Vec<Uuid>> {
+        let query = sqlx::query_scalar!(
+            r#"with recursive below(id) as (
+                 select unnest($1::uuid[])
+                 union select r.id from below join refs on from_id = below.id join resources r on r.key = to_key and r.phase <> 'deleted')
+               select id as "id!" from below"#,
+            ids
+        );
+        Ok(query.fetch_all(&self.pool).await?)
+    }
+
     pub async fn resource_nodes(
         &self,
-        around: &GraphQuery,
+        extent: &Extent,
         grant: &Grant,
         cursor: &Option<String>,
     ) -> Result<Page<Node>> {
         let mut query = Query::new(
-            "select r.id, r.kind, r.name, r.account, r.region, r.status from resources r where r.id > ",
+            "select r.id, r.kind, r.name, r.account, r.region, r.status, r.dependents, 0::bigint",
         );
-        query.push_bind(after::<Uuid>(cursor)?.unwrap_or_default());
-        in_graph(&mut query, "r", around, grant);
+        if !grant.is_admin() {
+            query
+                .push(
+                    " + (select count(*) from dependencies where resource_id = r.id and not (true",
+                )
+                .consumers_in(grant, "consumer");
+            query.push(")) + (select count(*) from refs join resources f on f.id = from_id where to_key = r.key and not (true");
+            query.resources_in(grant, "f").push("))");
+        }
+        query
+            .push(" as hidden from resources r where r.id > ")
+            .push_bind(after::<Uuid>(cursor)?.unwrap_or_default());
+        keep_among(&mut query, "r", &extent.resources, grant);
         let node = |row: &PgRow| {
-            let (id, kind, name, account, region, status) = sqlx::FromRow::from_row(row)?;
-            Ok((
-                Node {
-                    id,
-                    kind,
-                    name,
-                    account,
-                    region,
-                    status,
-                },
-                id,
-            ))
+            let node = Node {
+                id: row.try_get("id")?,
+                kind: row.try_get("kind")?,
+                name: row.try_get("name")?,
+                account: row.try_get("account")?,
+                region: row.try_get("region")?,
+                status: row.try_get("status")?,
+                dependents: row.try_get::<i32, _>("dependents")? as usize,
+                hidden: row.try_get::<i64, _>("hidden")? as usize,
+            };
+            let id = node.id;
+            Ok((node, id))
         };
         self.page(query.push(" order by r.id"), BATCH, node).await
     }
 
+    /// `None` stands for the whole graph.
     pub async fn consumer_nodes(
         &self,
-        around: &GraphQuery,
+        extent: Option<&Extent>,
         grant: &Grant,
         cursor: &Option<String>,
     ) -> Result<Page<Node>> {
@@ -86,13 +190,15 @@ impl Store {
         query
             .push_bind(after::<String>(cursor)?.unwrap_or_default())
             .consumers_in(grant, "c.name")
-            .equals("c.name", around.consumer.as_ref());
+            .equals("c.name", extent.and_then(|extent| extent.consumer.as_ref()));
         query.push(" and exists (select from dependencies d join resources r on r.id = d.resource_id where d.consumer = c.name");
-        query
-            .equals("r.id", around.resource_id)
-            .resources_in(grant, "r")
-            .push(") order by c.name");
-        self.page(&mut query, BATCH, |row| {
+        keep_among(
+            &mut query,
+            "r",
+            extent.map_or(&None, |extent| &extent.depended_on),
+            grant,
+        );
+        self.page(query.push(") order by c.name"), BATCH, |row| {
             row.try_get("name")
                 .map(|name: String| (Node::consumer(name.clone()), name))
         })
@@ -101,78 +207,64 @@ impl Store {
 
     pub async fn reference_edges(
         &self,
-        around: &GraphQuery,
+        extent: &Extent,
         grant: &Grant,
         cursor: &Option<String>,
     ) -> Result<Page<Edge>> {
         let (from, key) = after::<(Uuid, String)>(cursor)?.unwrap_or_default();
         let mut query = Query::new(
-            "select f.id, r.id, r.key, f.kind || ' ' || f.name, r.kind, r.name, r.account, coalesce(r.region, ''), r.status
+            "select from_id, to_key, r.id, r.kind, r.name, r.account, r.region, r.status,
+               f.kind || ' ' || f.name as dependent, f.account as dependent_account, f.region as dependent_region
              from refs join resources f on f.id = from_id join resources r on r.key = to_key where (from_id, to_key) > (",
         );
         query.push_bind(from).push(", ").push_bind(key).push(")");
-        in_graph(&mut query, "f", around, grant);
-        in_graph(&mut query, "r", around, grant);
+        keep_among(&mut query, "f", &extent.resources, grant);
+        keep_among(&mut query, "r", &extent.resources, grant);
         let edge = |row: &PgRow| {
-            let (from, to, key, dependent, kind, name, account, region, status): (
-                _,
-                _,
-                String,
-                _,
-                _,
-                _,
-                _,
-                _,
-                _,
-            ) = sqlx::FromRow::from_row(row)?;
-            let (relation, blank) = ("references".to_owned(), String::new);
-            let row = vec![
-                dependent,
-                relation.clone(),
-                blank(),
-                kind,
-                name,
-                account,
-                region,
-                status,
-                blank(),
-                blank(),
-                blank(),
-            ];
-            Ok((
-                Edge {
-                    from,
-                    to,
-                    relation,
-                    via: None,
-                    row,
+            let from = row.try_get("from_id")?;
+            let edge = Edge {
+                from,
+                to: row.try_get("id")?,
+                relation: "references".to_owned(),
+                via: None,
+                row: graph::Row {
+                    dependent: row.try_get("dependent")?,
+                    dependent_account: row.try_get("dependent_account")?,
+                    dependent_region: row.try_get("dependent_region")?,
+                    kind: row.try_get("kind")?,
+                    name: row.try_get("name")?,
+                    account: row.try_get("account")?,
+                    region: row.try_get("region")?,
+                    status: row.try_get("status")?,
+                    ..Default::default()
                 },
-                (from, key),
-            ))
+            };
+            Ok((edge, (from, row.try_get::<String, _>("to_key")?)))
         };
-        self.page(query.push(" order by from_id, to_key"), BATCH, edge)
-            .await
+        self.page(
+            query.push(" and r.phase <> 'deleted' order by from_id, to_key"),
+            BATCH,
+            edge,
+        )
+        .await
     }
 
-    /// The first dependencies of each resource.
-    pub async fn ties(
-        &self,
-        resources: &[Uuid],
-        most_each: i64,
-        grant: &Grant,
-    ) -> Result<Vec<Tie>> {
-        let mut query = Query::new("select tie.* from unnest(");
-        query.push_bind(resources).push(
-            ") r(id), lateral (select resource_id, consumer, source ->> 'owner' as owner, spec_version is not null as declares
-             from dependencies where resource_id = r.id",
+    pub async fn needs(&self) -> Result<Needs> {
+        let query = sqlx::query!(
+            "select consumer, resource_id, can_create, case when refers_to <> '{}' then
+               array(select id from resources where key = any(refers_to) and phase <> 'deleted') end as named
+             from dependencies"
         );
-        query
-            .consumers_in(grant, "consumer")
-            .push(format!(" order by consumer limit {most_each}) tie"));
-        Ok(query
-            .build_query_as()
-            .fetch_all(&self.pool.patient())
-            .await?)
+        let mut lease = self.pool.patient().lease().await?;
+        let mut rows = query.fetch(&mut lease);
+        let mut needs = Needs::default();
+        while let Some(row) = rows.try_next().await? {
+            needs.add(&row.consumer, row.resource_id, row.can_create);
+            for named in row.named.into_iter().flatten() {
+                needs.add(&row.consumer, named, false);
+            }
+        }
+        Ok(needs)
     }
 
     pub async fn references_among(&self, resources: &[Uuid]) -> Result<Vec<(Uuid, Uuid)>> {
@@ -185,23 +277,5 @@ impl Store {
             .map(|row| (row.from_id, row.id))
             .fetch_all(&self.pool)
             .await?)
-    }
-
-    pub async fn needs(&self) -> Result<Needs> {
-        let query = sqlx::query!(
-            "select consumer, resource_id, can_create, case when refers_to <> '{}' then
-               array(select id from resources where key = any(refers_to) and phase <> 'deleted') end as named
-             from dependencies"
-);
-        let mut lease = self.pool.patient().lease().await?;
-        let mut rows = query.fetch(&mut lease);
-        let mut needs = Needs::default();
-        while let Some(row) = rows.try_next().await? {
-            needs.add(&row.consumer, row.resource_id, row.can_create);
-            for named in row.named.into_iter().flatten() {
-                needs.add(&row.consumer, named, false);
-            }
-        }
-        Ok(needs)
     }
 }

@@ -21,6 +21,7 @@ mod resources;
 mod rows;
 mod scope;
 mod search;
+mod sketch;
 mod tokens;
 mod upgrade;
 mod upkeep;
@@ -39,8 +40,9 @@ pub use audit::audit;
 pub use claims::Claim;
 pub use dependencies::Sample;
 pub use fitness::{Fitness, examine};
-pub use graph::Tie;
+pub use graph::Extent;
 pub use lists::{Related, View};
+pub use sketch::Tie;
 pub use tokens::{Purpose, StoredToken};
 
 use crate::keyed::Keyed;
