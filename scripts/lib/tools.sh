@@ -130,6 +130,19 @@ need_pip() { need_pinned "$1" "$2" pip_program "pipx install --force '$2'"; }
 # need_cargo PROGRAM CRATE@VERSION
 need_cargo() { need_pinned "$1" "$2" cargo_program "cargo install --locked $2"; }
 
+# Unpacks a package whose own files are all that is needed, so none of its scripts or dependencies run.
+# need_npm PACKAGE VERSION
+need_npm() {
+  local folder=$tools/npm/$1
+  grep -qs "\"version\": \"$2\"" "$folder/package.json" && return
+  need_system npm npm
+  say "fetching $1 $2 with npm"
+  rm -rf "$folder"
+  mkdir -p "$folder"
+  quietly npm pack --ignore-scripts --pack-destination "$folder" "$1@$2" || missing "$1" "npm pack $1@$2"
+  tar -xzf "$folder/$1-$2.tgz" -C "$folder" --strip-components 1
+}
+
 # need_system PROGRAM PACKAGE
 need_system() {
   have "$1" || system_package "$2" || missing "$1" "sudo apt-get install $2"
