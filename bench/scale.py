@@ -48,6 +48,7 @@ READS: dict[str, Callable[[Copy], str]] = {
     "lookup": lambda copy: f"/v1/lookup?kind=iam_role&name={copy.name}",
     "overview": lambda _: "/",
     "search": lambda copy: f"/?q={copy.name}",
+    "search by ARN": lambda copy: f"/?q=arn:aws:iam::123456789012:role/{copy.name}",
     "filter by owner": lambda copy: f"/?owner={copy.team}",
     "resource page": lambda copy: f"/resources/{copy.id}",
     "consumers": lambda _: "/consumers",

@@ -87,23 +87,4 @@ impl Service {
         counts.extend(self.store.count_findings(view).await?);
         Ok(counts)
     }
-
-    /// The first few of each code, in the order of the list.
-    pub async fn first_findings(
-        &self,
-        caller: &Caller,
-        most_each: usize,
-    ) -> Result<Vec<FindingItem>> {
-        Ok(self
-            .store
-            .first_findings(most_each, self.view(caller))
-            .await?)
-    }
-
-    /// How old the oldest observation may be that the caller's findings rest on.
-    pub async fn oldest_check(&self, caller: &Caller) -> Result<Option<Time>> {
-        let mut accounts: Vec<String> = self.config.accounts.keys().cloned().collect();
-        accounts.retain(|name| caller.grant.reaches_account(name));
-        Ok(self.store.oldest_check(&accounts).await?)
-    }
 }

@@ -6,7 +6,7 @@ use uuid::Uuid;
 
 use super::Service;
 use super::observe::Located;
-use crate::store::{Related, Tie, View};
+use crate::store::{Related, View};
 use ensured_client::wire::*;
 use ensured_core::access::Caller;
 use ensured_core::documents;
@@ -313,53 +313,5 @@ impl Service {
             consumers: named.names,
             consumer_count: named.total,
         })
-    }
-
-    /// The consumers that need something which `consumer` can create and they cannot.
-    pub async fn waiting_on(
-        &self,
-        caller: &Caller,
-        consumer: &str,
-        most: i64,
-    ) -> Result<Vec<String>> {
-        Ok(self.store.waiting_on(consumer, &caller.grant, most).await?)
-    }
-
-    pub async fn resources_among(
-        &self,
-        caller: &Caller,
-        ids: &[Uuid],
-        most: i64,
-    ) -> Result<Vec<ResourceItem>> {
-        Ok(self
-            .store
-            .related(Related::Among(ids), most, self.view(caller))
-            .await?)
-    }
-
-    pub async fn references_among(&self, resources: &[Uuid]) -> Result<Vec<(Uuid, Uuid)>> {
-        Ok(self.store.references_among(resources).await?)
-    }
-
-    /// The first dependencies of each of `resources`, which the caller is known to cover.
-    pub async fn ties(
-        &self,
-        caller: &Caller,
-        resources: &[Uuid],
-        most_each: i64,
-    ) -> Result<Vec<Tie>> {
-        Ok(self
-            .store
-            .ties(resources, None, most_each as usize, &caller.grant)
-            .await?)
-    }
-
-    pub async fn most_used(&self, caller: &Caller, most: i64) -> Result<Vec<ResourceItem>> {
-        let asked = ResourceQuery {
-            most_used: true,
-            limit: Some(most),
-            ..Default::default()
-        };
-        Ok(self.resources(caller, &asked).await?.items)
     }
 }

@@ -266,16 +266,4 @@ impl Store {
         }
         Ok(needs)
     }
-
-    pub async fn references_among(&self, resources: &[Uuid]) -> Result<Vec<(Uuid, Uuid)>> {
-        let query = sqlx::query!(
-            "select from_id, r.id from refs join resources r on r.key = to_key and r.phase <> 'deleted'
-             where from_id = any($1) and r.id = any($1) order by to_key desc",
-            resources
-        );
-        Ok(query
-            .map(|row| (row.from_id, row.id))
-            .fetch_all(&self.pool)
-            .await?)
-    }
 }

@@ -280,30 +280,4 @@ impl Store {
         };
         self.list(filter.paging(), view, select, item).await
     }
-
-    /// The consumers that need something which `consumer` can create and they cannot.
-    pub async fn waiting_on(
-        &self,
-        consumer: &str,
-        grant: &Grant,
-        most: i64,
-    ) -> Result<Vec<String>> {
-        let mut query = Query::new(
-            "select distinct other.consumer from dependencies own join resources r on r.id = own.resource_id,
-             lateral (select consumer from dependencies d where d.resource_id = r.id and not d.can_create and d.consumer <> own.consumer",
-        );
-        query.consumers_in(grant, "d.consumer").push(format!(
-            " order by consumer limit {most}) other where own.can_create"
-        ));
-        query
-            .equals("own.consumer", Some(consumer))
-            .resources_in(grant, "r")
-            .push(" order by 1");
-        Ok(self
-            .page(&mut query, Some(most), |row| {
-                Ok((row.try_get("consumer")?, ()))
-            })
-            .await?
-            .items)
-    }
 }

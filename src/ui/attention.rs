@@ -1,113 +1,76 @@
 //! What needs a person: the overview's cards, and the whole list.
 
-use std::time::Duration;
-
 use askama::Template;
-use axum::extract::State;
-use axum::http::Uri;
 use axum::response::Html;
-use ensured_client::wire::{
-    ConsumerItem, ConsumerQuery, DependencyItem, DependencyQuery, FindingItem, FindingQuery, Page,
-};
-use ensured_core::Time;
-use ensured_core::access::Caller;
+use ensured_client::wire::{ConsumerItem, ConsumerQuery, FindingItem, FindingQuery};
 use ensured_core::findings::FindingCode;
 
-use super::session::Viewer;
-use super::{Frame, render, show};
-use crate::service::Service;
-use crate::web::extract::Query;
-use crate::web::{App, Result};
+use super::filters::{Filters, OF_FINDINGS};
+use super::frame::Frame;
+use super::here::Here;
+use super::listing::{Listing, ROWS, counted};
+use super::session::Visit;
+use super::{render, show};
+use crate::service::Outline;
+use crate::web::Result;
 
-const FEW: usize = 4;
-pub const LONG_UNSEEN: Duration = Duration::from_secs(30 * 86_400);
+const FEW: usize = 3;
 
 pub struct Attention {
-    pub cards: Vec<Card>,
-    /// The consumers of the resources whose finding is `behind`.
-    pub behind: Vec<DependencyItem>,
-    pub unseen: Page<ConsumerItem>,
-    pub oldest_check: Option<Time>,
+    pub findings: Outline,
+    pub unseen: Listing<ConsumerItem>,
+    pub all_unseen: Here,
 }
 
 /// The first few findings of one code.
-pub struct Card {
+pub struct Card<'a> {
     pub code: FindingCode,
-    pub findings: Vec<FindingItem>,
-    pub has_more: bool,
+    pub findings: &'a [FindingItem],
+    pub total: usize,
 }
 
 impl Attention {
-    pub async fn gather(service: &Service, caller: &Caller) -> Result<Self> {
-        let limit = Some(FEW as i64);
-        let cards = cards(service.first_findings(caller, FEW + 1).await?);
-        let mut behind = Vec::new();
-        if cards.iter().any(|card| card.code == FindingCode::Behind) {
-            let query = DependencyQuery {
-                behind: true,
-                limit,
-                ..Default::default()
-            };
-            behind = service.dependencies(caller, &query).await?.items;
-        }
-        let unseen = ConsumerQuery {
-            unseen_for: Some(LONG_UNSEEN),
-            limit,
-            ..Default::default()
-        };
+    pub async fn gather(visit: &Visit) -> Result<Self> {
+        let all_unseen = Here::at("/consumers").with("unseen_for", "30d");
+        let asked: ConsumerQuery = counted(all_unseen.asks()?, FEW as i64);
+        let (findings, unseen) = tokio::try_join!(
+            visit.service.outline(&visit.caller, FEW),
+            visit.service.consumers(&visit.caller, &asked)
+        )?;
         Ok(Self {
-            oldest_check: if cards.is_empty() {
-                service.oldest_check(caller).await?
-            } else {
-                None
-            },
-            unseen: service.consumers(caller, &unseen).await?,
-            cards,
-            behind,
+            findings,
+            unseen: Listing::new(unseen, &asked, &all_unseen),
+            all_unseen,
         })
     }
 
-    pub fn is_calm(&self) -> bool {
-        self.cards.is_empty() && self.unseen.items.is_empty()
+    pub fn cards(&self) -> impl Iterator<Item = Card<'_>> {
+        let by_code = self.findings.first.chunk_by(|a, b| a.code == b.code);
+        by_code.map(|findings| Card {
+            code: findings[0].code,
+            findings,
+            // The two were read a moment apart.
+            total: self.findings.counts[&findings[0].code].max(findings.len()),
+        })
     }
-}
-
-fn cards(findings: Vec<FindingItem>) -> Vec<Card> {
-    let card = |all: &[FindingItem]| Card {
-        code: all[0].code,
-        findings: all.iter().take(FEW).cloned().collect(),
-        has_more: all.len() > FEW,
-    };
-    findings
-        .chunk_by(|a, b| a.code == b.code)
-        .map(card)
-        .collect()
 }
 
 #[derive(Template)]
 #[template(path = "findings.html")]
 struct FindingsPage {
     frame: Frame,
+    filters: Filters,
     code: Option<FindingCode>,
-    findings: Vec<FindingItem>,
-    next: Option<String>,
+    findings: Listing<FindingItem>,
 }
 
-pub async fn page(
-    State(app): State<App>,
-    viewer: Viewer,
-    uri: Uri,
-    Query(query): Query<FindingQuery>,
-) -> Result<Html<String>> {
-    let query = FindingQuery {
-        limit: query.limit.or(show::ROWS),
-        ..query
-    };
-    let page = app.service.findings(&viewer.0, &query).await?;
+pub async fn page(visit: Visit) -> Result<Html<String>> {
+    let asked: FindingQuery = counted(visit.here.asks()?, ROWS);
+    let page = visit.service.findings(&visit.caller, &asked).await?;
     render(FindingsPage {
-        frame: viewer.frame("resources"),
-        code: query.code,
-        next: show::next_page(&uri, &page.next_cursor),
-        findings: page.items,
+        frame: visit.frame(),
+        filters: Filters::new(&visit, OF_FINDINGS).await?,
+        code: asked.code,
+        findings: Listing::new(page, &asked, &visit.here),
     })
 }

@@ -1,41 +1,36 @@
 //! The consumers, and what each needs and gives.
 
 use askama::Template;
-use axum::extract::State;
-use axum::http::Uri;
 use axum::response::Html;
-use serde::Deserialize;
-
-use super::picture::{self, Picture};
-use super::session::Viewer;
-use super::{Frame, render, show};
-use crate::web::extract::Query;
-use crate::web::{App, Result};
 use ensured_client::wire::{
-    ConsumerItem, ConsumerQuery, DependencyItem, DependencyQuery, EventItem, EventQuery, Page,
+    ConsumerItem, ConsumerQuery, DependencyItem, DependencyQuery, EventItem,
 };
-use ensured_core::error::Code;
-use ensured_core::kinds;
-use ensured_core::kinds::Declarers;
-use ensured_core::record::Labels;
+use ensured_core::error::Error;
 
-const MOST_WAITING: usize = 100;
+use super::filters::{Filters, OF_CONSUMERS};
+use super::frame::Frame;
+use super::here::Here;
+use super::listing::{Listing, ROWS, counted};
+use super::picture::{self, Picture};
+use super::session::Visit;
+use super::waiting::Waiting;
+use super::{history, render, show};
+use crate::service::Subject;
+use crate::web::Result;
 
 #[derive(Template)]
 #[template(path = "consumers.html")]
 struct ListPage {
     frame: Frame,
-    query: ConsumerQuery,
-    consumers: Vec<ConsumerItem>,
-    next: Option<String>,
+    filters: Filters,
+    consumers: Listing<ConsumerItem>,
 }
 
 #[derive(Template)]
 #[template(path = "behind.html")]
 struct BehindPage {
     frame: Frame,
-    dependencies: Vec<DependencyItem>,
-    next: Option<String>,
+    dependencies: Listing<DependencyItem>,
 }
 
 #[derive(Template)]
@@ -43,114 +38,79 @@ struct BehindPage {
 struct ConsumerPage {
     frame: Frame,
     name: String,
-    labels: Labels,
+    /// `None` once it has no dependency that the token may see.
+    consumer: Option<ConsumerItem>,
     picture: Picture,
-    needs: Vec<DependencyItem>,
-    publishes: Vec<DependencyItem>,
-    next: Option<String>,
-    waiting: Vec<String>,
-    events: Page<EventItem>,
+    needs: Listing<DependencyItem>,
+    waiting: Waiting,
+    events: Listing<EventItem>,
 }
 
-#[derive(Deserialize)]
-pub struct Named {
-    name: String,
-    cursor: Option<String>,
-}
-
-pub async fn list(
-    State(app): State<App>,
-    viewer: Viewer,
-    uri: Uri,
-    Query(query): Query<ConsumerQuery>,
-) -> Result<Html<String>> {
-    let query = ConsumerQuery {
-        limit: query.limit.or(show::ROWS),
-        ..query
-    };
-    let page = app.service.consumers(&viewer.0, &query).await?;
-    let next = show::next_page(&uri, &page.next_cursor);
+pub async fn list(visit: Visit) -> Result<Html<String>> {
+    let asked: ConsumerQuery = counted(visit.here.asks()?, ROWS);
+    let page = visit.service.consumers(&visit.caller, &asked).await?;
     render(ListPage {
-        frame: viewer.frame("consumers"),
-        query,
-        consumers: page.items,
-        next,
+        frame: visit.frame(),
+        filters: Filters::new(&visit, OF_CONSUMERS).await?,
+        consumers: Listing::new(page, &asked, &visit.here),
     })
 }
 
-pub async fn behind(
-    State(app): State<App>,
-    viewer: Viewer,
-    uri: Uri,
-    Query(query): Query<DependencyQuery>,
-) -> Result<Html<String>> {
-    let query = DependencyQuery {
-        behind: true,
-        limit: query.limit.or(show::ROWS),
-        ..query
-    };
-    let page = app.service.dependencies(&viewer.0, &query).await?;
-    let next = show::next_page(&uri, &page.next_cursor);
+pub async fn behind(visit: Visit) -> Result<Html<String>> {
+    let asked: DependencyQuery = counted(visit.here.with("behind", true).asks()?, ROWS);
+    let page = visit.service.dependencies(&visit.caller, &asked).await?;
     render(BehindPage {
-        frame: viewer.frame("consumers"),
-        dependencies: page.items,
-        next,
+        frame: visit.frame(),
+        dependencies: Listing::new(page, &asked, &visit.here),
     })
 }
 
-pub async fn page(
-    State(app): State<App>,
-    viewer: Viewer,
-    uri: Uri,
-    Query(Named { name, cursor }): Query<Named>,
-) -> Result<Html<String>> {
-    let (service, caller, name) = (&app.service, &viewer.0, name.trim().to_owned());
-    let consumer = Some(name.clone());
-    let history = EventQuery {
-        consumer: consumer.clone(),
-        limit: Some(15),
-        ..Default::default()
-    };
-    let events = service.events(caller, &history).await?;
-    let asked = DependencyQuery {
-        consumer,
-        limit: Some(200),
-        cursor,
-        ..Default::default()
-    };
-    let Page {
-        mut items,
-        next_cursor,
-        ..
-    } = service.dependencies(caller, &asked).await?;
-    if items.is_empty() && events.items.is_empty() {
-        return Err(Code::NotFound
-            .because(format!(
-                "There is no consumer `{name}` within this token's scope."
-            ))
-            .into());
+pub async fn page(visit: Visit) -> Result<Html<String>> {
+    let (service, caller, name) = (&visit.service, &visit.caller, visit.here.get("name").trim());
+    if name.is_empty() {
+        return Err(Error::invalid("name", "must name a consumer.").into());
     }
-    items.sort_by(|a, b| (&a.kind, &a.name).cmp(&(&b.kind, &b.name)));
-    let picture = picture::around_consumer(&app.service, &viewer.0, &items).await?;
-    let labels = items
+    let paging = visit.here.only(&["offset", "count"]);
+    let asked: DependencyQuery = counted(
+        paging.with("consumer", name).asks()?,
+        picture::MOST_RESOURCES,
+    );
+    let mut needs = Listing::new(
+        service.dependencies(caller, &asked).await?,
+        &asked,
+        &visit.here,
+    );
+    let events = history::latest(&visit, "consumer", name).await?;
+    if needs.items.is_empty() {
+        service.require_known(caller, name).await?;
+    }
+    needs
+        .items
+        .sort_by(|a, b| (&a.kind, &a.name).cmp(&(&b.kind, &b.name)));
+    let waiting = Waiting::of(&visit, "waits_on", name).await?;
+    let referrers = waiting
+        .resources
+        .items
         .iter()
-        .max_by_key(|item| (!item.source.is_empty(), item.last_seen_at));
-    let labels = labels.map(|item| item.source.clone()).unwrap_or_default();
-    let (publishes, needs) = items.into_iter().partition(|item| {
-        item.spec_version.is_some()
-            && kinds::find(&item.kind).is_ok_and(|kind| kind.schema().declarers == Declarers::One)
-    });
+        .filter_map(|item| item.resource.id);
+    let drawn = Vec::from_iter(
+        needs
+            .items
+            .iter()
+            .map(|need| need.resource_id)
+            .chain(referrers),
+    );
+    let itself = ConsumerQuery {
+        name: Some(name.to_owned()),
+        ..Default::default()
+    };
     render(ConsumerPage {
-        frame: viewer.frame("consumers"),
-        next: show::next_page(&uri, &next_cursor),
-        waiting: service
-            .waiting_on(caller, &name, MOST_WAITING as i64)
-            .await?,
-        name,
-        labels,
-        picture,
+        frame: visit.frame(),
+        name: name.to_owned(),
+        consumer: service.consumers(caller, &itself).await?.items.pop(),
+        picture: picture::of(&visit, Subject::Consumer(name), &drawn).await?,
         needs,
-        publishes,
+        waiting,
         events,
     })
 }

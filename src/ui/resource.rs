@@ -1,22 +1,27 @@
 //! One resource: who needs it, what is in force, and what has happened to it.
 
-use askama::Template;
-use axum::extract::State;
-use axum::http::Uri;
-use axum::response::Html;
-use serde::Deserialize;
+use std::collections::BTreeMap;
 
-use super::picture::{self, Picture};
-use super::session::Viewer;
-use super::{Frame, render, show};
-use crate::blocks::{self, ModuleCall};
-use crate::web::extract::{Id, Query};
-use crate::web::{App, Result};
+use askama::Template;
+use axum::response::Html;
 use ensured_client::wire::{
-    DependencyItem, DependencyQuery, EventItem, EventQuery, Page, Resource, ResourceDetail,
+    DependencyItem, DependencyQuery, EventItem, FieldInForce, FindingItem, FindingQuery, Resource,
+    ResourceDetail,
 };
-use ensured_core::kinds;
-use ensured_core::words;
+use ensured_core::ownership::Undeclared;
+use ensured_core::{kinds, words};
+
+use super::frame::Frame;
+use super::here::Here;
+use super::listing::{Listing, ROWS, counted};
+use super::picture::{self, Picture};
+use super::session::Visit;
+use super::waiting::Waiting;
+use super::{history, render, show};
+use crate::blocks::{self, ModuleCall};
+use crate::service::Subject;
+use crate::web::Result;
+use crate::web::extract::Id;
 
 #[derive(Template)]
 #[template(path = "resource.html")]
@@ -24,41 +29,72 @@ struct ResourcePage<'a> {
     frame: Frame,
     resource: &'a Resource,
     detail: &'a ResourceDetail,
+    findings: Vec<FindingItem>,
     picture: Picture,
-    dependents: Vec<DependencyItem>,
-    next: Option<String>,
-    /// How many dependents lie outside the token's scope, when all the others fit on this page.
-    hidden: usize,
-    events: Page<EventItem>,
+    dependents: Listing<DependencyItem>,
+    impact: Waiting,
+    /// By the title of a shared document. The first has none, and holds all else.
+    tables: BTreeMap<Option<&'a str>, Table<'a>>,
+    events: Listing<EventItem>,
     snippet: String,
 }
 
-#[derive(Deserialize)]
-pub struct Paging {
-    cursor: Option<String>,
+#[derive(Default)]
+struct Table<'a> {
+    declared: Vec<&'a FieldInForce>,
+    undeclared: Vec<&'a Undeclared>,
 }
 
-pub async fn page(
-    State(app): State<App>,
-    viewer: Viewer,
-    Id(id): Id,
-    uri: Uri,
-    Query(Paging { cursor }): Query<Paging>,
-) -> Result<Html<String>> {
-    let (service, caller, resource_id) = (&app.service, &viewer.0, Some(id));
+fn tables(detail: &ResourceDetail) -> BTreeMap<Option<&str>, Table<'_>> {
+    let mut tables = BTreeMap::<_, Table>::new();
+    for field in &detail.fields {
+        tables
+            .entry(field.document.as_deref())
+            .or_default()
+            .declared
+            .push(field);
+    }
+    for part in &detail.undeclared {
+        tables
+            .entry(part.document.as_deref())
+            .or_default()
+            .undeclared
+            .push(part);
+    }
+    tables
+}
+
+impl ResourcePage<'_> {
+    fn is_told(&self, note: &str) -> bool {
+        self.findings
+            .iter()
+            .any(|finding| finding.detail.contains(note))
+    }
+
+    fn declarers_link(&self, field: &FieldInForce) -> Here {
+        show::resource_link(self.resource)
+            .with("declares", &field.field)
+            .with("spec_version", field.spec_version)
+    }
+}
+
+pub async fn page(visit: Visit, Id(id): Id) -> Result<Html<String>> {
+    let (service, caller) = (&visit.service, &visit.caller);
     let detail = service.resource(caller, id).await?;
     let resource = &detail.item.resource;
-    let asked = DependencyQuery {
-        resource_id,
-        limit: show::ROWS,
-        cursor,
-        ..Default::default()
-    };
-    let dependents = service.dependencies(caller, &asked).await?;
-    let is_whole = asked.cursor.is_none() && dependents.next_cursor.is_none();
-    let history = EventQuery {
-        resource_id,
-        limit: Some(15),
+    let narrowed = visit
+        .here
+        .only(&["offset", "count", "declares", "spec_version"]);
+    let asked: DependencyQuery = counted(narrowed.with("resource_id", id).asks()?, ROWS);
+    let impact = Waiting::of(&visit, "needs", id).await?;
+    let above = impact
+        .resources
+        .items
+        .iter()
+        .filter_map(|item| item.resource.id);
+    let drawn = Vec::from_iter([id].into_iter().chain(above));
+    let its_findings = FindingQuery {
+        resource_id: Some(id),
         ..Default::default()
     };
     let call = ModuleCall {
@@ -70,19 +106,17 @@ pub async fn page(
         region: resource.region.as_deref(),
     };
     render(ResourcePage {
-        frame: viewer.frame("resources"),
-        picture: picture::around_resource(service, caller, &detail).await?,
-        next: show::next_page(&uri, &dependents.next_cursor),
-        hidden: if is_whole {
-            detail
-                .item
-                .dependents
-                .saturating_sub(dependents.items.len())
-        } else {
-            0
-        },
-        dependents: dependents.items,
-        events: service.events(caller, &history).await?,
+        frame: visit.frame(),
+        findings: service.findings(caller, &its_findings).await?.items,
+        picture: picture::of(&visit, Subject::Resource, &drawn).await?,
+        dependents: Listing::new(
+            service.dependencies(caller, &asked).await?,
+            &asked,
+            &visit.here,
+        ),
+        impact,
+        tables: tables(&detail),
+        events: history::latest(&visit, "resource_id", id).await?,
         snippet: call.using(&blocks::label(&resource.name)).to_string(),
         resource,
         detail: &detail,

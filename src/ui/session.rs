@@ -3,47 +3,64 @@
 use std::sync::Arc;
 
 use askama::Template;
+use axum::Extension;
 use axum::extract::{FromRequestParts, State};
 use axum::http::header::{COOKIE, SET_COOKIE};
 use axum::http::request::Parts;
-use axum::http::{HeaderMap, Uri};
+use axum::http::{HeaderMap, Method};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use cookie::{Cookie, SameSite};
 use serde::Deserialize;
 
-use super::{Frame, render};
+use super::frame::Frame;
+use super::here::Here;
+use super::render;
 use crate::auth::SESSION_LASTS;
+use crate::service::Service;
 use crate::web::extract::{Bearer, Bytes, Query, read_form};
 use crate::web::{App, Refusal, Result};
 use ensured_core::access::Caller;
-use ensured_core::error::Code;
+use ensured_core::error::{self, Code};
 
 const NAME: &str = "ensured_session";
 
-/// Whoever sends a bearer token or has signed in.
-pub struct Viewer(pub Arc<Caller>);
+/// A request for a page, by someone who sends a bearer token or has signed in.
+pub struct Visit {
+    pub service: Arc<Service>,
+    pub caller: Arc<Caller>,
+    pub here: Here,
+}
 
-impl Viewer {
-    pub(super) fn frame(&self, section: &'static str) -> Frame {
+/// Left on a failed sign-in, so that the next try still leads to the page.
+#[derive(Clone)]
+pub struct Wanted(pub String);
+
+impl Visit {
+    pub fn frame(&self) -> Frame {
         Frame {
-            viewer: Some(self.0.name.clone()),
-            section,
+            viewer: Some(self.caller.name.clone()),
+            here: self.here.clone(),
         }
     }
 }
 
-impl FromRequestParts<App> for Viewer {
+impl FromRequestParts<App> for Visit {
     type Rejection = Refusal;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
-        match (
+        let caller = match (
             Bearer::from_request_parts(parts, app).await,
             session_in(&parts.headers),
         ) {
-            (Ok(Bearer(token)), _) => Ok(Self(app.auth.authenticate(&token).await?)),
-            (_, Some(session)) => Ok(Self(app.auth.session_caller(&session).await?)),
-            _ => Err(Code::Unauthenticated.because("").into()),
-        }
+            (Ok(Bearer(token)), _) => app.auth.authenticate(&token).await?,
+            (_, Some(session)) => app.auth.session_caller(&session).await?,
+            _ => return Err(Code::Unauthenticated.because("").into()),
+        };
+        Ok(Self {
+            service: app.service.clone(),
+            caller,
+            here: Here::of(&parts.uri),
+        })
     }
 }
 
@@ -69,21 +86,31 @@ struct SignInPage<'a> {
 
 /// `wanted` is the page to go on to.
 pub fn form(wanted: &str, problem: String) -> Result<Html<String>> {
-    let next = if wanted.starts_with("/sign-") {
-        "/"
-    } else {
-        wanted
-    };
     render(SignInPage {
-        frame: Frame::default(),
-        next,
+        frame: Frame {
+            viewer: None,
+            here: Here::at("/sign-in"),
+        },
+        next: own_page(Some(wanted)),
         problem,
     })
+}
+
+/// Browsers read `//host` and `/\host` as another site.
+fn own_page(wanted: Option<&str>) -> &str {
+    let is_ours = |page: &&str| {
+        page.starts_with('/')
+            && !page[1..].starts_with(['/', '\\'])
+            && !page.starts_with("/sign-")
+            && page.bytes().all(|byte| byte.is_ascii_graphic())
+    };
+    wanted.filter(is_ours).unwrap_or("/")
 }
 
 #[derive(Deserialize)]
 pub struct Link {
     code: Option<String>,
+    next: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -95,18 +122,21 @@ struct Form {
 
 pub async fn follow_link(
     State(app): State<App>,
+    method: Method,
     headers: HeaderMap,
     Query(link): Query<Link>,
-) -> Result<Response> {
-    let Some(code) = link.code else {
-        return Ok(form("/", String::new()).into_response());
-    };
-    Ok(with_session(
-        &app,
-        &headers,
-        Some(app.auth.sign_in_with_code(&code).await?),
-        "/",
-    ))
+) -> Response {
+    let next = own_page(link.next.as_deref());
+    // A link checker asks with HEAD, and must not use the link up.
+    match link.code.filter(|_| method == Method::GET) {
+        Some(code) => go_on(
+            &app,
+            &headers,
+            app.auth.sign_in_with_code(&code).await,
+            next,
+        ),
+        None => form(next, String::new()).into_response(),
+    }
 }
 
 pub async fn sign_in(
@@ -116,20 +146,19 @@ pub async fn sign_in(
 ) -> Result<Response> {
     refuse_other_sites(&headers)?;
     let form: Form = read_form(&body)?;
-    // Browsers read `//host` and `/\host` as another site.
-    let is_ours = |next: &&str| {
-        next.starts_with('/')
-            && !next[1..].starts_with(['/', '\\'])
-            && next.is_ascii()
-            && next.parse::<Uri>().is_ok()
-    };
-    let next = form.next.as_deref().filter(is_ours).unwrap_or("/");
-    Ok(with_session(
+    Ok(go_on(
         &app,
         &headers,
-        Some(app.auth.sign_in_with_token(&form.token).await?),
-        next,
+        app.auth.sign_in_with_token(&form.token).await,
+        own_page(form.next.as_deref()),
     ))
+}
+
+fn go_on(app: &App, headers: &HeaderMap, session: error::Result<String>, next: &str) -> Response {
+    match session {
+        Ok(session) => with_session(app, headers, Some(session), next),
+        Err(error) => (Extension(Wanted(next.to_owned())), Refusal(error)).into_response(),
+    }
 }
 
 pub async fn sign_out(State(app): State<App>, headers: HeaderMap) -> Result<Response> {

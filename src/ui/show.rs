@@ -1,45 +1,47 @@
 //! Values as the pages show them.
 
-use axum::http::Uri;
 use chrono::{DateTime, Utc};
-use serde_json::Value;
-use url::form_urlencoded::{Serializer, parse};
-
-use ensured_client::wire::Resource;
+use ensured_client::wire::{DependencyItem, Resource};
 use ensured_core::findings::FindingCode;
+use ensured_core::kinds::{self, Declarers};
 pub use ensured_core::words::count;
+use serde_json::Value;
 use similar::{ChangeTag, TextDiff};
 
-/// The rows of one page of a list.
-pub const ROWS: Option<i64> = Some(50);
+use super::here::Here;
 
-pub fn link(path: &str, parameter: &str, value: &str) -> String {
-    format!(
-        "{path}?{}",
-        Serializer::new(String::new())
-            .append_pair(parameter, value)
-            .finish()
+/// In the query, because a name may hold slashes and dots that a path would lose.
+pub fn consumer_link(name: &str) -> Here {
+    Here::at("/consumer").with("name", name)
+}
+
+pub fn owner_link(owner: &str) -> Here {
+    Here::at("/consumers").with("owner", owner)
+}
+
+pub fn resource_link(resource: &Resource) -> Here {
+    Here::at(&format!("/resources/{}", resource.id.unwrap_or_default()))
+}
+
+pub fn texts(all: impl IntoIterator<Item: ToString>) -> Vec<String> {
+    all.into_iter().map(|one| one.to_string()).collect()
+}
+
+/// With the account `default` too, as a page mixes accounts.
+pub fn place(account: &str, region: &Option<String>) -> String {
+    region.as_ref().map_or_else(
+        || account.to_owned(),
+        |region| format!("{account}, {region}"),
     )
 }
 
-/// In the query, because a name may hold slashes and dots that a path would lose.
-pub fn consumer_link(name: &str) -> String {
-    link("/consumer", "name", name)
-}
-
-pub fn resource_link(resource: &Resource) -> String {
-    format!("/resources/{}", resource.id.unwrap_or_default())
-}
-
-/// This page with the same filters, from `cursor` on.
-pub fn next_page(uri: &Uri, cursor: &Option<String>) -> Option<String> {
-    let filters =
-        parse(uri.query().unwrap_or_default().as_bytes()).filter(|(name, _)| name != "cursor");
-    let query = Serializer::new(String::new())
-        .extend_pairs(filters)
-        .append_pair("cursor", cursor.as_ref()?)
-        .finish();
-    Some(format!("{}?{query}", uri.path()))
+pub fn role(item: &DependencyItem) -> String {
+    let has_one_declarer =
+        kinds::find(&item.kind).is_ok_and(|kind| kind.schema().declarers == Declarers::One);
+    match item.spec_version {
+        Some(_) if has_one_declarer => "publishes".to_owned(),
+        _ => item.role(),
+    }
 }
 
 /// "3 days ago", or "in 5 hours".
@@ -64,6 +66,16 @@ pub fn value(value: &Value) -> String {
         Value::String(text) => text.clone(),
         value => format!("{value:#}"),
     }
+}
+
+/// On one line, if that is short enough to read.
+pub fn in_brief(value: &Value) -> Option<String> {
+    let text = if value.is_object() {
+        value.to_string()
+    } else {
+        self::value(value)
+    };
+    (text.len() <= 320).then_some(text)
 }
 
 /// The lines of both values, each marked `-`, `+` or with a space.

@@ -44,7 +44,6 @@ pub fn serve(routes: Router<App>, app: App) -> Router {
         .map_response(explain_too_large)
         .layer(RequestBodyLimitLayer::new(MAX_BODY));
     routes
-        .fallback(no_route)
         .method_not_allowed_fallback(wrong_method)
         .layer(layers)
         .with_state(app)
@@ -59,14 +58,14 @@ fn explain_too_large(response: impl IntoResponse) -> Response {
     response
 }
 
-async fn no_route(uri: Uri) -> Refusal {
+pub fn no_route(uri: &Uri) -> Refusal {
     let path = words::shorten(uri.path(), 100);
     Refusal(Code::NotFound.because(format!(
         "There is no route {path}. /openapi.json lists them."
     )))
 }
 
-async fn wrong_method(method: Method) -> Refusal {
+pub async fn wrong_method(method: Method) -> Refusal {
     Refusal(Code::MethodNotAllowed.because(format!(
         "This route does not take {method}. The Allow header lists what it does take."
     )))

@@ -27,7 +27,7 @@ pub(super) fn too_large() -> Refusal {
     Refusal(Code::TooLarge.because("The body is larger than 1 MiB. Send a smaller spec."))
 }
 
-fn status_of(code: Code) -> StatusCode {
+pub fn status_of(code: Code) -> StatusCode {
     match code {
         Code::Malformed => StatusCode::BAD_REQUEST,
         Code::Invalid => StatusCode::UNPROCESSABLE_ENTITY,

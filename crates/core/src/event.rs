@@ -4,7 +4,7 @@ use crate::access::Caller;
 use crate::change::Change;
 use crate::identity::{Consumer, Dependent};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, strum::VariantNames)]
 #[strum(serialize_all = "snake_case")]
 pub enum EventAction {
     Create,

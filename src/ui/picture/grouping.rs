@@ -1,30 +1,27 @@
 //! Folds many consumers into a few boxes: by owner, or by the start of their names.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use uuid::Uuid;
 
 use crate::service::Tie;
-use crate::ui::show;
 
-const MOST_BOXES: usize = 14;
+/// Up to this many, each consumer has a box of its own.
+const MOST_ALONE: usize = 14;
+const MOST_GROUPS: usize = 24;
+const OTHERS: &str = "others";
 
 /// One consumer, or several that are drawn as one.
 pub struct Group {
     pub title: String,
-    pub caption: String,
-    pub link: String,
-    pub is_many: bool,
+    pub owner: Option<String>,
+    pub size: usize,
+    /// What opens it, if it is several.
+    pub key: Option<String>,
+    /// Whether it is one of the group that is open.
+    pub is_opened: bool,
     /// Each resource, with whether any member declares it.
     pub needs: BTreeMap<Uuid, bool>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Key<'a> {
-    Alone(&'a str),
-    Owner(&'a str),
-    Prefix(&'a str),
-    Rest,
 }
 
 /// Each consumer's ties.
@@ -32,91 +29,78 @@ type Members<'a> = Vec<Vec<&'a Tie>>;
 
 fn sort_into<'a>(
     consumers: &Members<'a>,
-    key: fn(&'a Tie) -> Option<Key<'a>>,
-) -> BTreeMap<Key<'a>, Members<'a>> {
-    let mut boxes: BTreeMap<Key, Members> = BTreeMap::new();
+    key: fn(&Tie) -> Option<String>,
+) -> BTreeMap<String, Members<'a>> {
+    let mut boxes = BTreeMap::<_, Members>::new();
     for ties in consumers {
         boxes
-            .entry(ties.iter().copied().find_map(key).unwrap_or(Key::Rest))
+            .entry(key(ties[0]).unwrap_or(OTHERS.to_owned()))
             .or_default()
             .push(ties.clone());
+    }
+    let mut by_size = Vec::from_iter(
+        boxes
+            .iter()
+            .map(|(key, members)| (members.len(), key.clone())),
+    );
+    by_size.sort();
+    for (_, key) in by_size.into_iter().rev().skip(MOST_GROUPS) {
+        let members = boxes.remove(&key).unwrap_or_default();
+        boxes.entry(OTHERS.to_owned()).or_default().extend(members);
     }
     boxes
 }
 
-/// `rest_link` is where the box of all the others leads.
-pub fn group(ties: &[Tie], rest_link: &str) -> Vec<Group> {
-    let mut by_name: BTreeMap<&str, Vec<&Tie>> = BTreeMap::new();
-    ties.iter()
-        .for_each(|tie| by_name.entry(&tie.consumer).or_default().push(tie));
-    let consumers: Members = by_name.into_values().collect();
-    let mut boxes = sort_into(&consumers, |tie| Some(Key::Alone(&tie.consumer)));
-    if boxes.len() > MOST_BOXES {
-        let by_owner = sort_into(&consumers, |tie| tie.owner.as_deref().map(Key::Owner));
-        let by_prefix = sort_into(&consumers, |tie| {
-            Some(Key::Prefix(&tie.consumer[..=tie.consumer.find('/')?]))
-        });
-        boxes = if (2..=MOST_BOXES).contains(&by_owner.len()) {
-            by_owner
-        } else {
-            by_prefix
-        };
-    }
-    if boxes.len() > MOST_BOXES {
-        let by_size: BTreeSet<(usize, Key)> = boxes
-            .iter()
-            .map(|(key, members)| (members.len(), *key))
-            .collect();
-        for (_, key) in by_size
-            .into_iter()
-            .rev()
-            .filter(|(_, key)| *key != Key::Rest)
-            .skip(MOST_BOXES - 1)
-        {
-            let members = boxes.remove(&key).unwrap_or_default();
-            boxes.entry(Key::Rest).or_default().extend(members);
-        }
-    }
-    let is_only_box = boxes.len() == 1;
-    let describe = |(key, members): (Key, Members)| {
-        let (first, how_many) = (members[0][0], show::count(members.len(), "consumer"));
-        let (title, caption, link) = match (key, members.len()) {
-            (Key::Owner(owner), 2..) => (
-                owner.to_owned(),
-                how_many,
-                show::link("/consumers", "owner", owner),
-            ),
-            (Key::Prefix(start), 2..) => (
-                format!("{start}*"),
-                how_many,
-                show::link("/consumers", "q", start),
-            ),
-            (_, 2..) => (
-                if is_only_box { "All" } else { "Others" }.to_owned(),
-                how_many,
-                rest_link.to_owned(),
-            ),
-            _ => {
-                let owner = first.owner.clone().unwrap_or_else(|| "consumer".to_owned());
-                (
-                    first.consumer.clone(),
-                    owner,
-                    show::consumer_link(&first.consumer),
-                )
-            }
-        };
+impl Group {
+    fn of(members: &[Vec<&Tie>], key: &str, is_opened: bool) -> Self {
+        let (first, is_many) = (members[0][0], members.len() > 1);
         let mut needs = BTreeMap::new();
         members
             .iter()
             .flatten()
             .for_each(|tie| *needs.entry(tie.resource_id).or_default() |= tie.declares);
-        Group {
+        let title = match key.split_once(':') {
+            _ if !is_many => first.consumer.clone(),
+            Some((_, name)) => name.to_owned(),
+            None => "Other consumers".to_owned(),
+        };
+        Self {
             title,
-            caption,
-            link,
-            is_many: members.len() > 1,
+            owner: first.owner.clone(),
+            size: members.len(),
+            key: is_many.then(|| key.to_owned()),
+            is_opened,
             needs,
         }
+    }
+}
+
+/// The group whose key is `open` is given member by member.
+pub fn group(ties: &[Tie], open: &str) -> Vec<Group> {
+    let mut by_name: BTreeMap<&str, Vec<&Tie>> = BTreeMap::new();
+    ties.iter()
+        .for_each(|tie| by_name.entry(&tie.consumer).or_default().push(tie));
+    let consumers: Members = by_name.into_values().collect();
+    if consumers.len() <= MOST_ALONE {
+        return consumers
+            .chunks(1)
+            .map(|one| Group::of(one, "", false))
+            .collect();
+    }
+    let mut boxes = sort_into(&consumers, |tie| {
+        Some(format!("owner:{}", tie.owner.as_ref()?))
+    });
+    if boxes.len() == 1 && boxes.contains_key(OTHERS) {
+        boxes = sort_into(&consumers, |tie| {
+            Some(format!("name:{}/*", tie.consumer.split_once('/')?.0))
+        });
+    }
+    let groups = |(key, members): (&String, &Members)| -> Vec<Group> {
+        let size = if key == open { 1 } else { members.len() };
+        members
+            .chunks(size)
+            .map(|some| Group::of(some, key, key == open))
+            .collect()
     };
-    boxes.into_iter().map(describe).collect()
+    boxes.iter().flat_map(groups).collect()
 }

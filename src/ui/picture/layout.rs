@@ -1,214 +1,203 @@
-//! Places boxes and arrows. Consumers stand on the left, and a resource to the right of all that
-//! name it. Each resource has a row to itself, so an arrow along that row crosses no other box.
+//! Boxes and arrows, in pixels. No name is cut: a box grows with its text.
 
-use askama::Template;
-use uuid::Uuid;
+use textwrap::core::Word;
+use textwrap::{Options, WordSeparator, WordSplitter};
 
-use super::grouping::Group;
-use crate::ui::show;
-use ensured_client::wire::ResourceItem;
-use ensured_core::record::Status;
-use ensured_core::words::shorten;
+use super::rows;
 
-const WIDTH: usize = 224;
-const HEIGHT: usize = 46;
-const ROW: usize = 56;
-const MARGIN: usize = 6;
+pub const LINE: usize = 16;
+const PADDING: usize = 7;
+const GAP: usize = 10;
+const MARGIN: usize = 8;
+const GUTTER: usize = 250;
+const ARCS: usize = 130;
 
-#[derive(Template)]
-#[template(path = "picture.html")]
-pub struct Picture {
-    width: usize,
-    height: usize,
-    boxes: Vec<Node>,
+#[derive(Clone, Copy)]
+pub enum Side {
+    Left,
+    Right,
 }
 
-struct Node {
-    x: usize,
-    y: usize,
-    title: String,
-    caption: String,
-    link: String,
-    class: String,
+pub struct Node {
+    pub x: usize,
+    pub y: usize,
+    pub width: usize,
+    pub name: String,
+    /// Each line, with its class.
+    pub lines: Vec<(String, &'static str)>,
+    pub link: String,
+    pub class: String,
     /// Each outgoing arrow's path and relation.
-    arrows: Vec<(String, &'static str)>,
+    pub arrows: Vec<(String, &'static str)>,
 }
 
-impl Picture {
-    pub fn is_empty(&self) -> bool {
-        self.boxes.is_empty()
-    }
+/// From a consumer to a resource, by their indexes.
+pub struct Arrow {
+    pub from: usize,
+    pub to: usize,
+    pub relation: &'static str,
 }
 
-/// Indexes of resources, so that each comes just after the first that names it.
-fn rows(count: usize, references: &[(usize, usize)]) -> Vec<usize> {
-    let is_named = |index: &usize| references.iter().any(|(_, to)| to == index);
-    // Those in a cycle have no root to be reached from, so all are tried in the end.
-    let mut stack: Vec<usize> = (0..count)
-        .filter(|index| !is_named(index))
-        .chain(0..count)
-        .rev()
-        .collect();
-    let mut rows = Vec::new();
-    while let Some(index) = stack.pop() {
-        if !rows.contains(&index) {
-            rows.push(index);
-            stack.extend(
-                references
-                    .iter()
-                    .filter(|(from, _)| *from == index)
-                    .map(|(_, to)| to),
-            );
+pub struct Drawing {
+    pub width: usize,
+    pub height: usize,
+    pub nodes: Vec<Node>,
+    /// The top of the first member of the open group.
+    pub opened_at: Option<usize>,
+}
+
+fn wrap(text: &str, columns: usize, class: &'static str) -> Vec<(String, &'static str)> {
+    let words = WordSeparator::Custom(|line| {
+        Box::new(
+            line.split_inclusive([' ', '/', '-', '_', '.'])
+                .map(Word::from),
+        )
+    });
+    let options = Options::new(columns)
+        .word_separator(words)
+        .word_splitter(WordSplitter::NoHyphenation);
+    let lines = textwrap::wrap(text, options)
+        .into_iter()
+        .filter(|line| !line.is_empty());
+    lines.map(|line| (line.into_owned(), class)).collect()
+}
+
+impl Node {
+    pub fn new(side: Side, name: &str, caption: &str, link: String, class: String) -> Self {
+        // The stylesheet's fixed-width letters are at most 7.6 and 6.7 pixels wide.
+        let (width, name_columns, caption_columns) = match side {
+            Side::Left => (280, 33, 38),
+            Side::Right => (440, 54, 62),
+        };
+        Self {
+            x: MARGIN,
+            y: 0,
+            width,
+            name: name.to_owned(),
+            lines: [
+                wrap(name, name_columns, "name"),
+                wrap(caption, caption_columns, "caption"),
+            ]
+            .concat(),
+            link,
+            class,
+            arrows: Vec::new(),
         }
     }
-    rows
+
+    pub fn height(&self) -> usize {
+        2 * PADDING + LINE * self.lines.len()
+    }
+
+    fn middle(&self) -> usize {
+        self.y + self.height() / 2
+    }
 }
 
-fn columns(count: usize, references: &[(usize, usize)]) -> Vec<usize> {
-    const DEEPEST: usize = 3;
-    let mut columns = vec![0; count];
-    for _ in 0..DEEPEST {
-        for &(from, to) in references {
-            columns[to] = columns[to].max(columns[from] + 1).min(DEEPEST);
-        }
-    }
-    columns
+fn column_height(nodes: &[Node]) -> usize {
+    nodes.iter().map(|node| node.height() + GAP).sum()
 }
 
-/// From the right of one box to the left of another, bending within `gutter`.
-fn arrow(from: (usize, usize), to: (usize, usize), gutter: usize) -> String {
-    let (x, y, end_y) = (from.0 + WIDTH, from.1 + HEIGHT / 2, to.1 + HEIGHT / 2);
-    let bend = x + gutter / 2;
-    match to.0 > from.0 {
-        true => format!(
-            "M{x} {y}C{bend} {y} {bend} {end_y} {} {end_y}H{}",
-            x + gutter - 10,
-            to.0 - 2
-        ),
-        false => format!(
-            "M{x} {y}C{bend} {y} {bend} {end_y} {x} {end_y}H{}",
-            to.0 + WIDTH + 2
-        ),
+/// `wanted` has each node's index and middle, from the top down.
+fn place(nodes: &mut [Node], wanted: &[(usize, usize)], room: usize) {
+    let boxes = Vec::from_iter(
+        wanted
+            .iter()
+            .map(|&(index, middle)| (middle, nodes[index].height() + GAP)),
+    );
+    for (&(index, _), top) in wanted.iter().zip(rows::stack(&boxes, room)) {
+        nodes[index].y = MARGIN + top;
     }
+}
+
+fn curve(from: &Node, to: &Node) -> String {
+    let (x, y, end_x, end_y) = (from.x + from.width, from.middle(), to.x - 2, to.middle());
+    let bend = (x + end_x) / 2;
+    format!(
+        "M{x} {y}C{bend} {y} {bend} {end_y} {} {end_y}H{end_x}",
+        end_x - 8
+    )
+}
+
+/// Each end lies on the side that faces the other, so that the links of a chain do not cross.
+fn arc(from: &Node, to: &Node) -> String {
+    let (y, end_y) = match from.y < to.y {
+        true => (from.middle() + 4, to.middle() - 13),
+        false => (from.middle() - 4, to.middle() + 13),
+    };
+    let x = from.x + from.width;
+    let bend = x + (24 + 4 * y.abs_diff(end_y).isqrt()).min(ARCS * 5 / 4);
+    format!(
+        "M{x} {y}C{bend} {y} {bend} {end_y} {} {end_y}H{}",
+        x + 10,
+        x + 2
+    )
 }
 
 pub fn draw(
-    groups: Vec<Group>,
-    resources: &[ResourceItem],
-    references: &[(Uuid, Uuid)],
-    focus: Option<Uuid>,
-) -> Picture {
-    const GUTTER: usize = 56;
-    let index_of = |id: &Uuid| {
-        resources
-            .iter()
-            .position(|item| item.resource.id == Some(*id))
+    mut consumers: Vec<Node>,
+    mut resources: Vec<Node>,
+    arrows: &[Arrow],
+    references: &[(usize, usize)],
+) -> Drawing {
+    let room = column_height(&consumers).max(column_height(&resources));
+    let rank = |to: usize| {
+        rows::mean(
+            arrows
+                .iter()
+                .filter(|arrow| arrow.to == to)
+                .map(|arrow| 100 * arrow.from),
+        )
     };
-    let references: Vec<_> = references
+    let order = rows::order(&Vec::from_iter((0..resources.len()).map(rank)), references);
+    let spread = order
         .iter()
-        .filter_map(|(from, to)| index_of(from).zip(index_of(to)))
-        .collect();
-    let (rows, columns) = (
-        rows(resources.len(), &references),
-        columns(resources.len(), &references),
-    );
-    let tallest = rows.len().max(groups.len());
-    // The shorter side is spread over the height of the taller, which keeps arrows level.
-    let y_of = |row: usize, of: usize| MARGIN + (2 * row + 1) * tallest * ROW / (2 * of) - ROW / 2;
-    let first_gutter = if references.is_empty() { 260 } else { 130 };
-    let first_x = MARGIN
-        + if groups.is_empty() {
-            0
-        } else {
-            WIDTH + first_gutter
-        };
-    let mut places = vec![(0, 0); resources.len()];
-    for (row, &index) in rows.iter().enumerate() {
-        places[index] = (
-            first_x + columns[index] * (WIDTH + GUTTER),
-            y_of(row, rows.len()),
-        );
-    }
+        .enumerate()
+        .map(|(row, index)| (*index, (2 * row + 1) * room / (2 * order.len())));
+    place(&mut resources, &Vec::from_iter(spread), room);
+    let x = MARGIN
+        + consumers
+            .first()
+            .map_or(0, |consumer| consumer.width + GUTTER);
+    resources.iter_mut().for_each(|resource| resource.x = x);
 
-    let needs_of = |group: &Group| -> Vec<((usize, usize), bool)> {
-        group
-            .needs
-            .iter()
-            .filter_map(|(id, declares)| Some((places[index_of(id)?], *declares)))
-            .collect()
+    let mut needs = vec![Vec::new(); consumers.len()];
+    arrows
+        .iter()
+        .for_each(|arrow| needs[arrow.from].push(resources[arrow.to].middle() - MARGIN));
+    // The median, as one resource that all share must not pull a consumer from its own.
+    let median = |mut middles: Vec<usize>| {
+        middles.sort_unstable();
+        let half = middles.len().saturating_sub(1) / 2;
+        rows::mean(middles[half..middles.len() - half].iter().copied()).unwrap_or(0)
     };
-    let mut groups: Vec<_> = groups
-        .into_iter()
-        .map(|group| (needs_of(&group), group))
-        .collect();
-    groups.sort_by_key(|(needs, _)| {
-        needs.iter().map(|(place, _)| place.1).sum::<usize>() / needs.len().max(1)
-    });
-    let group_count = groups.len();
-    let consumers = groups.into_iter().enumerate().map(|(row, (needs, group))| {
-        let (x, y) = (MARGIN, y_of(row, group_count));
-        let tie = |(to, declares)| {
-            (
-                arrow((x, y), to, first_gutter),
-                if declares { "declares" } else { "uses" },
-            )
-        };
-        let class = if group.is_many {
-            "consumer many"
-        } else {
-            "consumer"
-        }
-        .to_owned();
-        let Group {
-            title,
-            caption,
-            link,
-            ..
-        } = group;
-        Node {
-            x,
-            y,
-            title,
-            caption,
-            link,
-            class,
-            arrows: needs.into_iter().map(tie).collect(),
-        }
-    });
-    let resource_node = |&index: &usize| {
-        let (item, (x, y)) = (&resources[index], places[index]);
-        let resource = &item.resource;
-        let trouble = match resource.status {
-            Status::Ready if item.drifted => "drifted",
-            Status::Ready => "",
-            status => status.into(),
-        };
-        let caption = [resource.kind.as_str(), trouble, &resource.place()].map(str::to_owned);
-        let named = references.iter().filter(|(from, _)| *from == index);
-        Node {
-            x,
-            y,
-            title: resource.name.clone(),
-            caption: caption
-                .into_iter()
-                .filter(|part| !part.is_empty())
-                .collect::<Vec<_>>()
-                .join(" · "),
-            link: show::resource_link(resource),
-            class: format!(
-                "resource {trouble} {}",
-                if resource.id == focus { "focus" } else { "" }
-            ),
-            arrows: named
-                .map(|(_, to)| (arrow((x, y), places[*to], GUTTER), "references"))
-                .collect(),
-        }
-    };
-    let boxes: Vec<Node> = consumers.chain(rows.iter().map(resource_node)).collect();
-    let rightmost = boxes.iter().map(|node| node.x).max().unwrap_or_default();
-    Picture {
-        width: rightmost + WIDTH + GUTTER / 2,
-        height: tallest * ROW + MARGIN,
-        boxes,
+    let mut wanted = Vec::from_iter(needs.into_iter().map(median).enumerate());
+    wanted.sort_by_key(|(_, middle)| *middle);
+    place(&mut consumers, &wanted, room);
+
+    for arrow in arrows {
+        let path = curve(&consumers[arrow.from], &resources[arrow.to]);
+        consumers[arrow.from].arrows.push((path, arrow.relation));
+    }
+    for &(from, to) in references {
+        let path = arc(&resources[from], &resources[to]);
+        resources[from].arrows.push((path, "references"));
+    }
+    let opened = consumers
+        .iter()
+        .filter(|node| node.class.ends_with("opened"));
+    let opened_at = opened.map(|node| node.y).min();
+    let arcs = if references.is_empty() { MARGIN } else { ARCS };
+    let width = resources
+        .first()
+        .map_or(0, |resource| x + resource.width + arcs);
+    // The keyboard goes through them in this order.
+    consumers.append(&mut resources);
+    consumers.sort_by_key(|node| (node.x, node.y));
+    Drawing {
+        width,
+        height: room + MARGIN,
+        nodes: consumers,
+        opened_at,
     }
 }

@@ -1,122 +1,139 @@
-//! The drawn graph. A picture holds a bounded sample, so that it stays readable and quick at any size.
+//! The drawn graph: consumers on the left, resources on the right, and references as arcs beside those.
 
 mod grouping;
 mod layout;
+mod rows;
 
+use askama::Template;
+use ensured_client::wire::{Count, ResourceItem};
+use ensured_core::record::Status;
 use uuid::Uuid;
 
-pub use layout::Picture;
-
+use super::here::Here;
+use super::session::Visit;
 use super::show;
-use crate::service::Service;
-use crate::service::Tie;
-use ensured_client::wire::{DependencyItem, ResourceDetail, ResourceItem};
-use ensured_core::access::Caller;
-use ensured_core::error::Result;
+use crate::service::{Sketch, Subject};
+use crate::web::Result;
+use grouping::Group;
+use layout::{Arrow, Drawing, LINE, Node, Side};
 
-pub const MOST_RESOURCES: usize = 20;
-const MOST_DEPENDENTS_EACH: i64 = 250;
+pub const MOST_RESOURCES: i64 = 60;
+/// The parameter that names the group which is drawn member by member.
+pub const OPEN: &str = "open";
 
-/// The first of `resources`, with their dependents.
-pub async fn of(
-    service: &Service,
-    caller: &Caller,
-    resources: Vec<ResourceItem>,
-) -> Result<Picture> {
-    with_dependents(service, caller, resources, Vec::new(), None).await
+#[derive(Template)]
+#[template(path = "picture.html")]
+pub struct Picture {
+    drawing: Drawing,
+    left_out: Count,
+    /// The link that folds the open group again.
+    close: Option<Here>,
 }
 
-/// What would break without a resource, and what it needs in turn.
-pub async fn around_resource(
-    service: &Service,
-    caller: &Caller,
-    detail: &ResourceDetail,
-) -> Result<Picture> {
-    let above = detail.referenced_by.iter().chain(&detail.impact.resources);
-    let needing = [&detail.item].into_iter().chain(above).cloned().collect();
-    with_dependents(
-        service,
-        caller,
-        needing,
-        detail.references.clone(),
-        detail.item.resource.id,
-    )
-    .await
-}
-
-pub async fn around_consumer(
-    service: &Service,
-    caller: &Caller,
-    needs: &[DependencyItem],
-) -> Result<Picture> {
-    let ids: Vec<Uuid> = needs.iter().map(|need| need.resource_id).collect();
-    let resources = service
-        .resources_among(caller, &ids, MOST_RESOURCES as i64)
-        .await?;
-    let tie = |need: &DependencyItem| Tie {
-        resource_id: need.resource_id,
-        consumer: need.consumer.clone(),
-        owner: need.source.get("owner").cloned(),
-        declares: need.spec_version.is_some(),
-    };
-    let ties: Vec<Tie> = needs.iter().map(tie).collect();
-    let references = service.references_among(&ids_of(&resources)).await?;
-    Ok(layout::draw(
-        grouping::group(&ties, "#needs"),
-        &resources,
-        &references,
-        None,
-    ))
-}
-
-fn ids_of(resources: &[ResourceItem]) -> Vec<Uuid> {
-    resources
-        .iter()
-        .filter_map(|item| item.resource.id)
-        .collect()
-}
-
-fn first_distinct(mut resources: Vec<ResourceItem>, most: usize) -> Vec<ResourceItem> {
-    let mut seen = std::collections::BTreeSet::new();
-    resources.retain(|item| seen.insert(item.resource.id));
-    resources.truncate(most);
-    resources
-}
-
-/// The resources in `bare` are drawn without their dependents.
-async fn with_dependents(
-    service: &Service,
-    caller: &Caller,
-    resources: Vec<ResourceItem>,
-    bare: Vec<ResourceItem>,
-    focus: Option<Uuid>,
-) -> Result<Picture> {
-    let resources = first_distinct(resources, MOST_RESOURCES);
-    let ties = service
-        .ties(caller, &ids_of(&resources), MOST_DEPENDENTS_EACH)
-        .await?;
-    let mut groups = grouping::group(
-        &ties,
-        if focus.is_some() {
-            "#dependents"
-        } else {
-            "/consumers"
-        },
-    );
-    for item in &resources {
-        let id = item.resource.id.unwrap_or_default();
-        let rest = item
-            .dependents
-            .saturating_sub(ties.iter().filter(|tie| tie.resource_id == id).count());
-        groups.extend((rest > 0).then(|| grouping::Group {
-            title: show::count(rest, "more dependent"),
-            caption: format!("of {}", item.resource.name),
-            link: format!("{}#dependents", show::resource_link(&item.resource)),
-            is_many: true,
-            needs: [(id, false)].into(),
-        }));
+impl Picture {
+    pub fn is_empty(&self) -> bool {
+        self.drawing.nodes.is_empty()
     }
-    let resources = first_distinct([resources, bare].concat(), MOST_RESOURCES * 3 / 2);
-    let references = service.references_among(&ids_of(&resources)).await?;
-    Ok(layout::draw(groups, &resources, &references, focus))
+}
+
+pub async fn of(visit: &Visit, subject: Subject<'_>, resources: &[Uuid]) -> Result<Picture> {
+    let sketch = visit
+        .service
+        .sketch(&visit.caller, subject, resources)
+        .await?;
+    let groups = grouping::group(&sketch.ties, visit.here.get(OPEN));
+    let index_of = |id: &Uuid| {
+        sketch
+            .resources
+            .iter()
+            .position(|item| item.resource.id == Some(*id))
+    };
+    let references = Vec::from_iter(
+        sketch
+            .references
+            .iter()
+            .filter_map(|(from, to)| index_of(from).zip(index_of(to))),
+    );
+    let mut arrows = Vec::new();
+    for (from, group) in groups.iter().enumerate() {
+        for (id, declares) in &group.needs {
+            let relation = if *declares { "declares" } else { "uses" };
+            arrows.extend(index_of(id).map(|to| Arrow { from, to, relation }));
+        }
+    }
+    let focus = resources
+        .first()
+        .filter(|_| matches!(subject, Subject::Resource));
+    let consumers = groups
+        .iter()
+        .map(|group| consumer_node(group, &visit.here))
+        .collect();
+    let resources = sketch
+        .resources
+        .iter()
+        .map(|item| resource_node(item, &sketch, item.resource.id.as_ref() == focus))
+        .collect();
+    Ok(Picture {
+        drawing: layout::draw(consumers, resources, &arrows, &references),
+        left_out: sketch.left_out,
+        close: groups
+            .iter()
+            .any(|group| group.is_opened)
+            .then(|| visit.here.without(&[OPEN])),
+    })
+}
+
+fn consumer_node(group: &Group, here: &Here) -> Node {
+    let (caption, link, class) = match &group.key {
+        Some(key) => (
+            format!("{} · show each", show::count(group.size, "consumer")),
+            format!("{}#opened", here.with(OPEN, key)),
+            "many",
+        ),
+        None => (
+            group.owner.clone().unwrap_or_default(),
+            show::consumer_link(&group.title).to_string(),
+            if group.is_opened { "opened" } else { "" },
+        ),
+    };
+    Node::new(
+        Side::Left,
+        &group.title,
+        &caption,
+        link,
+        format!("consumer {class}"),
+    )
+}
+
+fn resource_node(item: &ResourceItem, sketch: &Sketch, is_focus: bool) -> Node {
+    let resource = &item.resource;
+    let trouble = match resource.status {
+        Status::Ready if item.drifted => "drifted",
+        Status::Ready => "",
+        status => status.into(),
+    };
+    let is_it = |id: Uuid| Some(id) == resource.id;
+    let ties = sketch.ties.iter().filter(|tie| is_it(tie.resource_id));
+    let arcs = sketch.references.iter().filter(|(_, to)| is_it(*to));
+    let needing = |all: usize, drawn: usize, noun| match all.saturating_sub(drawn) {
+        0 => show::count(all, noun),
+        rest => format!("{}, {rest} not drawn", show::count(all, noun)),
+    };
+    let referrers = (item.referrers > 0).then(|| needing(item.referrers, arcs.count(), "referrer"));
+    let caption = [
+        &resource.kind,
+        &show::place(&resource.account, &resource.region),
+        trouble,
+        &needing(item.dependents, ties.count(), "dependent"),
+        &referrers.unwrap_or_default(),
+    ];
+    let caption = Vec::from_iter(caption.into_iter().filter(|part| !part.is_empty())).join(" · ");
+    let class = format!("resource {trouble} {}", if is_focus { "focus" } else { "" });
+    Node::new(
+        Side::Right,
+        &resource.name,
+        &caption,
+        show::resource_link(resource).to_string(),
+        class,
+    )
 }

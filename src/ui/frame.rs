@@ -1,0 +1,65 @@
+//! What the header of every page shows.
+
+use super::filters::{OF_CONSUMERS, OF_FINDINGS, OF_RESOURCES};
+use super::here::Here;
+
+/// The lists that take filters, and hand them on to one another.
+const FILTERED: [(&str, &[&str]); 4] = [
+    ("/", OF_RESOURCES),
+    ("/findings", OF_FINDINGS),
+    ("/consumers", OF_CONSUMERS),
+    ("/graph", OF_RESOURCES),
+];
+const SECTIONS: [(&str, &str); 5] = [
+    ("/", "Overview"),
+    ("/findings", "Findings"),
+    ("/consumers", "Consumers"),
+    ("/graph", "Graph"),
+    ("/order", "Order"),
+];
+
+pub struct Frame {
+    /// The token's name, where it is known.
+    pub viewer: Option<String>,
+    pub here: Here,
+}
+
+impl Frame {
+    fn is_filtered(&self) -> bool {
+        FILTERED.iter().any(|(path, _)| *path == self.here.path)
+    }
+
+    /// `path`, with those of this page's filters that it takes too.
+    pub fn towards(&self, path: &str) -> Here {
+        match FILTERED
+            .iter()
+            .find(|(list, _)| *list == path && self.is_filtered())
+        {
+            Some((_, filters)) => self.here.only(filters).to(path),
+            None => Here::at(path),
+        }
+    }
+
+    pub fn sections(&self) -> impl Iterator<Item = (Here, &'static str)> {
+        SECTIONS
+            .into_iter()
+            .map(|(path, title)| (self.towards(path), title))
+    }
+
+    /// The filters that a search keeps.
+    pub fn search_within(&self) -> Vec<(String, String)> {
+        self.search().without(&["q", "search"]).parameters
+    }
+
+    /// Where the search box leads, with the text that it holds.
+    pub fn search(&self) -> Here {
+        let is_here =
+            |(path, filters): &(&str, &[&str])| *path == self.here.path && filters.contains(&"q");
+        self.towards(
+            FILTERED
+                .into_iter()
+                .find(is_here)
+                .map_or("/", |(path, _)| path),
+        )
+    }
+}

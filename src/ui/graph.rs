@@ -1,0 +1,51 @@
+//! The graph of the whole registry, drawn and as a file.
+
+use askama::Template;
+use axum::extract::State;
+use axum::response::{Html, Response};
+use ensured_client::wire::{GraphQuery, ResourceItem, ResourceQuery};
+
+use super::filters::{Filters, OF_RESOURCES};
+use super::frame::Frame;
+use super::listing::{Listing, counted};
+use super::picture::{self, Picture};
+use super::render;
+use super::session::Visit;
+use crate::service::Subject;
+use crate::web::{App, Result, graph_file};
+
+#[derive(Template)]
+#[template(path = "graph.html")]
+struct GraphPage {
+    frame: Frame,
+    filters: Filters,
+    resources: Listing<ResourceItem>,
+    picture: Picture,
+}
+
+pub async fn page(visit: Visit) -> Result<Html<String>> {
+    let listed = visit
+        .here
+        .without(&[picture::OPEN, "limit"])
+        .with("most_used", true);
+    let asked: ResourceQuery = counted(listed.asks()?, picture::MOST_RESOURCES);
+    let page = visit.service.resources(&visit.caller, &asked).await?;
+    let drawn = Vec::from_iter(page.items.iter().filter_map(|item| item.resource.id));
+    render(GraphPage {
+        frame: visit.frame(),
+        filters: Filters::new(&visit, OF_RESOURCES).await?,
+        resources: Listing::new(page, &asked, &visit.here),
+        picture: picture::of(&visit, Subject::Resources, &drawn).await?,
+    })
+}
+
+pub async fn export(State(app): State<App>, visit: Visit) -> Result<Response> {
+    let asked: GraphQuery = visit.here.asks()?;
+    if let Some(id) = asked.resource_id {
+        visit.service.item(&visit.caller, id).await?;
+    }
+    if let Some(name) = asked.consumer.as_ref().or(asked.waits_on.as_ref()) {
+        visit.service.require_known(&visit.caller, name).await?;
+    }
+    graph_file(&app, visit.caller, asked).await
+}

@@ -1,0 +1,121 @@
+//! Errors as pages with a way on, and the headers that keep every page inert and private.
+
+use askama::Template;
+use axum::extract::Request;
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+
+use super::filters::OF_RESOURCES;
+use super::frame::Frame;
+use super::here::Here;
+use super::{render, session};
+use crate::web::{self, Refusal};
+
+const POLICY: &str = "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+
+#[derive(Template)]
+#[template(path = "problem.html")]
+struct ProblemPage {
+    frame: Frame,
+    title: &'static str,
+    detail: String,
+    ways_on: Vec<(String, Here)>,
+}
+
+pub async fn as_pages(request: Request, next: Next) -> Response {
+    let here = Here::of(request.uri());
+    as_page(&here, next.run(request).await)
+}
+
+/// An address that no route has. A browser gets a page, and a program a problem.
+pub async fn stray(request: Request) -> Response {
+    let response = web::no_route(request.uri()).into_response();
+    let accepted = request
+        .headers()
+        .get(header::ACCEPT)
+        .and_then(|types| types.to_str().ok());
+    match accepted.is_some_and(|types| types.contains("text/html"))
+        && !request.uri().path().starts_with("/v1/")
+    {
+        true => as_page(&Here::of(request.uri()), response),
+        false => response,
+    }
+}
+
+fn ways_on(here: &Here, status: StatusCode) -> Vec<(String, Here)> {
+    let named = ["name", "consumer", "waits_on"]
+        .map(|name| here.get(name))
+        .into_iter()
+        .find(|name| !name.is_empty());
+    let mut ways = Vec::new();
+    match (status, here.path.as_str()) {
+        _ if status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS => {
+            ways.push(("Try again".into(), here.clone()))
+        }
+        (StatusCode::BAD_REQUEST, "/export") if !here.get("must_fit").is_empty() => {
+            let (whole, filters) = (here.without(&["must_fit"]), here.only(OF_RESOURCES));
+            if here
+                .only(&["resource_id", "consumer"])
+                .parameters
+                .is_empty()
+            {
+                ways.push(("Narrow it with the filters".into(), filters.to("/graph")));
+            }
+            ways.push(("Export it as DOT".into(), whole.with("format", "dot")));
+            ways.push(("Export it as Mermaid all the same".into(), whole));
+        }
+        (_, "/consumers" | "/findings" | "/behind" | "/graph" | "/order" | "/history") => {
+            ways.push(("Show this page with no filter".into(), Here::at(&here.path)));
+        }
+        _ => {}
+    }
+    ways.extend(named.map(|name| (format!("Search for {name}"), Here::at("/").with("q", name))));
+    ways.push(("Go to the overview".into(), Here::at("/")));
+    ways
+}
+
+fn as_page(here: &Here, response: Response) -> Response {
+    let (mut parts, mut body) = response.into_parts();
+    if let Some(Refusal(error)) = parts.extensions.get::<Refusal>().cloned() {
+        if parts.status == StatusCode::UNPROCESSABLE_ENTITY {
+            parts.status = StatusCode::BAD_REQUEST;
+        }
+        let page = match parts.status {
+            StatusCode::UNAUTHORIZED => {
+                let wanted = parts
+                    .extensions
+                    .get::<session::Wanted>()
+                    .map_or_else(|| here.to_string(), |wanted| wanted.0.clone());
+                session::form(&wanted, error.detail)
+            }
+            status => render(ProblemPage {
+                frame: Frame {
+                    viewer: None,
+                    here: Here::at(""),
+                },
+                title: match status {
+                    StatusCode::BAD_REQUEST => "That cannot be shown as asked",
+                    StatusCode::NOT_FOUND => "Not found",
+                    _ => status.canonical_reason().unwrap_or_default(),
+                },
+                detail: error.detail,
+                ways_on: ways_on(here, status),
+            }),
+        };
+        let (page_parts, page_body) = page.into_response().into_parts();
+        parts.headers.remove(header::CONTENT_LENGTH);
+        parts.headers.extend(page_parts.headers);
+        body = page_body;
+    }
+    let headers = [
+        (header::CONTENT_SECURITY_POLICY, POLICY),
+        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        (header::REFERRER_POLICY, "no-referrer"),
+        (header::CACHE_CONTROL, "no-store"),
+    ];
+    parts
+        .headers
+        .extend(headers.map(|(name, value)| (name, HeaderValue::from_static(value))));
+    Response::from_parts(parts, body)
+}

@@ -1,0 +1,41 @@
+//! The resources and the consumers that hang on one resource or one consumer.
+
+use ensured_client::wire::{ConsumerItem, ConsumerQuery, ResourceItem, ResourceQuery};
+
+use super::here::Here;
+use super::listing::{Listing, ROWS, counted};
+use super::session::Visit;
+use crate::web::Result;
+
+pub struct Waiting {
+    pub resources: Listing<ResourceItem>,
+    pub consumers: Listing<ConsumerItem>,
+}
+
+impl Waiting {
+    /// `filter` is one that both lists take.
+    pub async fn of(
+        Visit {
+            service, caller, ..
+        }: &Visit,
+        filter: &str,
+        value: impl ToString,
+    ) -> Result<Self> {
+        let resources_page = Here::at("/").with(filter, value);
+        let consumers_page = resources_page.to("/consumers");
+        let of_resources: ResourceQuery = counted(resources_page.asks()?, ROWS);
+        let of_consumers: ConsumerQuery = counted(consumers_page.asks()?, ROWS);
+        let (resources, consumers) = tokio::try_join!(
+            service.resources(caller, &of_resources),
+            service.consumers(caller, &of_consumers)
+        )?;
+        Ok(Self {
+            resources: Listing::new(resources, &of_resources, &resources_page),
+            consumers: Listing::new(consumers, &of_consumers, &consumers_page),
+        })
+    }
+
+    pub fn is_known_empty(&self) -> bool {
+        self.resources.is_known_empty() && self.consumers.is_known_empty()
+    }
+}
