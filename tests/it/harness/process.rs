@@ -123,6 +123,19 @@ impl Daemon {
         )
     }
 
+    /// For a server that is never dropped: it ends, and its `folder` goes, when the tests do.
+    pub fn guarding(server: impl std::fmt::Display, folder: &Path) -> Self {
+        let mut sh = command("sh");
+        sh.args([
+            "-c",
+            r#"read -r _; kill -s KILL "$1"; rm -rf "$2""#,
+            "sh",
+            &server.to_string(),
+        ])
+        .arg(folder);
+        Self(sh.stdin(Stdio::piped()).spawn().unwrap())
+    }
+
     /// Blocks until the port is open.
     pub fn await_port(self, port: u16, log: &Path) -> Self {
         for _ in 0..2400 {

@@ -1,10 +1,13 @@
 //! The dependency report, in real Chromium where a browser matters.
 
 mod browsing;
+mod company;
 mod page;
 mod session;
+mod truth;
 
 use crate::harness::*;
+use company::company;
 use page::{Page, all_items, encoded};
 
 const HOSTILE: &str = r#"=1+1 <script>alert(1)</script><img src=x> "]; --> &amp; \ ../%2e?a=b#c"#;
