@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use tempfile::TempDir;
 
 use super::api::HTTP;
@@ -35,7 +36,7 @@ impl Browser {
                 .collect();
         arguments.extend(nix::unistd::geteuid().is_root().then_some("--no-sandbox"));
         let options = json!({"args": arguments});
-        let wanted = json!({"goog:chromeOptions": options, "goog:loggingPrefs": {"browser": "ALL"}, "timeouts": {"implicit": 20_000}});
+        let wanted = json!({"goog:chromeOptions": options, "goog:loggingPrefs": {"browser": "ALL"}, "timeouts": {"implicit": 20_000, "script": 140_000}});
         let mut browser = Self {
             session: format!("http://127.0.0.1:{port}/session"),
             _driver: driver,
@@ -145,6 +146,20 @@ impl Browser {
             json!({"cmd": command, "params": parameters}),
         )
         .await;
+    }
+
+    /// Runs a library in the page. The page's policy does not bind the driver.
+    pub async fn load_script(&self, text: &str) {
+        let loaded = self.post("/goog/cdp/execute", json!({"cmd": "Runtime.evaluate", "params": {"expression": format!("{text}\n;true")}})).await;
+        assert_eq!(loaded["result"]["value"], true, "{loaded}");
+    }
+
+    /// Saves the top of the page, down to `most` pixels.
+    pub async fn screenshot(&self, path: &str, most: u32) {
+        let clip = self.eval(&format!("{{x: 0, y: 0, scale: 1, width: innerWidth, height: Math.min({most}, document.documentElement.scrollHeight)}}")).await;
+        let asked = json!({"cmd": "Page.captureScreenshot", "params": {"clip": clip, "captureBeyondViewport": true}});
+        let taken = self.post("/goog/cdp/execute", asked).await;
+        std::fs::write(path, BASE64_STANDARD.decode(taken["data"].text()).unwrap()).unwrap();
     }
 
     pub async fn downloaded(&self, name: &str) -> String {

@@ -2,6 +2,7 @@
 
 mod browsing;
 mod company;
+mod exports;
 mod graph;
 mod lists;
 mod page;
