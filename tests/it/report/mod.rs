@@ -1,5 +1,6 @@
 //! The dependency report, in real Chromium where a browser matters.
 
+mod accessibility;
 mod browsing;
 mod company;
 mod exports;
