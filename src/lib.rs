@@ -1,6 +1,6 @@
 //! A read-or-create registry for cloud resources that several Terraform configurations share.
 //!
-//! The binary is the product. This library exists so that `main.rs` has something to call.
+//! The binary is the product. This library exists for `main.rs`, and for the test that writes the manual's reference.
 
 mod blocks;
 mod cli;
@@ -17,6 +17,8 @@ mod config;
 mod keyed;
 #[cfg(feature = "server")]
 mod reconcile;
+#[cfg(feature = "server")]
+pub mod reference;
 #[cfg(feature = "server")]
 mod server;
 #[cfg(feature = "server")]

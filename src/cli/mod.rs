@@ -196,11 +196,15 @@ impl Command {
             Self::Modules { folder } => crate::modules::write(&folder),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
-                clap_complete::generate(shell, &mut Cli::command(), "ensured", &mut script);
+                clap_complete::generate(shell, &mut description(), "ensured", &mut script);
                 output::raw(&script)
             }
         }
     }
+}
+
+pub fn description() -> clap::Command {
+    Cli::command()
 }
 
 /// Runs the command in the process's arguments.

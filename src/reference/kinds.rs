@@ -1,0 +1,85 @@
+//! Each kind's name, fields and outputs.
+
+use ensured_core::kinds::{self, Field, Life, Location, Schema, Type};
+
+use super::{code, table};
+
+fn in_words(of_type: Type) -> String {
+    match of_type {
+        Type::Text => "text".into(),
+        Type::Json => "JSON".into(),
+        Type::Number => "number".into(),
+        Type::Flag => "true or false".into(),
+        Type::Any | Type::Object(_) => "object".into(),
+        Type::List(item) => format!("list: {}", in_words(*item)),
+        Type::Set(item) => format!("set: {}", in_words(*item)),
+        Type::Map(item) => format!("map: {}", in_words(*item)),
+    }
+}
+
+fn field_row(field: &Field) -> [String; 4] {
+    let sort = match field.document {
+        Some(_) => "entries",
+        None if field.is_part() => "parts",
+        None => "setting",
+    };
+    let marks = [
+        (true, sort),
+        (field.required, "needed to create"),
+        (field.immutable, "cannot change"),
+    ];
+    let marks = Vec::from_iter(
+        marks
+            .into_iter()
+            .filter(|(holds, _)| *holds)
+            .map(|(_, words)| words),
+    );
+    [
+        code(field.name),
+        in_words(field.of_type()),
+        marks.join(", "),
+        field.about().to_owned(),
+    ]
+}
+
+fn section(schema: &Schema) -> String {
+    let place = match schema.location {
+        Location::Global => "It is global.",
+        Location::Regional => "It lives in one region.",
+        Location::Registry => "It lives only in the registry.",
+    };
+    let life = match schema.life {
+        Life::Collected => {
+            "The registry collects one that it created, once that has been unused for the grace period."
+        }
+        Life::Kept => "The registry never collects it.",
+        Life::WithDeclarer => "It goes with its publisher.",
+        Life::WithLastEntry => "It goes with its last value.",
+    };
+    let outputs = schema
+        .outputs
+        .iter()
+        .map(|(name, meaning)| [code(name), meaning.to_string()]);
+    format!(
+        "## `{kind}`\n\n{} {place} {life} [Its rules](../kinds.md#{kind}).\n\n`name`: {}{}\n\n{}{}",
+        schema.about,
+        schema.named,
+        if schema.names_ignore_case {
+            " Case does not count."
+        } else {
+            ""
+        },
+        table(
+            ["Field", "Type", "Is", "Meaning"],
+            schema.declarable().map(field_row)
+        ),
+        table(["Output", "Meaning"], outputs),
+        kind = schema.kind
+    )
+}
+
+pub fn page() -> String {
+    let start = "# Fields and outputs of each kind\n\nThe [glossary](../glossary.md) explains settings, parts and entries. JSON is an object, or a string that holds one.\n\
+        A policy that is needed to create a resource may be given as entries instead.\n\n";
+    start.to_owned() + &String::from_iter(kinds::ALL.iter().map(|kind| section(kind.schema())))
+}
