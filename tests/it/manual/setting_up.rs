@@ -1,40 +1,6 @@
-//! The README and the docs: their snippets work, and their tables are complete.
+//! The README and the pages on setting up, run as they are printed.
 
-use std::path::{Path, PathBuf};
-
-use crate::harness::*;
-use ensured_core::error::Code;
-use strum::VariantNames;
-
-fn read(path: impl AsRef<Path>) -> String {
-    std::fs::read_to_string(Path::new(REPOSITORY).join(path)).unwrap()
-}
-
-fn pages() -> Vec<PathBuf> {
-    let docs = std::fs::read_dir(format!("{REPOSITORY}/docs"))
-        .unwrap()
-        .map(|entry| entry.unwrap().path());
-    let docs = docs.filter(|path| path.extension().is_some_and(|extension| extension == "md"));
-    docs.chain(["README.md", "CONTRIBUTING.md"].map(|page| Path::new(REPOSITORY).join(page)))
-        .collect()
-}
-
-/// The text between each `open` and the next `close`.
-fn between<'a>(text: &'a str, open: &str, close: &str) -> Vec<&'a str> {
-    text.split(open)
-        .skip(1)
-        .map(|rest| rest.split_once(close).unwrap().0)
-        .collect()
-}
-
-pub fn snippet(page: &str, language: &str, holding: &str) -> String {
-    let text = read(page);
-    let all = between(&text, &format!("```{language}\n"), "```");
-    all.into_iter()
-        .find(|snippet| snippet.contains(holding))
-        .unwrap()
-        .to_owned()
-}
+use super::*;
 
 async fn shell(w: &World, script: &str) -> Ran {
     let mut bash = command("bash");
@@ -110,82 +76,6 @@ async fn the_documented_configuration_starts_and_its_blueprint_passes_its_guardr
         .stdout;
     let planned = w.with_token(token.trim()).plan(&asked).await.does("create");
     assert_eq!(planned["warnings"], json!([]));
-}
-
-#[tokio::test]
-async fn every_setting_command_route_and_code_is_documented() {
-    let names = |all: Vec<&str>, page: &str, least: usize| {
-        assert!(all.len() >= least, "{all:?}");
-        assert_mentions(&read(page), &all);
-    };
-    let settings = ensured(&["serve", "--help"], &[]).await.ok().stdout;
-    let variables = settings.split(|c: char| !c.is_ascii_uppercase() && c != '_');
-    names(
-        variables
-            .filter(|word| word.starts_with("ENSURED_"))
-            .collect(),
-        "docs/settings.md",
-        15,
-    );
-
-    let help = ensured(&["--help"], &[]).await.ok().stdout;
-    let commands = between(&help, "Commands:\n", "\n  help")[0]
-        .lines()
-        .filter(|line| !line.starts_with("   "));
-    names(
-        commands
-            .filter_map(|line| line.split_whitespace().next())
-            .collect(),
-        "docs/cli.md",
-        25,
-    );
-
-    let document: Value = read("openapi/openapi.json").parse().unwrap();
-    names(
-        document["paths"]
-            .as_object()
-            .unwrap()
-            .keys()
-            .map(String::as_str)
-            .collect(),
-        "docs/api.md",
-        20,
-    );
-    names(Code::VARIANTS.to_vec(), "docs/troubleshooting.md", 18);
-}
-
-#[test]
-fn every_link_leads_somewhere() {
-    let anchor = |heading: &str| {
-        let words = heading
-            .trim_start_matches(['#', ' '])
-            .to_lowercase()
-            .replace(' ', "-");
-        words.replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "")
-    };
-    for page in pages() {
-        for link in between(&read(&page), "](", ")")
-            .into_iter()
-            .filter(|link| !link.starts_with("https:"))
-        {
-            let (path, wanted) = link.split_once('#').unwrap_or((link, ""));
-            let target = if path.is_empty() {
-                page.clone()
-            } else {
-                page.with_file_name(path)
-            };
-            let has_heading = || {
-                read(&target)
-                    .lines()
-                    .any(|line| line.starts_with('#') && anchor(line) == wanted)
-            };
-            assert!(
-                target.exists() && (wanted.is_empty() || has_heading()),
-                "{}: {link}",
-                page.display()
-            );
-        }
-    }
 }
 
 #[tokio::test]
