@@ -11,12 +11,17 @@ use crate::values::Values;
 
 impl Guard<'_> {
     /// Passes a kind whose resource has no policy of its own.
-    pub fn check_resource_policy(&self, schema: &Schema, values: &Values) -> Result<()> {
+    pub fn check_resource_policy(
+        &self,
+        schema: &Schema,
+        account: &Account,
+        values: &Values,
+    ) -> Result<()> {
         match schema
             .field(statements::REST.name)
             .is_some_and(|rest| !rest.declarable)
         {
-            true => self.check_grants(&statements::join(schema, values)),
+            true => self.check_grants(&statements::join(schema, values), &account.id),
             false => Ok(()),
         }
     }

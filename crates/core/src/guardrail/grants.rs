@@ -8,7 +8,7 @@ use crate::documents::statements::has_default_sid;
 use crate::error::Result;
 use crate::identity::{Arn, is_account_id};
 use crate::policy::trust::{self, Trusted};
-use crate::policy::{statements, texts};
+use crate::policy::{as_account, statements, texts};
 
 const ACCOUNT_KEYS: [&str; 4] = [
     "aws:SourceAccount",
@@ -70,7 +70,8 @@ fn pins(trusted: &Trusted) -> Vec<Vec<String>> {
 }
 
 impl Guard<'_> {
-    pub fn check_grants(&self, document: &Value) -> Result<()> {
+    /// `account` is the id of the account that holds the resource.
+    pub fn check_grants(&self, document: &Value, account: &str) -> Result<()> {
         let allows_all_but = |statement: &Value| {
             statement["Effect"] != "Deny" && !statement["NotPrincipal"].is_null()
         };
@@ -83,13 +84,13 @@ impl Guard<'_> {
         }
         trust::trusted(document)
             .iter()
-            .try_for_each(|trusted| self.check_grant(trusted))
+            .try_for_each(|trusted| self.check_grant(trusted, account))
     }
 
-    fn check_grant(&self, trusted: &Trusted) -> Result<()> {
-        // A spec cannot choose a Sid, so such a statement is AWS's own.
+    fn check_grant(&self, trusted: &Trusted, account: &str) -> Result<()> {
+        // AWS writes such a statement for the own account. Any other name in it is someone's edit.
         let check = |name: &String| {
-            if has_default_sid(trusted.statement) {
+            if has_default_sid(trusted.statement) && as_account(name.clone()) == account {
                 Ok(())
             } else {
                 self.check_principal(name)
@@ -119,10 +120,12 @@ mod tests {
     use crate::kinds::sqs_queue::SCHEMA;
     use crate::testing::*;
 
+    const OWN: &str = "999999999999";
+
     fn allows(guardrails: &Guardrails, statement: Value) -> bool {
         guardrails
             .on(&SCHEMA, "jobs")
-            .check_grants(&json!({"Statement": [statement]}))
+            .check_grants(&json!({"Statement": [statement]}), OWN)
             .is_ok()
     }
 
@@ -204,5 +207,21 @@ mod tests {
             &only,
             anyone_if("StringEquals", "aws:SourceVpc", "vpc-1")
         ));
+    }
+
+    #[test]
+    fn a_default_statement_is_exempt_only_for_the_own_account() {
+        let only = Guardrails {
+            allowed_principals: Some(vec!["111111111111".into()]),
+            ..Guardrails::default()
+        };
+        for (account, is_allowed) in [(OWN, true), ("222222222222", false)] {
+            let mut of_topic = anyone_if("StringEquals", "AWS:SourceOwner", account);
+            of_topic["Sid"] = "__default_statement_ID".into();
+            let root = format!("arn:aws:iam::{account}:root");
+            let of_key = json!({"Sid": "Enable IAM User Permissions", "Effect": "Allow", "Principal": {"AWS": root}});
+            assert_eq!(allows(&only, of_topic), is_allowed, "{account}");
+            assert_eq!(allows(&only, of_key), is_allowed, "{account}");
+        }
     }
 }

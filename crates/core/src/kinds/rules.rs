@@ -197,7 +197,7 @@ pub trait Kind: Send + Sync {
         account
             .guardrails
             .on(self.schema(), name)
-            .check_resource_policy(self.schema(), values)
+            .check_resource_policy(self.schema(), account, values)
     }
 
     fn effect(&self, change: &Change) -> Effect {
