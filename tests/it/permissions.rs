@@ -326,7 +326,7 @@ async fn nothing_outside_the_scope_is_revealed_but_a_count() {
         format!("resource_id={policy_id}"),
         "consumer=secret/b".into(),
     ] {
-        for list in ["/v1/dependencies", "/v1/events", "/v1/graph", "/export"] {
+        for list in ["/v1/dependencies", "/v1/events", "/v1/graph"] {
             seen.push(scoped.get(&format!("{list}?{filter}")).await);
         }
     }
@@ -344,6 +344,7 @@ async fn nothing_outside_the_scope_is_revealed_but_a_count() {
     for page in pages.into_iter().chain([
         format!("/resources/{own}"),
         format!("/resources/{policy_id}"),
+        format!("/export?resource_id={policy_id}"),
     ]) {
         seen.push(scoped.get(&page).await);
     }
@@ -397,11 +398,19 @@ async fn nothing_outside_the_scope_is_revealed_but_a_count() {
         scoped.items("/v1/resources?owner=secret-team").await,
         json!([])
     );
-    assert_eq!(
-        scoped.get(&format!("/resources/{hidden_id}")).await.status,
-        404
-    );
-    assert_eq!(scoped.get("/consumer?name=secret/b").await.status, 404);
+    let no_id = "00000000-0000-4000-8000-000000000000";
+    for (page, hidden, absent) in [
+        ("/resources/", hidden_id, no_id),
+        ("/export?resource_id=", hidden_id, no_id),
+        ("/consumer?name=", "secret/b", "absent/b"),
+        ("/export?consumer=", "secret/b", "absent/b"),
+    ] {
+        let of_hidden = scoped.get(&format!("{page}{hidden}")).await;
+        let of_absent = scoped.get(&format!("{page}{absent}")).await;
+        assert_eq!((of_hidden.status, of_absent.status), (404, 404), "{page}");
+        let as_if_absent = of_hidden.text.replace(hidden_id, no_id);
+        assert_eq!(as_if_absent.replace("secret", "absent"), of_absent.text);
+    }
 }
 
 #[tokio::test]
