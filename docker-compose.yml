@@ -2,7 +2,7 @@
 #
 # Against AWS, with the role's credentials in the environment, as docs/first-apply.md has it:
 #   docker compose up
-# Against moto, with no guardrails:
+# Against moto, with no guardrails. Buckets need scripts/demo --empty, as plain moto drops a new bucket's tags:
 #   ENSURED_CONFIG=/dev/null AWS_ENDPOINT_URL=http://moto:5000 AWS_ACCESS_KEY_ID=testing AWS_SECRET_ACCESS_KEY=testing docker compose --profile moto up
 
 services:
