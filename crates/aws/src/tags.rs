@@ -25,14 +25,29 @@ pub fn note<'a>(
     }
 }
 
+#[cfg(any(
+    feature = "kms",
+    feature = "logs",
+    feature = "s3",
+    feature = "sns",
+    feature = "sqs"
+))]
 pub type Map = std::collections::HashMap<String, String>;
 
+#[cfg(any(feature = "s3", feature = "sqs"))]
 pub fn map(values: &Values) -> Map {
     pairs(values)
         .map(|(key, value)| (key.to_owned(), value.to_owned()))
         .collect()
 }
 
+#[cfg(any(
+    feature = "kms",
+    feature = "logs",
+    feature = "s3",
+    feature = "sns",
+    feature = "sqs"
+))]
 pub fn note_map(object: &mut Object, schema: &Schema, tags: &Map) {
     note(
         object,
