@@ -182,3 +182,12 @@ impl Browser {
             .collect()
     }
 }
+
+impl Drop for Browser {
+    /// Chromium writes its profile as it ends, so it must be gone before its folder is removed.
+    fn drop(&mut self) {
+        let _ = command("curl")
+            .args(["--max-time", "30", "--request", "DELETE", &self.session])
+            .output();
+    }
+}
