@@ -12,12 +12,13 @@ pub fn pairs(values: &Values) -> impl Iterator<Item = (&str, &str)> {
 }
 
 /// Files observed tags, with the registry's own apart from the rest.
-pub fn note<'a>(
+pub fn note(
     object: &mut Object,
     schema: &Schema,
-    tags: impl IntoIterator<Item = (&'a str, &'a str)>,
+    tags: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>,
 ) {
     for (key, value) in tags {
+        let (key, value) = (key.as_ref(), value.as_ref());
         match key {
             MARKER_TAG => object.marker = value.parse().ok(),
             _ => object.values.set_part(schema, "tags", key, value),
@@ -25,13 +26,7 @@ pub fn note<'a>(
     }
 }
 
-#[cfg(any(
-    feature = "kms",
-    feature = "logs",
-    feature = "s3",
-    feature = "sns",
-    feature = "sqs"
-))]
+#[cfg(any(feature = "kms", feature = "s3", feature = "sns", feature = "sqs"))]
 pub type Map = std::collections::HashMap<String, String>;
 
 #[cfg(any(feature = "s3", feature = "sqs"))]
@@ -39,20 +34,4 @@ pub fn map(values: &Values) -> Map {
     pairs(values)
         .map(|(key, value)| (key.to_owned(), value.to_owned()))
         .collect()
-}
-
-#[cfg(any(
-    feature = "kms",
-    feature = "logs",
-    feature = "s3",
-    feature = "sns",
-    feature = "sqs"
-))]
-pub fn note_map(object: &mut Object, schema: &Schema, tags: &Map) {
-    note(
-        object,
-        schema,
-        tags.iter()
-            .map(|(key, value)| (key.as_str(), value.as_str())),
-    );
 }

@@ -78,7 +78,7 @@ impl Driver for LogGroupDriver {
         else {
             return Ok(None);
         };
-        tags::note_map(&mut object, &SCHEMA, &answer.tags.unwrap_or_default());
+        tags::note(&mut object, &SCHEMA, &answer.tags.unwrap_or_default());
         Ok(Some(object))
     }
 

@@ -109,7 +109,7 @@ async fn read(aws: &Session, name: &str) -> Outcome<Object> {
     for (attribute, name, usual) in other_attributes() {
         object.note_other(&format!("aws_sns_topic.{name}"), text(attribute), usual);
     }
-    tags::note_map(&mut object, &SCHEMA, &read_tags(aws, &arn).await?);
+    tags::note(&mut object, &SCHEMA, &read_tags(aws, &arn).await?);
     marker::identify(&mut object);
     Ok(object)
 }

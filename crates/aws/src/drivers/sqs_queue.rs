@@ -106,7 +106,7 @@ async fn read(aws: &Session, name: &str) -> Outcome<Object> {
     ] {
         object.note_other(&format!("aws_sqs_queue.{name}"), text(attribute), usual);
     }
-    tags::note_map(&mut object, &SCHEMA, &read_tags(aws, &url).await?);
+    tags::note(&mut object, &SCHEMA, &read_tags(aws, &url).await?);
     Ok(object)
 }
 

@@ -149,7 +149,7 @@ async fn read(aws: &Session, alias: &str, key: KeyMetadata) -> Outcome<Object> {
     );
     let mut all = read_tags(aws, id).await?;
     all.remove(ALIAS_TAG);
-    tags::note_map(&mut object, &SCHEMA, &all);
+    tags::note(&mut object, &SCHEMA, &all);
     Ok(object)
 }
 

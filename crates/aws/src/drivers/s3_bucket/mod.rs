@@ -127,7 +127,7 @@ impl<'a> Bucket<'a> {
         self.read_settings(&mut object).await?;
         self.read_notifications(&mut object.values).await?;
         self.read_lifecycle(&mut object).await?;
-        tags::note_map(&mut object, &SCHEMA, &self.read_tags().await?);
+        tags::note(&mut object, &SCHEMA, &self.read_tags().await?);
         marker::identify(&mut object);
         Ok(object)
     }
