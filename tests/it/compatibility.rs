@@ -136,11 +136,38 @@ async fn exchange(api: &Api, route: &str, body: &Value) -> Value {
     json!({"route": route, "body": body, "status": reply.status, "answer": reply.body})
 }
 
-async fn world_in(account: &str, dump: &str, env: &[(&str, &str)]) -> World {
+async fn world_in(account: &str, dump: Option<&str>, env: &[(&str, &str)]) -> World {
     let mut ground = Ground::new("").await;
     ground.aws = Proxy::for_account(account.to_owned()).await;
-    ground.db.execute(dump).await;
+    if let Some(dump) = dump {
+        ground.db.execute(dump).await;
+        ground.db.pass_for_the_original().await;
+    }
     World::on(ground, env).await
+}
+
+/// Where this version is recorded, just before the version is raised.
+pub fn current_release() -> PathBuf {
+    Path::new(REPOSITORY).join(concat!("tests/releases/", env!("CARGO_PKG_VERSION")))
+}
+
+/// The folder of each earlier release, which must hold `file`, and this version's once it does.
+pub fn recordings(file: &str) -> Vec<PathBuf> {
+    let archives = std::fs::read_dir(format!("{REPOSITORY}/src/modules/released")).unwrap();
+    let mut folders = Vec::from_iter(archives.map(|archive| {
+        let name = archive.unwrap().file_name().into_string().unwrap();
+        current_release().with_file_name(name.strip_suffix(".tar.gz").unwrap())
+    }));
+    assert!(!folders.is_empty());
+    for folder in &folders {
+        assert!(
+            folder.join(file).exists(),
+            "{} lacks {file}",
+            folder.display()
+        );
+    }
+    folders.extend(Some(current_release()).filter(|folder| folder.join(file).exists()));
+    folders
 }
 
 /// An account that no test and no other recording has.
@@ -173,7 +200,7 @@ pub async fn dump(w: &World) -> String {
 
 async fn record(folder: &Path) {
     let account = unused_account();
-    let (w, mut played) = (world_in(&account, "", &[]).await, Vec::new());
+    let (w, mut played) = (world_in(&account, None, &[]).await, Vec::new());
     for (route, body) in history() {
         played.push(
             exchange(
@@ -252,21 +279,10 @@ async fn assert_answers(api: &Api, recorded: &[Value], free: &[&str]) {
 
 #[tokio::test]
 async fn every_release_is_still_served() {
-    let releases = PathBuf::from(REPOSITORY).join("tests/releases");
-    let current = releases.join(env!("CARGO_PKG_VERSION"));
-    let is_recorded = || current.join("stored.jsonl").exists();
-    if is_recording() && !is_recorded() {
-        record(&current).await;
+    if is_recording() {
+        record(&current_release()).await;
     }
-    assert!(
-        is_recorded(),
-        "record this version: RECORD=1 scripts/test every_release"
-    );
-
-    for folder in std::fs::read_dir(releases)
-        .unwrap()
-        .map(|entry| entry.unwrap().path())
-    {
+    for folder in recordings("stored.jsonl") {
         let read = |name: &str| std::fs::read_to_string(folder.join(name)).unwrap();
         let lines = |name: &str| {
             read(name)
@@ -281,7 +297,7 @@ async fn every_release_is_still_served() {
             .nth(4)
             .unwrap();
 
-        let opened = world_in(account, &read("database.sql"), &[NEVER_STALE]).await;
+        let opened = world_in(account, Some(&read("database.sql")), &[NEVER_STALE]).await;
         let holder = opened.with_token(history.last().unwrap()["answer"]["token"].text());
         assert_answers(
             &holder,

@@ -201,6 +201,12 @@ unix_socket_dir =\nauth_type = trust\nauth_file = {}\npool_mode = {pool_mode}\n"
         self.try_execute(sql).await.unwrap();
     }
 
+    /// Makes a loaded dump look like an upgrade in place. A restore would pause deletions.
+    pub async fn pass_for_the_original(&self) {
+        self.execute("update registry set fingerprint = database_fingerprint()")
+            .await;
+    }
+
     /// The number of rows in `from`, which may go on with a `where`.
     pub async fn count(&self, from: &str) -> i64 {
         let query = sqlx::query_scalar(AssertSqlSafe(format!("select count(*) from {from}")));

@@ -1,6 +1,7 @@
 //! `tests/releases/VERSION/upgrade` holds a registry in mid-use: that release's modules, the states
 //! that they wrote, the database and the cloud. Every later version must carry on from there.
 
+mod entries;
 mod record;
 
 use std::collections::BTreeMap;
@@ -10,7 +11,9 @@ use chrono::{DateTime, TimeDelta, Utc};
 use serde::{Deserialize, Serialize};
 use tokio::net::TcpSocket;
 
+use crate::compatibility::{current_release, recordings};
 use crate::harness::*;
+use entries::Entries;
 
 const CONFIGURATIONS: [&str; 5] = ["orders", "billing", "database", "operator", "reports"];
 
@@ -61,10 +64,13 @@ async fn attach_by_hand(aws: &Proxy, role: &str, policy: &str) {
 async fn restore_cloud(aws: &Proxy, roles: &BTreeMap<String, Value>) {
     let mut ids = Vec::new();
     for (name, role) in roles {
-        let parameters = json!({
-            "RoleName": name, "AssumeRolePolicyDocument": role["trust"], "Description": role["description"],
+        let mut parameters = json!({
+            "RoleName": name, "AssumeRolePolicyDocument": role["trust"],
             "Tags.member.1.Key": "ensured:id", "Tags.member.1.Value": role["marker"],
         });
+        if let Some(description) = role["description"].as_str() {
+            parameters["Description"] = description.into();
+        }
         aws.iam("CreateRole", parameters).await;
         for (policy, document) in role["inline"].as_object().unwrap() {
             aws.put_inline(name, policy, document.clone()).await;
@@ -119,10 +125,9 @@ impl Upgraded {
         // Late enough for the looks at AWS to be stale, and soon enough to resume a request.
         let time = facts.recorded_at + TimeDelta::minutes(5);
         ground.db.restore_at(&read("database.sql"), time).await;
+        ground.db.pass_for_the_original().await;
         restore_cloud(&ground.aws, &facts.roles).await;
         let w = World::on(ground, &[]).await;
-        // A restored dump pauses them, which an upgrade in place does not.
-        w.cli(&["deletions", "resume"]).await.ok();
         unpack_modules(&w, &folder).await;
         let ci = w.with_token(&facts.token);
         let upgraded = Self {
@@ -174,7 +179,13 @@ impl Upgraded {
     async fn the_interrupted_request_is_finished(&self) {
         let request = &self.facts.interrupted;
         self.w.reconcile().await;
-        assert_eq!(self.w.aws.take_writes(), ["PutRolePolicy"]);
+        let mut writes = self.w.aws.take_calls();
+        writes.retain(|call| {
+            let role = call.parameters.get("RoleName");
+            call.is_write() && !role.is_some_and(|role| entries::ROLES.contains(&role.as_str()))
+        });
+        let actions = Vec::from_iter(writes.iter().map(|call| &call.action));
+        assert_eq!(actions, ["PutRolePolicy"]);
         assert_eq!(
             self.w.aws.role(request["name"].text()).await["inline"],
             request["spec"]["inline_policies"]
@@ -212,11 +223,16 @@ impl Upgraded {
 
     async fn destroys_release(&self, all: &BTreeMap<&str, Terraform>) {
         let w = &self.w;
+        let dependents = async || {
+            let mut names = w.dependents().await;
+            names.retain(|name| !name.starts_with(entries::CONSUMERS));
+            names
+        };
         assert_eq!(all["reports"].output("host").await, "db.example.com");
         for name in ["reports", "database", "operator", "billing"] {
             all[name].destroy().await.ok();
         }
-        assert_eq!(w.dependents().await, ["prod/jobs", "prod/orders"]);
+        assert_eq!(dependents().await, ["prod/jobs", "prod/orders"]);
 
         w.advance(6 * DAY).await;
         w.reconcile().await;
@@ -228,7 +244,7 @@ impl Upgraded {
 
         // The policy that was attached by hand keeps the role from being collected.
         all["orders"].destroy().await.ok();
-        assert_eq!(w.dependents().await, ["prod/jobs"]);
+        assert_eq!(dependents().await, ["prod/jobs"]);
         w.advance(8 * DAY).await;
         w.reconcile().await;
         assert_eq!(
@@ -240,21 +256,17 @@ impl Upgraded {
 
 #[tokio::test]
 async fn every_release_upgrades_with_its_states_and_modules() {
-    let releases = PathBuf::from(REPOSITORY).join("tests/releases");
-    let current = releases.join(env!("CARGO_PKG_VERSION")).join("upgrade");
-    if is_recording() && !current.join("facts.json").exists() {
-        record::record(&current).await;
+    if is_recording() {
+        record::record(&current_release().join("upgrade")).await;
     }
-    let folders: Vec<PathBuf> = std::fs::read_dir(releases)
-        .unwrap()
-        .map(|entry| entry.unwrap().path().join("upgrade"))
-        .filter(|folder| folder.exists())
-        .collect();
-    assert!(!folders.is_empty());
-
-    for folder in folders {
+    for release in recordings("upgrade/facts.json") {
+        let folder = release.join("upgrade");
         println!("upgrading from {}", folder.display());
         let (upgraded, target) = Upgraded::start(folder).await;
+        let entries = Entries::of(&upgraded).await;
+        if let Some(entries) = &entries {
+            entries.the_provider_plans_nothing().await;
+        }
         let all = upgraded.nothing_is_planned().await;
         upgraded.the_outranked_value_stays_out().await;
         upgraded.the_interrupted_request_is_finished().await;
@@ -263,6 +275,13 @@ async fn every_release_upgrades_with_its_states_and_modules() {
             .sync_keeps_what_the_state_holds(&all["reports"])
             .await;
         upgraded.an_edit_applies(&all["orders"]).await;
+        if let Some(entries) = &entries {
+            entries.the_leaving_entry_goes().await;
+            entries
+                .the_entry_that_got_a_503_is_gone_after_its_hour()
+                .await;
+            entries.the_providers_destroy_releases().await;
+        }
         upgraded.destroys_release(&all).await;
     }
 }

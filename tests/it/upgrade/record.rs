@@ -6,7 +6,7 @@ use std::path::Path;
 use nix::sys::signal::Signal;
 
 use super::{
-    CONFIGURATIONS, Facts, attach_by_hand, ground_in, on_released_modules, unpack_modules,
+    CONFIGURATIONS, Facts, attach_by_hand, entries, ground_in, on_released_modules, unpack_modules,
 };
 use crate::compatibility::{dump, unused_account};
 use crate::harness::*;
@@ -128,6 +128,7 @@ pub async fn record(folder: &Path) {
     attach_by_hand(&w.aws, "shared", "by-hand").await;
     let observed = ci.replan(&user("prod/reports")).await.ok();
     assert_mentions(&w.detail(&observed).await.to_string(), &["by-hand"]);
+    entries::record(&w, &ci, folder).await;
     let interrupted = interrupt(&w, &ci).await;
 
     let mut roles = BTreeMap::new();
