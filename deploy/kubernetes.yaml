@@ -26,7 +26,7 @@ spec:
         seccompProfile: { type: RuntimeDefault }
       containers:
         - name: ensured
-          image: ensured:0.2.0 # Build it from the Dockerfile, and push it where the cluster can pull.
+          image: ensured:0.3.0 # Build it from the Dockerfile, and push it where the cluster can pull.
           ports:
             - { name: http, containerPort: 8080 }
           env:

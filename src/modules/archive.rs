@@ -8,7 +8,10 @@ use flate2::write::GzEncoder;
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// As each earlier release served them, so that a pinned `source` outlives an upgrade.
-const RELEASED: [(&str, &[u8]); 1] = [("0.1.0", include_bytes!("released/0.1.0.tar.gz"))];
+const RELEASED: [(&str, &[u8]); 2] = [
+    ("0.1.0", include_bytes!("released/0.1.0.tar.gz")),
+    ("0.2.0", include_bytes!("released/0.2.0.tar.gz")),
+];
 
 static CURRENT: LazyLock<Vec<u8>> = LazyLock::new(|| pack().expect("a vector takes every write"));
 
