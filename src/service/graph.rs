@@ -11,7 +11,7 @@ use crate::store::{self, Extent};
 use ensured_client::wire::{DependencyItem, DependencyQuery, GraphQuery, OrderQuery, Page};
 use ensured_core::access::{Caller, Grant};
 use ensured_core::error::{Code, Result};
-use ensured_core::graph::{Edge, Row, TOO_LARGE_FOR_MERMAID, Writer, consumer_id};
+use ensured_core::graph::{Edge, Row, Writer, consumer_id};
 use ensured_core::order::Order;
 
 type Chunks = mpsc::Sender<Result<String>>;
@@ -69,7 +69,6 @@ impl Service {
         let export = Export {
             writer: Writer::new(query.format.unwrap_or_default(), query.all_rows),
             chunks: chunks.clone(),
-            must_fit: query.must_fit,
         };
         tokio::spawn(async move {
             if let Err(error) = service.write_graph(&caller, &extent, export).await {
@@ -130,7 +129,6 @@ impl Service {
 struct Export {
     writer: Writer,
     chunks: Chunks,
-    must_fit: bool,
 }
 
 impl Export {
@@ -148,9 +146,6 @@ impl Export {
             page.items
                 .into_iter()
                 .for_each(|item| write(&mut self.writer, &item));
-            if self.must_fit && self.writer.is_too_large() {
-                return Err(Code::Invalid.because(TOO_LARGE_FOR_MERMAID));
-            }
             send(&self.chunks, self.writer.take()).await?;
             cursor = page.next_cursor;
             if cursor.is_none() {

@@ -6,7 +6,6 @@ use axum::http::{HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
-use super::filters::OF_RESOURCES;
 use super::frame::Frame;
 use super::here::Here;
 use super::{render, session};
@@ -49,23 +48,11 @@ fn ways_on(here: &Here, status: StatusCode) -> Vec<(String, Here)> {
         .into_iter()
         .find(|name| !name.is_empty());
     let mut ways = Vec::new();
-    match (status, here.path.as_str()) {
+    match here.path.as_str() {
         _ if status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS => {
             ways.push(("Try again".into(), here.clone()))
         }
-        (StatusCode::BAD_REQUEST, "/export") if !here.get("must_fit").is_empty() => {
-            let (whole, filters) = (here.without(&["must_fit"]), here.only(OF_RESOURCES));
-            if here
-                .only(&["resource_id", "consumer"])
-                .parameters
-                .is_empty()
-            {
-                ways.push(("Narrow it with the filters".into(), filters.to("/graph")));
-            }
-            ways.push(("Export it as DOT".into(), whole.with("format", "dot")));
-            ways.push(("Export it as Mermaid all the same".into(), whole));
-        }
-        (_, "/consumers" | "/findings" | "/behind" | "/graph" | "/order" | "/history") => {
+        "/consumers" | "/findings" | "/behind" | "/graph" | "/order" | "/history" => {
             ways.push(("Show this page with no filter".into(), Here::at(&here.path)));
         }
         _ => {}

@@ -240,7 +240,7 @@ impl Writer {
     }
 
     /// Whether what is held back has outgrown its format.
-    pub fn is_too_large(&self) -> bool {
+    fn is_too_large(&self) -> bool {
         self.holds_back && (self.text.len() > MERMAID_MOST_BYTES || self.edges > MERMAID_MOST_EDGES)
     }
 

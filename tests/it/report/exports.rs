@@ -115,15 +115,11 @@ async fn mermaid_draws_every_node_and_edge_within_its_default_limits() {
     }
 
     let link = Page::at(&company.admin, "/").await.link("[href$=mermaid]");
-    let refused = company.admin.get(&link.unwrap()).await;
-    let page = Page::of(&refused);
-    assert_eq!(refused.status, 400);
-    assert_mentions(&page.says("main"), &["500 edges", "Narrow it"]);
-    let whole = company
-        .admin
-        .get(&page.link("[href$=mermaid]").unwrap())
-        .await
-        .text;
+    let whole = company.admin.get(&link.unwrap()).await.text;
+    assert_mentions(
+        whole.lines().nth(1).unwrap(),
+        &["%%", "500 edges", "Narrow it"],
+    );
     assert_mentions(draw(&whole).await.text(), &["Edge limit exceeded"]);
     let printed = company
         .admin

@@ -496,7 +496,7 @@ async fn every_link_leads_to_a_page_and_filters_go_along() {
             links.extend(
                 Page::at(api, &start)
                     .await
-                    .attributes("a[href^='/']:not([href$=mermaid])", "href"),
+                    .attributes("a[href^='/']", "href"),
             );
         }
         assert!(links.len() > 80);
