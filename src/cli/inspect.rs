@@ -74,9 +74,6 @@ pub struct Graph {
     /// What to write it as
     #[arg(long, default_value = "dot", value_parser = ["dot", "mermaid", "json", "csv"])]
     format: String,
-    /// In CSV, add a row for each resource that has no dependency, or dependents outside the token's scope
-    #[arg(long)]
-    all_rows: bool,
     #[command(flatten)]
     filter: List,
     #[command(flatten)]
@@ -330,7 +327,6 @@ pub async fn graph(client: &Client, graph: Graph) -> Result<()> {
     let mut query = GraphQuery {
         resource_id: around.resource_id,
         consumer: around.consumer,
-        all_rows: graph.all_rows,
         ..input::typed(json!(graph.filter))?
     };
     if !client.wants_json {

@@ -67,7 +67,7 @@ impl Service {
         let extent = self.store.extent(&query, &filters, &caller.grant).await?;
         let (service, (chunks, mut received)) = (self.clone(), mpsc::channel(2));
         let export = Export {
-            writer: Writer::new(query.format.unwrap_or_default(), query.all_rows),
+            writer: Writer::new(query.format.unwrap_or_default()),
             chunks: chunks.clone(),
         };
         tokio::spawn(async move {

@@ -132,7 +132,6 @@ impl Node {
 /// Takes all nodes, then all edges.
 pub struct Writer {
     format: Format,
-    all_rows: bool,
     text: String,
     is_first: bool,
     /// Mermaid's short names for the nodes, as ids would use up its limit.
@@ -158,8 +157,7 @@ impl Format {
 }
 
 impl Writer {
-    /// With `all_rows`, CSV also has rows that are no edges.
-    pub fn new(format: Format, all_rows: bool) -> Self {
+    pub fn new(format: Format) -> Self {
         let opening = [
             "{\"nodes\":[",
             "digraph ensured {\n  rankdir=LR;\n",
@@ -168,7 +166,6 @@ impl Writer {
         ];
         Self {
             format,
-            all_rows,
             text: opening[format as usize].to_owned(),
             is_first: true,
             numbers: HashMap::new(),
@@ -186,10 +183,7 @@ impl Writer {
         let (id, is_consumer) = (node.id.simple(), node.account.is_none());
         let _ = match self.format {
             Format::Json => return self.json(node),
-            Format::Csv => {
-                let row = node.row().filter(|_| self.all_rows);
-                return row.iter().for_each(|row| self.csv("", "", row));
-            }
+            Format::Csv => return node.row().iter().for_each(|row| self.csv("", "", row)),
             Format::Dot => {
                 let shape = if is_consumer { "ellipse" } else { "box" };
                 writeln!(
@@ -338,10 +332,7 @@ mod tests {
     use super::*;
 
     fn mermaid(name: &str, edges: usize) -> String {
-        let (mut writer, node) = (
-            Writer::new(Format::Mermaid, false),
-            Node::consumer(name.into()),
-        );
+        let (mut writer, node) = (Writer::new(Format::Mermaid), Node::consumer(name.into()));
         writer.node(&node);
         let mut text = writer.take();
         for _ in 0..edges {

@@ -197,9 +197,11 @@ async fn an_export_has_what_its_page_lists_with_every_edge_of_those() {
 async fn the_csv_has_every_edge_and_resource_with_its_account_and_counts_what_is_hidden() {
     for api in company().await.viewers() {
         let link = Page::at(api, "/").await.link("[href$=csv]").unwrap();
-        let (text, edges) = (
-            api.get(&link).await.text,
-            api.get("/v1/graph?format=csv").await.text,
+        let text = api.get(&link).await.text;
+        assert_eq!(api.get("/v1/graph?format=csv").await.text, text);
+        assert_eq!(
+            api.cli(&["graph", "--format", "csv"]).await.ok().stdout,
+            text
         );
         let rows = csv::Reader::from_reader(text.as_bytes())
             .into_deserialize::<std::collections::BTreeMap<String, String>>();
@@ -207,7 +209,6 @@ async fn the_csv_has_every_edge_and_resource_with_its_account_and_counts_what_is
         let mut relations = rows.each("relation");
         relations.retain(|relation| !relation.is_empty());
         assert_eq!(relations, expected(api, "").await.1);
-        assert_eq!(edges.lines().count(), 1 + relations.len());
         for row in rows
             .list()
             .iter()

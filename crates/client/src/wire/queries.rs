@@ -233,10 +233,6 @@ with_resource_filters!(plain_query, GraphQuery {
     pub resource_id: Option<Uuid>,
     /// Only this consumer, all that it needs, and the resources that name what it declares.
     pub consumer: Option<String>,
-    /// In CSV, adds a row for each resource that has no dependency, or dependents outside the token's scope.
-    #[serde(default, with = "lenient::Flag")]
-    #[param(required = false)]
-    pub all_rows: bool,
 });
 
 #[derive(Debug, Default, Serialize, Deserialize, IntoParams)]
