@@ -49,9 +49,9 @@ pub struct View<'a> {
     pub counts_hidden: bool,
 }
 
-/// A resource's key, id and dependents. The cursors of 0.1.0 lack the last.
+/// A resource's key, id and dependents.
 #[derive(serde::Serialize, serde::Deserialize)]
-struct Position(String, Uuid, #[serde(default)] i32);
+struct Position(String, Uuid, i32);
 
 /// Which resources, apart from the filters of a list.
 pub enum Related<'a> {

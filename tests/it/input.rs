@@ -350,12 +350,14 @@ async fn bad_input_names_the_field_and_the_cure_and_leaves_nothing() {
             &[words],
         );
     }
+    let short_cursor = hex::encode(json!(["key", uuid::Uuid::nil()]).to_string());
     for (path, words) in [
         ("/v1/lookup?kind=iam_role", "name: is required"),
         ("/v1/resources?stauts=ready", "did you mean `status`?"),
         ("/v1/resources?status=redy", "did you mean `ready`?"),
         ("/v1/resources?limit=0", "limit: must be from 1 to 1000"),
         ("/v1/resources?cursor=zz", "cursor:"),
+        (&format!("/v1/resources?cursor={short_cursor}"), "cursor:"),
         ("/v1/resources/shared", "must be a UUID"),
     ] {
         assert_mentions(&w.get(path).await.refused(422, "invalid_request"), &[words]);
