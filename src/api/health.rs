@@ -47,17 +47,11 @@ pub async fn metrics(State(app): State<App>) -> String {
         .set((f64::from(open) - idle as f64).max(0.0));
     metrics::gauge!("ensured_waiters").set(app.service.waiter_count() as f64);
     let everything = Grant::admin();
-    let from_records = async {
-        tokio::try_join!(
-            service.count_drifted(),
-            service.deletions(),
-            service.count_findings(&everything)
-        )
-    };
-    if let Ok(Ok((drifted, deletions, findings))) =
+    let from_records =
+        async { tokio::try_join!(service.deletions(), service.count_findings(&everything)) };
+    if let Ok(Ok((deletions, findings))) =
         tokio::time::timeout(DATABASE_DEADLINE, from_records).await
     {
-        metrics::gauge!("ensured_drifted_resources").set(drifted as f64);
         metrics::gauge!("ensured_deletions_paused").set(u8::from(deletions.paused));
         for (code, count) in findings {
             metrics::gauge!("ensured_findings", "code" => <&str>::from(code)).set(count as f64);

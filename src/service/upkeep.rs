@@ -151,8 +151,4 @@ impl Service {
     pub fn pool_usage(&self) -> (u32, usize) {
         self.store.pool_usage()
     }
-
-    pub async fn count_drifted(&self) -> Result<i64> {
-        Ok(self.store.count_drifted().await?)
-    }
 }

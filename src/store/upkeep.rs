@@ -95,13 +95,6 @@ impl Store {
         Ok(query.fetch_one(&self.pool).await?)
     }
 
-    pub async fn count_drifted(&self) -> Result<i64> {
-        let query = sqlx::query_scalar!(
-            r#"select count(*) as "count!" from resources where drifted or status = 'missing'"#
-        );
-        Ok(query.fetch_one(&self.pool).await?)
-    }
-
     /// Drops rows that nothing will read again.
     pub async fn sweep(&self) -> Result<()> {
         let query = sqlx::query!(

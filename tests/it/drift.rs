@@ -222,7 +222,7 @@ async fn the_reconciler_records_drift_within_its_budget_and_repairs_nothing() {
             &json!([{"field": "description", "from": "ours", "to": "edited"}])
         )
     );
-    assert_eq!(w.metric("ensured_drifted_resources").await, 4.0);
+    assert_eq!(w.metric("ensured_findings{code=\"drift\"}").await, 4.0);
 }
 
 #[tokio::test]

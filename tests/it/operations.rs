@@ -161,7 +161,7 @@ async fn metrics_have_bounded_labels_and_errors_carry_the_id_that_is_logged() {
     assert_eq!(
         (
             w.metric(throttled).await,
-            w.metric("ensured_drifted_resources").await
+            w.metric("ensured_findings{code=\"drift\"}").await
         ),
         (2.0, 1.0)
     );
