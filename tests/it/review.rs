@@ -60,6 +60,8 @@ async fn a_widening_is_told_and_a_narrowing_fails_a_strict_check(
         .stdout
         .parse()
         .unwrap();
+    let by_flag = w.cli(&["check", &shown, "--strict", "--json"]).await;
+    assert_eq!(by_flag.exits(4).stdout.parse::<Value>().unwrap(), verdict);
     let change = &verdict["changes"][0];
     assert_eq!(
         json!([

@@ -120,13 +120,17 @@ pub async fn check(client: &Client, check: Check) -> Result<()> {
         }
     }
     all.sort_by_key(|judged| (!judged.fails, judged.verdict));
-    let failing = Vec::from_iter(all.iter().filter(|judged| judged.fails));
-    match check.format {
+    let passes = !all.iter().any(|judged| judged.fails);
+    let format = match client.wants_json {
+        true => Format::Json,
+        false => check.format,
+    };
+    match format {
         Format::Markdown => output::lines(markdown::comment(&all))?,
-        Format::Json => output::json(&json!({"passes": failing.is_empty(), "changes": all}))?,
-        Format::Text => client.show(&failing, |_| print(&all))?,
+        Format::Json => output::json(&json!({"passes": passes, "changes": all}))?,
+        Format::Text => print(&all)?,
     }
-    match failing.is_empty() {
+    match passes {
         true => Ok(()),
         false => Err(Exit::with(
             Exit::CONFLICT,
