@@ -63,6 +63,12 @@ impl Service {
         caller: Arc<Caller>,
         query: GraphQuery,
     ) -> Result<impl Stream<Item = Result<String>> + use<>> {
+        if let Some(id) = query.resource_id {
+            self.item(&caller, id).await?;
+        }
+        if let Some(name) = query.consumer.as_ref().or(query.waits_on.as_ref()) {
+            self.require_known(&caller, name).await?;
+        }
         let filters = self.clean_filters(&caller, &query.filters()).await?;
         let extent = self.store.extent(&query, &filters, &caller.grant).await?;
         let (service, (chunks, mut received)) = (self.clone(), mpsc::channel(2));

@@ -41,11 +41,5 @@ pub async fn page(visit: Visit) -> Result<Html<String>> {
 
 pub async fn export(State(app): State<App>, visit: Visit) -> Result<Response> {
     let asked: GraphQuery = visit.here.asks()?;
-    if let Some(id) = asked.resource_id {
-        visit.service.item(&visit.caller, id).await?;
-    }
-    if let Some(name) = asked.consumer.as_ref().or(asked.waits_on.as_ref()) {
-        visit.service.require_known(&visit.caller, name).await?;
-    }
     graph_file(&app, visit.caller, asked).await
 }

@@ -285,3 +285,17 @@ async fn hostile_names_stay_text_in_every_export() {
         "{label}"
     );
 }
+
+#[tokio::test]
+async fn the_graph_of_something_unknown_is_refused_and_not_empty() {
+    let api = &company().await.admin;
+    let unknown_id = format!("resource_id={}", uuid::Uuid::nil());
+    for subject in ["consumer=nobody", "waits_on=nobody", &unknown_id] {
+        assert_eq!(api.get(&format!("/export?{subject}")).await.status, 404);
+        api.get(&format!("/v1/graph?{subject}"))
+            .await
+            .refused(404, "not_found");
+    }
+    let said = api.cli(&["graph", "--consumer", "nobody"]).await.exits(3);
+    assert_mentions(&said.stderr, &["nobody"]);
+}
