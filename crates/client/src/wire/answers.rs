@@ -104,7 +104,6 @@ pub struct Released {
     pub released: bool,
     pub summary: String,
     /// Of parts that were to leave with it, and have not.
-    #[serde(default)]
     pub warnings: Vec<Warning>,
 }
 
@@ -119,7 +118,6 @@ pub struct Synced {
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct SyncedItem {
-    #[serde(default)]
     pub consumer: String,
     pub kind: String,
     pub account: String,

@@ -73,13 +73,11 @@ pub struct ResourceItem {
     /// Consumers' dependencies, those outside the token's scope included.
     pub dependents: usize,
     /// The resources whose specs name it, counted in the same way.
-    #[serde(default)]
     pub referrers: usize,
     pub drifted: bool,
     pub unused_since: Option<DateTime<Utc>>,
     /// When it may be collected. Null if it never will be.
     pub collect_after: Option<DateTime<Utc>>,
-    #[serde(default)]
     pub deleted_at: Option<DateTime<Utc>>,
     /// Why it was kept, or what its probe last saw.
     pub note: Option<String>,
@@ -102,7 +100,6 @@ pub struct ResourceDetail {
     pub observed: Option<Map<String, Value>>,
     pub observed_at: Option<DateTime<Utc>>,
     /// What the cloud also held and no spec can say, by the `aws` provider's names.
-    #[serde(default)]
     #[schema(value_type = Object)]
     pub other_settings: std::collections::BTreeMap<String, Value>,
     pub fields: Vec<FieldInForce>,
@@ -111,10 +108,8 @@ pub struct ResourceDetail {
     /// Parts that nobody declares.
     pub foreign_parts: Vec<String>,
     /// The same with their values, and the statements that nobody declares.
-    #[serde(default)]
     pub undeclared: Vec<Undeclared>,
     /// Why a deleted resource went.
-    #[serde(default)]
     pub ending: Option<String>,
     /// Another tool that claims it, going by its system tags.
     pub other_owner: Option<String>,
@@ -124,7 +119,6 @@ pub struct ResourceDetail {
     pub referenced_by: Vec<ResourceItem>,
     pub impact: Impact,
     /// The `contact` labels of its dependents, those outside the token's scope included.
-    #[serde(default)]
     pub contacts: Vec<String>,
 }
 
@@ -132,7 +126,6 @@ pub struct ResourceDetail {
 pub struct FieldInForce {
     pub field: String,
     /// The title of the shared document that it stands in.
-    #[serde(default)]
     pub document: Option<String>,
     /// Null when it is declared absent.
     pub value: Value,
@@ -158,7 +151,6 @@ pub struct Impact {
 pub struct DependencyItem {
     pub consumer: String,
     /// The consumer's, which may have come with another of its dependencies.
-    #[serde(default)]
     pub owner: Option<String>,
     pub via: String,
     pub resource_id: Uuid,
@@ -234,7 +226,6 @@ pub struct FindingItem {
     pub since: DateTime<Utc>,
     pub detail: String,
     /// What to do about a finding of this code.
-    #[serde(default)]
     pub advice: String,
     /// When an unused resource may be collected.
     pub collect_after: Option<DateTime<Utc>>,
