@@ -8,6 +8,7 @@ mod clock;
 mod cloud;
 mod documents;
 mod kubernetes;
+mod mirror;
 mod postgres;
 mod process;
 pub mod proxy;

@@ -20,10 +20,9 @@ pub fn command(program: impl AsRef<OsStr>) -> Command {
         "PATH",
         format!("{REPOSITORY}/.tools/bin:{}", std::env::var("PATH").unwrap()),
     );
-    command.env(
-        "TF_CLI_CONFIG_FILE",
-        format!("{REPOSITORY}/.tools/terraformrc"),
-    );
+    command.env("TF_CLI_CONFIG_FILE", &*super::mirror::SETTINGS_FILE);
+    // Terraform and its providers are short-lived, and would spend a quarter of that collecting garbage.
+    command.env("GOGC", "400");
     command.envs([
         ("AWS_EC2_METADATA_DISABLED", "true"),
         ("CHECKPOINT_DISABLE", "1"),

@@ -40,14 +40,8 @@ impl Terraform {
                     .await
                     .ok()
                     .stdout;
-                let mirrors = [folder, &format!("{REPOSITORY}/.tools/plugins")]
-                    .map(|path| format!("filesystem_mirror {{ path = {path:?} }}\n"));
                 let settings = format!("{folder}.tfrc");
-                std::fs::write(
-                    &settings,
-                    format!("provider_installation {{\n{}}}", mirrors.concat()),
-                )
-                .unwrap();
+                std::fs::write(&settings, super::mirror::settings(&[folder])).unwrap();
                 (settings, printed)
             })
             .await;
