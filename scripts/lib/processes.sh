@@ -76,3 +76,18 @@ start_postgres() {
     sleep 0.2
   done
 }
+
+# Runs a cargo command that checks each query against a new, migrated Postgres, and describes it in
+# $ENSURED_PREPARE_SQL. build.rs reads that, and its new value makes cargo compile the crate again.
+# cargo_on_postgres ARGUMENT...
+cargo_on_postgres() {
+  local migration
+  start_postgres
+  for migration in "${root:?}"/migrations/*.sql; do
+    psql --no-psqlrc --quiet --set ON_ERROR_STOP=1 --file "$migration" "$postgres_url"
+  done
+  export ENSURED_PREPARE_SQL=$scratch/queries
+  mkdir "$ENSURED_PREPARE_SQL"
+  DATABASE_URL=$postgres_url cargo "$@"
+  stop_last
+}
