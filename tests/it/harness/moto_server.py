@@ -5,9 +5,13 @@ evaluator the resource and the keys that AWS documents for each call.
 """
 
 import fnmatch
+import functools
 import json
+import logging
 
 from flask import g, request
+from moto import backends
+from moto.core import responses
 from moto.core.authorization import ActionAuthenticatorMixin
 from moto.iam import iam_backends
 from moto.iam.access_control import IAMPolicyStatement, PermissionResult
@@ -73,4 +77,9 @@ def judge(self, action, *rest, judge_plainly=IAMPolicyStatement.is_action_permit
 
 ActionAuthenticatorMixin._authenticate_and_authorize_action = authorize
 IAMPolicyStatement.is_action_permitted = judge
+# A third of moto's time went into listing its folder and its methods again, and logging, at each call.
+modules = frozenset(backends.list_of_moto_modules())
+backends.list_of_moto_modules = lambda: modules
+responses.method_names_from_class = functools.cache(responses.method_names_from_class)
+logging.getLogger("werkzeug").setLevel(logging.WARNING)
 main()
