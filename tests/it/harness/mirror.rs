@@ -10,7 +10,7 @@ use super::REPOSITORY;
 const FOLDER: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/mirror");
 
 /// Renamed into place, as another run of the tests may be reading it.
-fn put(path: &Path, text: &str) {
+pub fn put(path: &Path, text: &str) {
     let partial = format!("{FOLDER}.{}", uuid::Uuid::new_v4());
     std::fs::write(&partial, text).unwrap();
     std::fs::set_permissions(&partial, std::fs::Permissions::from_mode(0o755)).unwrap();

@@ -3,9 +3,18 @@
 use std::ffi::OsStr;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU16, Ordering};
 
 use super::REPOSITORY;
+
+/// In place of the system's, which no test needs and a debug build is slow to read at each start.
+static ONE_AUTHORITY: LazyLock<&str> = LazyLock::new(|| {
+    let path = concat!(env!("CARGO_TARGET_TMPDIR"), "/authority.pem");
+    let made = rcgen::generate_simple_self_signed(["unused.invalid".to_owned()]).unwrap();
+    super::mirror::put(Path::new(path), &made.cert.pem());
+    path
+});
 
 /// A command with a clean environment, the installed tools on PATH, and AWS at a closed loopback port.
 pub fn command(program: impl AsRef<OsStr>) -> Command {
@@ -23,6 +32,9 @@ pub fn command(program: impl AsRef<OsStr>) -> Command {
     command.env("TF_CLI_CONFIG_FILE", &*super::mirror::SETTINGS_FILE);
     // Terraform and its providers are short-lived, and would spend a quarter of that collecting garbage.
     command.env("GOGC", "400");
+    // The `aws` provider would log ten thousand lines at each start, for Terraform to read and drop.
+    command.envs(["TF_LOG_SDK_FRAMEWORK", "TF_LOG_SDK_HELPER_SCHEMA"].map(|name| (name, "off")));
+    command.env("SSL_CERT_FILE", *ONE_AUTHORITY);
     command.envs([
         ("AWS_EC2_METADATA_DISABLED", "true"),
         ("CHECKPOINT_DISABLE", "1"),
