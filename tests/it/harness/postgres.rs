@@ -95,6 +95,8 @@ impl Cluster {
             "-N",
             "400",
             &fsync,
+            // It would visit each finished test's database once a minute.
+            "--autovacuum=off",
         ];
         // A durable cluster is started again, so its folder must outlive the server.
         let folder = (!self.durable).then_some(self.dir.as_path());
