@@ -326,9 +326,23 @@ async fn nothing_outside_the_scope_is_revealed_but_a_count() {
         format!("resource_id={policy_id}"),
         "consumer=secret/b".into(),
     ] {
-        for list in ["/v1/dependencies", "/v1/events", "/v1/graph"] {
+        for list in ["/v1/dependencies", "/v1/events"] {
             seen.push(scoped.get(&format!("{list}?{filter}")).await);
         }
+    }
+    let graph =
+        async |filter: &str, of: &str| scoped.get(&format!("/v1/graph?{filter}={of}")).await;
+    seen.push(graph("resource_id", policy_id).await);
+    let no_id = uuid::Uuid::nil().to_string();
+    for (filter, hidden, unknown) in [
+        ("resource_id", hidden_id, &*no_id),
+        ("consumer", "secret/b", "nobody"),
+    ] {
+        let refusal = graph(filter, hidden).await.refused(404, "not_found");
+        assert_eq!(
+            refusal.replace(hidden, unknown),
+            graph(filter, unknown).await.refused(404, "not_found")
+        );
     }
     let pages = [
         "/",
