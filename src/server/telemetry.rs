@@ -42,6 +42,8 @@ pub fn start_metrics() -> anyhow::Result<PrometheusHandle> {
     let handle = PrometheusBuilder::new()
         .set_buckets(&BUCKETS)?
         .install_recorder()?;
+    // A counter that first appears at 1 shows no increase.
+    metrics::counter!("ensured_claims_lapsed_total").increment(0);
     let upkeep = handle.clone();
     // Samples pile up until they are folded into the buckets, whether or not anyone scrapes.
     tokio::spawn(async move {

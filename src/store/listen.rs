@@ -1,11 +1,12 @@
-//! Tells every replica that a resource has become ready.
+//! Tells every replica that a resource has become ready, and hears who waits for a claim.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use sqlx::Executor;
 use sqlx::postgres::PgListener;
 
 use super::Result;
+use super::claims::line;
 use super::pool::{DEADLINE, Pool, within};
 use super::{Store, Tx};
 
@@ -26,10 +27,13 @@ impl Store {
     pub async fn listen(&self, heard: impl Fn(&str)) -> Result<()> {
         let pool = Pool::new(&self.options, 1);
         let mut listener = PgListener::connect_with(&pool.connections).await?;
-        within(DEADLINE, listener.listen(CHANNEL)).await?;
+        within(DEADLINE, listener.listen_all([CHANNEL, line::CHANNEL])).await?;
         loop {
             match tokio::time::timeout(CHECK_AFTER, listener.recv()).await {
-                Ok(notification) => heard(notification?.payload()),
+                Ok(notification) => match notification? {
+                    ready if ready.channel() == CHANNEL => heard(ready.payload()),
+                    other => self.lines.hear(other.payload(), Instant::now()),
+                },
                 // Silence may be a dead connection's.
                 Err(_) => _ = within(DEADLINE, listener.execute("select")).await?,
             }

@@ -45,7 +45,6 @@ pub use lists::{Related, View};
 pub use sketch::Tie;
 pub use tokens::{Purpose, StoredToken};
 
-use crate::keyed::Keyed;
 pub use error::{Result, StoreError};
 
 pub struct Store {
@@ -53,10 +52,10 @@ pub struct Store {
     /// Apart from `pool`, so that a rush of requests does not make a replica unready.
     probes: Pool,
     /// It has connections of its own, as a late renewal loses a claim.
-    keeper: tokio::sync::mpsc::UnboundedSender<claims::Notice>,
+    keeper: claims::keeper::Keeper,
     reader: tokio::sync::mpsc::UnboundedSender<reader::Question>,
     options: PgConnectOptions,
-    queues: Keyed<tokio::sync::Mutex<()>>,
+    lines: claims::line::Lines,
     common_words: RwLock<HashSet<String>>,
 }
 
@@ -86,11 +85,11 @@ impl Store {
         fitness::migrate(&options).await?;
         let store = Self {
             pool: Pool::new(&options, pool_size),
-            keeper: claims::start_keeper(Pool::new(&options, 2)),
+            keeper: claims::keeper::start(Pool::new(&options, 2)),
             probes: Pool::new(&options, 1),
             reader: reader::start(options.clone()),
             options,
-            queues: Keyed::default(),
+            lines: claims::line::Lines::new(),
             common_words: RwLock::default(),
         };
         store
