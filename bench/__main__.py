@@ -5,13 +5,14 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 
-from . import failures, plans, scale, three_ways, waiters
+from . import failures, plans, replicas, scale, three_ways, waiters
 from .figure import Figure
 from .registry import sql
 
 MEASURES: dict[str, Callable[[ExitStack], Iterator[Figure]]] = {
     "plans": plans.throughput,
     "joins": plans.joins,
+    "replicas": replicas.joins,
     "calls": plans.aws_calls,
     "terraform": plans.terraform,
     "provider": three_ways.plans,
