@@ -100,6 +100,12 @@ impl Call {
         HeaderMap::from_iter([("authorization".parse().unwrap(), scope.parse().unwrap())])
     }
 
+    /// The access key that signed it.
+    pub fn signer(&self) -> &str {
+        let signature = self.headers["authorization"].to_str().unwrap();
+        signature.split(['=', '/']).nth(1).unwrap()
+    }
+
     /// The IAM action that allows it.
     pub fn right(&self) -> String {
         let renamed = BUCKET_PARTS

@@ -3,6 +3,7 @@
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
 
 use axum::extract::State;
 use axum::http::{HeaderMap, Method, StatusCode, Uri};
@@ -13,6 +14,7 @@ use nix::unistd::Pid;
 use super::api::HTTP;
 pub use super::call::Call;
 use super::cloud::Corrections;
+use super::lag::{History, Lag};
 use super::{Daemon, command, eventually, free_port, scratch};
 
 pub type Answer = (u16, String);
@@ -30,6 +32,12 @@ pub enum Effect {
     Rewrite(Rewrite),
     /// Answers so, and does not pass the call on.
     Answer(Answer),
+    /// Answers a read as AWS stood earlier. It needs [`Proxy::keep_history`].
+    Lag(Lag),
+    /// Answers 500, and passes the call on at [`Proxy::land_late_writes`].
+    Late,
+    /// Answers 500, and passes the call on after this long.
+    LateBy(Duration),
 }
 
 type Rewrite = Arc<dyn Fn(&Call, Answer) -> Answer + Send + Sync>;
@@ -70,9 +78,11 @@ pub struct Proxy {
     pub account: String,
     calls: Arc<Mutex<Vec<Call>>>,
     rules: Arc<Mutex<Vec<Rule>>>,
+    struck: Arc<Mutex<Vec<Effect>>>,
     healed: Arc<tokio::sync::Notify>,
     controls_access: Arc<AtomicBool>,
     pub(super) corrections: Arc<Corrections>,
+    pub(super) history: Arc<History>,
 }
 
 fn moto() -> &'static str {
@@ -112,9 +122,11 @@ impl Proxy {
             account,
             calls: Arc::default(),
             rules: Arc::default(),
+            struck: Arc::default(),
             healed: Arc::default(),
             controls_access: Arc::default(),
             corrections: Arc::default(),
+            history: Arc::default(),
         };
         tokio::spawn(
             axum::serve(
@@ -179,6 +191,12 @@ impl Proxy {
             .count()
     }
 
+    /// How many calls have met with such an effect.
+    pub fn struck(&self, is_meant: impl Fn(&Effect) -> bool) -> usize {
+        let struck = self.struck.lock().unwrap();
+        struck.iter().filter(|effect| is_meant(effect)).count()
+    }
+
     pub async fn sees(&self, action: &str) {
         eventually(action, async || (self.count(action) > 0).then_some(())).await;
     }
@@ -216,6 +234,7 @@ impl Proxy {
             return None;
         }
         rule.times -= 1;
+        self.struck.lock().unwrap().push(rule.effect.clone());
         Some(rule.effect.clone())
     }
 
@@ -267,6 +286,7 @@ async fn handle(
     );
     let (healed, effect) = (proxy.healed.notified(), proxy.effect_for(&call));
     proxy.calls.lock().unwrap().push(call.clone());
+    proxy.history.learn(&call);
     let (status, body) = match effect {
         None if call.has_version_late() => call.failure(
             400,
@@ -279,20 +299,23 @@ async fn handle(
             let (status, error) = call.failure(403, "AccessDenied", why);
             (status, format!("<ErrorResponse>{error}</ErrorResponse>"))
         }
-        None => proxy.as_aws(&call).await,
+        None => proxy.pass_on(&call).await,
         Some(Effect::Fail(status, code, message)) => call.failure(status, code, message),
-        Some(Effect::Rewrite(rewrite)) => rewrite(&call, proxy.as_aws(&call).await),
+        Some(Effect::Rewrite(rewrite)) => rewrite(&call, proxy.pass_on(&call).await),
         Some(Effect::Answer(answer)) => answer,
+        Some(Effect::Lag(lag)) => proxy.as_it_stood(&call, lag).await,
+        Some(Effect::Late) => proxy.put_off(&call, None),
+        Some(Effect::LateBy(delay)) => proxy.put_off(&call, Some(delay)),
         Some(Effect::Hang) => {
             healed.await;
-            proxy.as_aws(&call).await
+            proxy.pass_on(&call).await
         }
         Some(Effect::LoseReply) => {
-            proxy.as_aws(&call).await;
+            proxy.pass_on(&call).await;
             (504, String::new())
         }
         Some(Effect::SignalAfter(pid, signal)) => {
-            let answer = proxy.as_aws(&call).await;
+            let answer = proxy.pass_on(&call).await;
             kill(pid, signal).unwrap();
             // On a busy machine, its threads run on for a while after the signal is sent.
             waitid(
