@@ -2,10 +2,11 @@
 
 use std::fmt;
 
-use ensured_core::identity::DEFAULT;
-use ensured_core::input::as_list;
-use ensured_core::kinds::terraform::Form;
-use ensured_core::kinds::{Field, Kind, Schema, Shape};
+use ensured_core::base::input::as_list;
+use ensured_core::model::identity::DEFAULT;
+use ensured_core::model::kind::Kind;
+use ensured_core::model::schema::{Field, Schema, Shape};
+use ensured_core::model::terraform::Form;
 use hcl::expr::{FuncCall, Variable};
 use hcl::format::{Format, Formatter};
 use hcl::{BlockBuilder, Expression};

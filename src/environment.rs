@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use ensured_core::input;
+use ensured_core::base::input;
 use secrecy::SecretString;
 
 /// A variable that is set and not blank.

@@ -6,7 +6,7 @@ use axum::extract::State;
 use crate::web::extract::{Bearer, Body, Id, Known, Query};
 use crate::web::{App, Result};
 use ensured_client::wire::*;
-use ensured_core::access::Permission;
+use ensured_core::records::access::Permission;
 
 /// Create a token
 #[utoipa::path(post, path = "/v1/tokens", tag = "tokens", request_body = TokenBody,

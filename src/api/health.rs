@@ -7,12 +7,12 @@ use axum::extract::State;
 use axum::http::Uri;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
-use ensured_core::access::Grant;
+use ensured_core::records::access::Grant;
 use utoipa::openapi::OpenApi;
 
 use crate::modules::archive;
 use crate::web::{App, Result};
-use ensured_core::error::Code;
+use ensured_core::base::error::Code;
 
 const DATABASE_DEADLINE: Duration = Duration::from_secs(2);
 

@@ -18,7 +18,7 @@ use ensured_client::wire::Problem;
 #[derive(utoipa::OpenApi)]
 #[openapi(
     info(title = "ensured", description = "Read or create shared cloud resources. Every body is read as JSON, whatever its type."),
-    components(schemas(Problem, ensured_core::graph::Format)),
+    components(schemas(Problem, ensured_core::report::graph::Format)),
     security(("bearer" = []))
 )]
 struct Document;

@@ -7,7 +7,7 @@ use axum::response::Response;
 use crate::web::extract::{Id, Known, Query};
 use crate::web::{App, Result};
 use ensured_client::wire::*;
-use ensured_core::order::Order;
+use ensured_core::report::order::Order;
 
 /// Find a resource by its name
 #[utoipa::path(get, path = "/v1/lookup", tag = "records", params(LookupQuery),

@@ -1,6 +1,7 @@
 //! The schema of each kind's `spec`, made from the kind's description.
 
-use ensured_core::kinds::{self, Field, Shape, Takes};
+use ensured_core::kinds;
+use ensured_core::model::schema::{Field, Shape, Takes};
 use utoipa::openapi::schema::{AdditionalProperties, SchemaType};
 use utoipa::openapi::{ArrayBuilder, ObjectBuilder, RefOr, Schema, Type};
 

@@ -20,8 +20,8 @@ pub use passes::SESSION_LASTS;
 
 use crate::service::Service;
 use crate::service::StoredToken;
-use ensured_core::access::{Caller, Grant};
-use ensured_core::error::{Code, Error, Result};
+use ensured_core::base::error::{Code, Error, Result};
+use ensured_core::records::access::{Caller, Grant};
 
 const PREFIX: &str = "ensured_";
 /// How long another replica may go on accepting a revoked token.

@@ -14,8 +14,8 @@ use url::Url;
 use super::{Auth, hash, refused};
 use crate::config::issuer::Issuer;
 use ensured_client::wire::IssuedToken;
-use ensured_core::error::{Code, Result};
-use ensured_core::words;
+use ensured_core::base::error::{Code, Result};
+use ensured_core::base::words;
 
 /// So that a key which the issuer has withdrawn stops working.
 const KEYS_LAST: Duration = Duration::from_secs(300);

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use super::{Auth, Hash, hash, new_secret, refused};
 use crate::service::Purpose;
-use ensured_core::access::Caller;
-use ensured_core::error::Result;
+use ensured_core::base::error::Result;
+use ensured_core::records::access::Caller;
 
 pub const SESSION_LASTS: Duration = Duration::from_secs(12 * 3600);
 const LINK_LASTS: Duration = Duration::from_secs(3600);

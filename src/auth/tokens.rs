@@ -9,10 +9,10 @@ use uuid::Uuid;
 use super::{Auth, hash, new_secret};
 use crate::service::StoredToken;
 use ensured_client::wire::{IssuedToken, TokenBody, TokenItem};
-use ensured_core::access::{Caller, Grant, Permission};
-use ensured_core::error::{Error, Result};
-use ensured_core::identity;
+use ensured_core::base::error::{Error, Result};
 use ensured_core::kinds;
+use ensured_core::model::identity;
+use ensured_core::records::access::{Caller, Grant, Permission};
 
 const MAX_LIFETIME: Duration = Duration::from_secs(10 * 366 * 86_400);
 

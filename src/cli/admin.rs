@@ -10,7 +10,7 @@ use super::output::{self, line, table};
 use super::state::read_input;
 use super::target::Target;
 use ensured_client::wire::{self, IssuedToken, RecoverBody, Recovered, TokenItem};
-use ensured_core::input;
+use ensured_core::base::input;
 
 #[derive(clap::Args)]
 pub struct Delete {

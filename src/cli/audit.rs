@@ -1,7 +1,7 @@
 //! `ensured audit`: holds the database's counters against its rows.
 
 use anyhow::{Result, ensure};
-use ensured_core::words;
+use ensured_core::base::words;
 
 use super::client::Exit;
 use super::database::Database;

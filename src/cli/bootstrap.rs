@@ -6,9 +6,10 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use ensured_aws::{Connection, Lane, Session, rights};
-use ensured_core::account::Account;
-use ensured_core::error::Error;
-use ensured_core::identity::{Arn, DEFAULT, is_account_id};
+use ensured_core::base::arn::{Arn, is_account_id};
+use ensured_core::base::error::Error;
+use ensured_core::model::account::Account;
+use ensured_core::model::identity::DEFAULT;
 use hcl::Expression;
 use serde_json::{Value, json};
 

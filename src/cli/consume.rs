@@ -12,9 +12,9 @@ use super::state::read_input;
 use super::target::Target;
 use crate::environment::span;
 use ensured_client::wire::{Answer, EnsureBody, Found, ReleaseBody, Resource};
-use ensured_core::life_cycle::ensure::Action;
-use ensured_core::request::MAX_WAIT;
-use ensured_core::{input, words};
+use ensured_core::base::{input, words};
+use ensured_core::records::request::MAX_WAIT;
+use ensured_core::rules::ensure::Action;
 
 #[derive(clap::Args)]
 pub struct Release {

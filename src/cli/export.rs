@@ -8,12 +8,12 @@ use super::output;
 use super::target::Target;
 use crate::blocks::{self, Block};
 use ensured_client::wire::{AccountItem, DeleteQuery, ResourceDetail};
-use ensured_core::input::{as_list, is_blank};
+use ensured_core::base::input::{as_list, is_blank};
 use ensured_core::kinds;
-use ensured_core::kinds::terraform::{Child, Link};
-use ensured_core::object::MARKER_TAG;
-use ensured_core::record::Origin;
-use ensured_core::values::Values;
+use ensured_core::model::object::MARKER_TAG;
+use ensured_core::model::terraform::{Child, Link};
+use ensured_core::model::values::Values;
+use ensured_core::records::record::Origin;
 
 #[derive(clap::Args)]
 pub struct Export {

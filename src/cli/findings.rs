@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use ensured_client::wire::FindingItem;
-use ensured_core::input;
+use ensured_core::base::input;
 use serde_json::json;
 
 use super::client::Client;

@@ -12,7 +12,7 @@ use super::output::{self, line};
 use super::state::{Accounts, Converted, Document, Instance, Named, Relation, identity_of};
 use crate::blocks::{self, Block, ModuleCall};
 use ensured_client::wire::{DependencyItem, DependencyQuery, EnsureBody};
-use ensured_core::identity::Identity;
+use ensured_core::model::identity::Identity;
 
 #[derive(clap::Args)]
 pub struct Import {

@@ -11,9 +11,9 @@ use ensured_client::wire::{
     DependencyItem, DependencyQuery, EventItem, EventQuery, GraphQuery, OrderQuery, ResourceDetail,
     ResourceItem,
 };
-use ensured_core::graph::TOO_LARGE_FOR_MERMAID;
-use ensured_core::order::Stage;
-use ensured_core::{input, words};
+use ensured_core::base::{input, words};
+use ensured_core::report::graph::TOO_LARGE_FOR_MERMAID;
+use ensured_core::report::order::Stage;
 
 #[derive(clap::Args, serde::Serialize)]
 pub struct List {
@@ -401,7 +401,7 @@ pub async fn events(client: &Client, events: Events) -> Result<()> {
     let items = client.events(&query, events.limit).await?;
     let row = |event: &EventItem| {
         let fields = if event.action == "update" {
-            ensured_core::change::Change::fields(&event.changes)
+            ensured_core::model::change::Change::fields(&event.changes)
         } else {
             String::new()
         };

@@ -7,11 +7,12 @@ use anyhow::{Context, Result};
 use super::output;
 use crate::config::file::Config;
 use ensured_aws::rights;
-use ensured_core::account::Account;
-use ensured_core::identity::{Arn, DEFAULT};
-use ensured_core::kinds::CloudUser;
+use ensured_core::base::arn::Arn;
+use ensured_core::base::words;
+use ensured_core::model::account::Account;
+use ensured_core::model::identity::DEFAULT;
+use ensured_core::model::kind::CloudUser;
 use ensured_core::policy::InOrder;
-use ensured_core::words;
 
 #[derive(clap::Subcommand)]
 pub enum ConfigCommand {

@@ -11,7 +11,7 @@ use super::state::{Accounts, Document};
 use ensured_client::wire::{
     DependencyItem, DependencyQuery, ReleaseBody, SyncBody, Synced, SyncedItem,
 };
-use ensured_core::identity::DEFAULT;
+use ensured_core::model::identity::DEFAULT;
 
 #[derive(clap::Args)]
 pub struct Sync {

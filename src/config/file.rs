@@ -13,15 +13,19 @@ use toml::Spanned;
 use super::issuer::Issuer;
 use super::probe::Target;
 use ensured_aws::Access;
-use ensured_core::account::{Account, Quotas};
-use ensured_core::error::Error;
-use ensured_core::guardrail::Guardrails;
-use ensured_core::identity::{self, Arn, DEFAULT, check_ascii, is_account_id};
+use ensured_core::base::arn::{Arn, is_account_id};
+use ensured_core::base::error::Error;
+use ensured_core::base::input::check_ascii;
+use ensured_core::base::{input, lenient, words};
 use ensured_core::kinds;
-use ensured_core::kinds::Kind;
-use ensured_core::kinds::Subject;
-use ensured_core::request::{Blueprint, read_declaration};
-use ensured_core::{input, lenient, words};
+use ensured_core::model::account::{Account, Quotas};
+use ensured_core::model::guardrail::Guardrails;
+use ensured_core::model::identity;
+use ensured_core::model::identity::DEFAULT;
+use ensured_core::model::kind::Kind;
+use ensured_core::model::kind::Subject;
+use ensured_core::records::access::check_resource_glob;
+use ensured_core::records::request::{Blueprint, read_declaration};
 
 pub struct Config {
     /// Always has `default`.
@@ -135,6 +139,10 @@ impl BlueprintTable {
 }
 
 fn check_account(name: &str, account: &AccountConfig) -> Result<(), String> {
+    let exemptions = account.guardrails.exemptions.iter();
+    for glob in exemptions.flat_map(|exemption| &exemption.resources) {
+        check_resource_glob(glob, &kinds::names()).map_err(|why| format!("exemptions: {why}"))?;
+    }
     check_ascii(name, 1..=64, "_-")?;
     if name != name.to_lowercase() {
         return Err("an account's name must be in lower case.".into());

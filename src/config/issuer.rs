@@ -8,10 +8,11 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 use url::{Host, Url};
 
-use ensured_core::access::{Grant, glob_matches};
+use ensured_core::base::glob::glob_matches;
+use ensured_core::base::{input, lenient};
 use ensured_core::kinds;
 use ensured_core::policy::texts;
-use ensured_core::{input, lenient};
+use ensured_core::records::access::Grant;
 
 const MAX_LIFETIME: Duration = Duration::from_secs(12 * 3600);
 
@@ -149,7 +150,7 @@ impl Rule {
         &self,
         accounts: &[&str],
         blueprints: &[&str],
-    ) -> ensured_core::error::Result<()> {
+    ) -> ensured_core::base::error::Result<()> {
         let mut grant = self.grant.clone();
         grant.resources.retain(|glob| {
             !glob

@@ -1,6 +1,7 @@
 //! The module of one kind. Its variables are named as the `aws` provider's attributes are.
 
-use ensured_core::kinds::{Field, Location, Member, Schema, Type};
+use ensured_core::model::schema::{Field, Location, Schema};
+use ensured_core::model::types::{Member, Type};
 
 use super::{Files, Module};
 

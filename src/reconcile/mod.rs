@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use crate::service::Service;
 use ensured_client::wire::Reconciled;
-use ensured_core::error::Result;
+use ensured_core::base::error::Result;
 
 pub async fn start(service: &Arc<Service>) -> Result<()> {
     // A loop for each account, so that a broken one holds up no other.

@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use crate::config::probe::{TIMEOUT, Target};
 use crate::service::Service;
-use ensured_core::error::Result;
-use ensured_core::input;
-use ensured_core::probe::ReadyWhen;
-use ensured_core::record::Record;
+use ensured_core::base::error::Result;
+use ensured_core::base::input;
+use ensured_core::model::probe::ReadyWhen;
+use ensured_core::records::record::Record;
 
 pub const EVERY: Duration = Duration::from_millis(500);
 const AGAIN_AFTER: Duration = Duration::from_secs(1);

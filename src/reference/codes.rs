@@ -1,8 +1,8 @@
 //! Errors, warnings and findings.
 
-use ensured_core::error::Code;
-use ensured_core::findings::FindingCode;
-use ensured_core::warning::WarningCode;
+use ensured_core::base::error::Code;
+use ensured_core::base::warning::WarningCode;
+use ensured_core::report::findings::FindingCode;
 use strum::{EnumMessage, IntoEnumIterator, VariantArray};
 
 use super::{code, table};

@@ -1,6 +1,8 @@
 //! Each kind's name, fields and outputs.
 
-use ensured_core::kinds::{self, Field, Life, Location, Schema, Type};
+use ensured_core::kinds;
+use ensured_core::model::schema::{Field, Life, Location, Schema};
+use ensured_core::model::types::Type;
 
 use super::{code, table};
 

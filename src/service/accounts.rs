@@ -12,14 +12,15 @@ use ensured_aws::Connection;
 use ensured_aws::Session;
 use ensured_aws::{Fence, Lane};
 use ensured_client::wire::AccountItem;
-use ensured_core::account::Account;
-use ensured_core::error::{Code, Error, Result};
-use ensured_core::identity::{Arn, Identity};
+use ensured_core::base::arn::Arn;
+use ensured_core::base::error::{Code, Error, Result};
+use ensured_core::base::words;
 use ensured_core::kinds;
-use ensured_core::kinds::Kind;
-use ensured_core::kinds::Reference;
-use ensured_core::record::Record;
-use ensured_core::words;
+use ensured_core::model::account::Account;
+use ensured_core::model::identity::Identity;
+use ensured_core::model::kind::Kind;
+use ensured_core::model::kind::Reference;
+use ensured_core::records::record::Record;
 
 /// Credentials can be swapped under a running service, so the check is repeated.
 const VERIFY_EVERY: Duration = Duration::from_secs(300);

@@ -5,22 +5,25 @@ use super::observe::Located;
 use ensured_aws::Outcome;
 use ensured_aws::Session;
 use ensured_aws::drivers;
-use ensured_core::access::{Caller, Permission};
+use ensured_core::records::access::{Caller, Permission};
 
-use ensured_core::error::{Code, Error, Result};
-use ensured_core::guardrail::{self, Detachments, Rule};
-use ensured_core::identity::Identity;
+use ensured_core::base::error::{Code, Error, Result};
 use ensured_core::kinds;
-use ensured_core::kinds::{CloudUser, Subject};
-use ensured_core::life_cycle::ensure::Action;
-use ensured_core::life_cycle::ensure::Decision;
-use ensured_core::life_cycle::overreach::{self, Overreach};
-use ensured_core::object::Object;
+use ensured_core::model::guardrail;
+use ensured_core::model::guardrail::Rule;
+use ensured_core::model::identity::Identity;
+use ensured_core::model::kind::{CloudUser, Subject};
+use ensured_core::model::object::Object;
+use ensured_core::rules::ensure::Action;
+use ensured_core::rules::ensure::Decision;
+use ensured_core::rules::guard::Detachments;
+use ensured_core::rules::overreach;
+use ensured_core::rules::overreach::Overreach;
 
-use ensured_core::record::Snapshot;
-use ensured_core::request::Job;
-use ensured_core::values::Values;
-use ensured_core::words;
+use ensured_core::base::words;
+use ensured_core::model::values::Values;
+use ensured_core::records::record::Snapshot;
+use ensured_core::records::request::Job;
 
 impl Service {
     /// An ensure that is about to write passes its session. Without one, what only AWS can tell is
@@ -159,7 +162,7 @@ impl Service {
             let found = self
                 .ask(&job.caller, &Located::of(job), aws, observing)
                 .await?;
-            if found.as_ref().is_some_and(overreach::denies) {
+            if found.is_some_and(|policy| overreach::denies(&kinds::iam_policy::SCHEMA, &policy)) {
                 return Ok(Some(arn));
             }
         }

@@ -1,10 +1,11 @@
 //! One of the core's commits, as one transaction.
 
-use ensured_core::error::{Code, Result};
-use ensured_core::guardrail;
-use ensured_core::kinds::{self, Reference};
+use ensured_core::base::error::{Code, Result};
+use ensured_core::kinds;
+use ensured_core::model::kind::Reference;
 use ensured_core::procedures::{Commit, DependencyChange};
-use ensured_core::record::Record;
+use ensured_core::records::record::Record;
+use ensured_core::rules::guard;
 
 use super::Service;
 use crate::store::Claim;
@@ -37,8 +38,7 @@ impl Service {
             ));
         }
         let account = self.config.accounts.get(&record.identity.account);
-        let breach =
-            account.and_then(|account| guardrail::breach(kind, &account.unreached(), record));
+        let breach = account.and_then(|account| guard::breach(kind, &account.unreached(), record));
 
         let mut tx = match claim {
             Some(claim) => self.store.begin_claimed(claim).await?,

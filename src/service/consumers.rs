@@ -4,13 +4,16 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use ensured_client::wire::{RenameBody, Renamed, RetireBody, Synced, SyncedItem};
-use ensured_core::access::{self, Caller, Permission};
-use ensured_core::error::{Code, Error, Result};
-use ensured_core::event::{Event, EventAction};
-use ensured_core::identity::{self, Consumer, Dependent};
-use ensured_core::life_cycle::rename;
-use ensured_core::warning::WarningCode;
-use ensured_core::{procedures, words};
+use ensured_core::base::error::{Code, Error, Result};
+use ensured_core::base::warning::WarningCode;
+use ensured_core::base::words;
+use ensured_core::model::identity;
+use ensured_core::model::identity::{Consumer, Dependent};
+use ensured_core::procedures;
+use ensured_core::records::access;
+use ensured_core::records::access::{Caller, Permission};
+use ensured_core::records::event::{Event, EventAction};
+use ensured_core::rules::rename;
 
 use super::Service;
 use super::host::Host;

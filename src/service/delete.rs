@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use ensured_client::wire::{Deleted, Resource};
-use ensured_core::access::{Caller, Permission};
-use ensured_core::error::Result;
+use ensured_core::base::error::Result;
 use ensured_core::procedures;
-use ensured_core::record::{Origin, Phase, Record, Status};
+use ensured_core::records::access::{Caller, Permission};
+use ensured_core::records::record::{Origin, Phase, Record, Status};
 use uuid::Uuid;
 
 use super::Service;

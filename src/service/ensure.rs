@@ -4,14 +4,16 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use ensured_client::wire::{Answer, EnsureBody, Resource};
-use ensured_core::access::Caller;
-use ensured_core::change::Change;
-use ensured_core::error::Result;
-use ensured_core::life_cycle::ensure::Action;
-use ensured_core::procedures::{self, Answered, First, Freshness};
-use ensured_core::request::{Job, read_wait};
-use ensured_core::warning::WarningCode;
-use ensured_core::words;
+use ensured_core::base::error::Result;
+use ensured_core::base::warning::WarningCode;
+use ensured_core::base::words;
+use ensured_core::model::change::Change;
+use ensured_core::procedures;
+use ensured_core::procedures::{Answered, First, Freshness};
+use ensured_core::records::access::Caller;
+use ensured_core::records::request::{Job, read_wait};
+use ensured_core::report::review::Review;
+use ensured_core::rules::ensure::Action;
 
 use super::Service;
 use super::host::{Host, Queued};
@@ -143,7 +145,7 @@ impl Service {
                 .into(),
         };
         let status = decision.status(job, &snapshot);
-        let review = decision.review(job.kind);
+        let review = Review::of_decision(job.kind, &decision);
         Ok(Answer {
             action: decision.action,
             summary,

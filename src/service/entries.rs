@@ -1,9 +1,10 @@
 //! What is said of other consumers' entries, naming them as far as the caller may see them.
 
-use ensured_core::documents::{Clash, LockOut, Oversize, Share};
-use ensured_core::error::{Code, Error, Result};
-use ensured_core::request::Job;
-use ensured_core::warning::{Warning, WarningCode};
+use ensured_core::base::error::{Code, Error, Result};
+use ensured_core::base::warning::{Warning, WarningCode};
+use ensured_core::records::request::Job;
+use ensured_core::rules::conflicts::{Clash, Oversize, Share};
+use ensured_core::rules::lock_out::LockOut;
 use serde_json::json;
 use uuid::Uuid;
 

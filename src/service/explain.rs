@@ -1,14 +1,16 @@
 //! Refusals that name other consumers, as far as the caller may see them.
 
-use ensured_core::access::Caller;
-use ensured_core::error::{Code, Error, Result};
-use ensured_core::identity::Dependent;
-use ensured_core::life_cycle::ensure::Decision;
-use ensured_core::life_cycle::overreach::Overreach;
-use ensured_core::merging::{Conflict, Disagreement};
-use ensured_core::record::{Record, Snapshot};
-use ensured_core::request::Job;
-use ensured_core::{documents, words};
+use ensured_core::base::error::{Code, Error, Result};
+use ensured_core::base::words;
+use ensured_core::model::documents;
+use ensured_core::model::identity::Dependent;
+use ensured_core::records::access::Caller;
+use ensured_core::records::ledger::Disagreement;
+use ensured_core::records::record::{Record, Snapshot};
+use ensured_core::records::request::Job;
+use ensured_core::rules::ensure::Decision;
+use ensured_core::rules::merge::Conflict;
+use ensured_core::rules::overreach::Overreach;
 use uuid::Uuid;
 
 use super::Service;

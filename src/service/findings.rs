@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use chrono::Utc;
 use ensured_client::wire::{FindingItem, FindingQuery, Page};
 use ensured_core::Time;
-use ensured_core::access::{Caller, Grant};
-use ensured_core::error::Result;
-use ensured_core::findings::{self, FindingCode};
+use ensured_core::base::error::Result;
+use ensured_core::records::access::{Caller, Grant};
+use ensured_core::report::findings;
+use ensured_core::report::findings::FindingCode;
 use strum::VariantArray;
 
 use super::Service;

@@ -9,10 +9,10 @@ use tokio::sync::mpsc;
 use super::Service;
 use crate::store::{self, Extent};
 use ensured_client::wire::{DependencyItem, DependencyQuery, GraphQuery, OrderQuery, Page};
-use ensured_core::access::{Caller, Grant};
-use ensured_core::error::{Code, Result};
-use ensured_core::graph::{Edge, Row, Writer, consumer_id};
-use ensured_core::order::Order;
+use ensured_core::base::error::{Code, Result};
+use ensured_core::records::access::{Caller, Grant};
+use ensured_core::report::graph::{Edge, Row, Writer, consumer_id};
+use ensured_core::report::order::Order;
 
 type Chunks = mpsc::Sender<Result<String>>;
 

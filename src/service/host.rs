@@ -5,23 +5,23 @@ use std::time::{Duration, Instant};
 
 use ensured_aws::{Driver, Fault, Fence, OrMissing, Session, drivers};
 use ensured_core::Time;
-use ensured_core::access::Caller;
-use ensured_core::account::Account;
-use ensured_core::error::{Code, Error, Result};
-use ensured_core::event::Event;
-use ensured_core::guardrail;
-use ensured_core::identity::{Dependent, Identity};
-use ensured_core::kinds::{CloudUser, Kind};
-use ensured_core::life_cycle::ensure::Decision;
-use ensured_core::life_cycle::watch;
-use ensured_core::merging::Conflict;
-use ensured_core::object::{Object, Observation};
+use ensured_core::base::error::{Code, Error, Result};
+use ensured_core::base::warning::Warning;
+use ensured_core::model::account::Account;
+use ensured_core::model::identity::{Dependent, Identity};
+use ensured_core::model::kind::{CloudUser, Kind};
+use ensured_core::model::object::{Object, Observation};
+use ensured_core::model::values::Values;
 use ensured_core::procedures::{Commit, Reader, Writer};
-use ensured_core::record::{Record, Snapshot};
-use ensured_core::request::{Job, Request};
-use ensured_core::values::Values;
-use ensured_core::warning::Warning;
-use ensured_core::writes::FieldWrite;
+use ensured_core::records::access::Caller;
+use ensured_core::records::event::Event;
+use ensured_core::records::record::{Record, Snapshot};
+use ensured_core::records::request::{Job, Request};
+use ensured_core::rules::ensure::Decision;
+use ensured_core::rules::guard;
+use ensured_core::rules::merge::Conflict;
+use ensured_core::rules::watch;
+use ensured_core::rules::writes::FieldWrite;
 use tokio::sync::OnceCell;
 use uuid::Uuid;
 
@@ -288,7 +288,7 @@ impl Writer for Host<'_, Claimed> {
     async fn observe(&self, snapshot: &Snapshot) -> Result<Observation> {
         let queued = self.claimed.queued.lock().expect("no holder panics").take();
         // There, what counts as narrowing rests on each policy as it is now.
-        let is_outside = |record| guardrail::breach(self.kind, self.account, record).is_some();
+        let is_outside = |record| guard::breach(self.kind, self.account, record).is_some();
         let queued = queued.filter(|_| !snapshot.record.as_ref().is_some_and(is_outside));
         let unread = queued.as_ref().and_then(|queued| {
             watch::unread(

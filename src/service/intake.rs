@@ -6,16 +6,17 @@ use super::Service;
 use crate::config::probe::Target;
 use ensured_aws::drivers;
 use ensured_client::wire::EnsureBody;
-use ensured_core::access::Caller;
-use ensured_core::error::{Error, Result};
-use ensured_core::identity::{self, DEFAULT, Dependent, Identity};
+use ensured_core::base::error::{Error, Result};
+use ensured_core::base::{input, words};
 use ensured_core::kinds;
-use ensured_core::kinds::Kind;
-use ensured_core::life_cycle::ensure::check_request;
-use ensured_core::probe::ReadyWhen;
-use ensured_core::request::{Blueprint, Job, Request, check_source};
-use ensured_core::spec::{Declaration, OnRelease};
-use ensured_core::{input, words};
+use ensured_core::model::identity;
+use ensured_core::model::identity::{DEFAULT, Dependent, Identity};
+use ensured_core::model::kind::Kind;
+use ensured_core::model::probe::ReadyWhen;
+use ensured_core::model::spec::{Declaration, OnRelease};
+use ensured_core::records::access::Caller;
+use ensured_core::records::request::{Blueprint, Job, Request, check_source};
+use ensured_core::rules::ensure::check_request;
 
 impl Service {
     pub(super) fn identify(

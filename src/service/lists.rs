@@ -3,11 +3,11 @@
 //! What a token may not see is counted only where no filter takes free text: the counts would spell the names out.
 
 use ensured_client::wire::*;
-use ensured_core::access::Caller;
-use ensured_core::address::Address;
-use ensured_core::error::{Code, Error, Result};
-use ensured_core::identity::read_region;
+use ensured_core::base::error::{Code, Error, Result};
 use ensured_core::kinds;
+use ensured_core::model::address::Address;
+use ensured_core::model::identity::read_region;
+use ensured_core::records::access::Caller;
 use uuid::Uuid;
 
 use super::Service;

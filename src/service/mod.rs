@@ -42,7 +42,7 @@ use crate::config::settings::Settings;
 use crate::keyed::Keyed;
 use crate::store::{Claim, Store};
 pub use crate::store::{Fitness, Purpose, StoredToken, Tie, audit, examine};
-use ensured_core::error::{Code, Result};
+use ensured_core::base::error::{Code, Result};
 pub use findings::Outline;
 pub use sketch::{Sketch, Subject};
 

@@ -5,23 +5,24 @@ use std::time::{Duration, Instant};
 
 use ensured_aws::{Lane, Session, drivers};
 use ensured_core::Time;
-use ensured_core::access::Caller;
-use ensured_core::account::Account;
-use ensured_core::error::{Code, Result};
-use ensured_core::identity::{Dependent, Identity};
-use ensured_core::kinds::{self, Kind};
-use ensured_core::life_cycle::watch;
-use ensured_core::object::{Object, Observation};
-use ensured_core::ownership::Standing;
+use ensured_core::base::error::{Code, Result};
+use ensured_core::base::warning::{Warning, WarningCode};
+use ensured_core::kinds;
+use ensured_core::model::account::Account;
+use ensured_core::model::identity::{Dependent, Identity};
+use ensured_core::model::kind::Kind;
+use ensured_core::model::object::{Object, Observation};
+use ensured_core::model::values::Values;
 use ensured_core::procedures::Commit;
-use ensured_core::record::Snapshot;
-use ensured_core::values::Values;
-use ensured_core::warning::{Warning, WarningCode};
+use ensured_core::records::access::Caller;
+use ensured_core::records::record::Snapshot;
+use ensured_core::records::standing::Standing;
+use ensured_core::rules::watch;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::Service;
 use super::accounts::check_home;
-use ensured_core::request::Job;
+use ensured_core::records::request::Job;
 
 /// How long a request waits for AWS when there is no earlier observation to answer from.
 const GIVE_UP_AFTER: Duration = Duration::from_secs(25);

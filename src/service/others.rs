@@ -1,9 +1,9 @@
 //! Whom a change to a resource reaches.
 
-use ensured_core::access::Caller;
-use ensured_core::error::Result;
-use ensured_core::identity::{Consumer, Identity};
-use ensured_core::words;
+use ensured_core::base::error::Result;
+use ensured_core::base::words;
+use ensured_core::model::identity::{Consumer, Identity};
+use ensured_core::records::access::Caller;
 use uuid::Uuid;
 
 use super::Service;

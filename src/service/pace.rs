@@ -1,7 +1,7 @@
 //! Whose turn at AWS a call counts as.
 
 use ensured_aws::Lane;
-use ensured_core::access::Caller;
+use ensured_core::records::access::Caller;
 
 use super::Service;
 

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use ensured_client::wire::{PruneBody, Pruned};
-use ensured_core::access::{Caller, Permission};
-use ensured_core::error::Result;
+use ensured_core::base::error::Result;
 use ensured_core::procedures;
-use ensured_core::review::Review;
+use ensured_core::records::access::{Caller, Permission};
+use ensured_core::report::review::Review;
 
 use super::Service;
 use super::host::Host;

@@ -9,17 +9,18 @@ use super::observe::Located;
 use ensured_aws::Session;
 use ensured_aws::drivers;
 use ensured_client::wire::{Deletions, RecoverBody, Recovered, Resource};
-use ensured_core::access::{Caller, Permission};
-use ensured_core::error::{Error, Result};
-use ensured_core::event::{Event, EventAction};
-use ensured_core::identity::{self, DEFAULT, Identity};
-use ensured_core::kinds::Location;
-use ensured_core::ownership::Owners;
+use ensured_core::base::error::{Error, Result};
+use ensured_core::base::warning::{Warning, WarningCode};
+use ensured_core::model::identity;
+use ensured_core::model::identity::{DEFAULT, Identity};
+use ensured_core::model::schema::Location;
 use ensured_core::procedures::{Reader, Writer};
-use ensured_core::record::Origin;
-use ensured_core::record::Record;
-use ensured_core::record::Status;
-use ensured_core::warning::{Warning, WarningCode};
+use ensured_core::records::access::{Caller, Permission};
+use ensured_core::records::event::{Event, EventAction};
+use ensured_core::records::owners::Owners;
+use ensured_core::records::record::Origin;
+use ensured_core::records::record::Record;
+use ensured_core::records::record::Status;
 
 /// An account has buckets and keys that the service may not read, and its rights may be older than a kind.
 fn unless_refused<T: Default>(

@@ -4,14 +4,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ensured_client::wire::{ReleaseBody, Released};
-use ensured_core::access::{Caller, Permission};
-use ensured_core::address::Key;
-use ensured_core::error::{Code, Error, Result};
-use ensured_core::identity::{self, Dependent, Identity};
-use ensured_core::life_cycle::release::{self, Ending, Holders};
-use ensured_core::life_cycle::take_off;
+use ensured_core::base::error::{Code, Error, Result};
+use ensured_core::base::warning::Warning;
+use ensured_core::model::address::Key;
+use ensured_core::model::identity;
+use ensured_core::model::identity::{Dependent, Identity};
 use ensured_core::procedures;
-use ensured_core::warning::Warning;
+use ensured_core::records::access::{Caller, Permission};
+use ensured_core::rules::release;
+use ensured_core::rules::release::{Ending, Holders};
+use ensured_core::rules::take_off;
 
 use super::Service;
 use super::host::Host;

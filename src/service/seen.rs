@@ -7,10 +7,10 @@ use std::time::Duration;
 use uuid::Uuid;
 
 use super::Service;
-use ensured_core::error::Result;
-use ensured_core::identity::Dependent;
-use ensured_core::record::Snapshot;
-use ensured_core::request::Job;
+use ensured_core::base::error::Result;
+use ensured_core::model::identity::Dependent;
+use ensured_core::records::record::Snapshot;
+use ensured_core::records::request::Job;
 
 const AT_MOST_EVERY: Duration = Duration::from_secs(60);
 

@@ -1,8 +1,8 @@
 //! A part of the graph that is small enough to draw.
 
 use ensured_client::wire::{Count, ResourceItem};
-use ensured_core::access::Caller;
-use ensured_core::error::Result;
+use ensured_core::base::error::Result;
+use ensured_core::records::access::Caller;
 use uuid::Uuid;
 
 use super::Service;

@@ -6,10 +6,10 @@ use std::hash::BuildHasher;
 use std::sync::RwLock;
 
 use ensured_client::wire::EnsureBody;
-use ensured_core::error::Result;
-use ensured_core::kinds::Schema;
-use ensured_core::request::read_declaration;
-use ensured_core::spec::Declaration;
+use ensured_core::base::error::Result;
+use ensured_core::model::schema::Schema;
+use ensured_core::model::spec::Declaration;
+use ensured_core::records::request::read_declaration;
 use serde_json::Value;
 
 /// Of the specs' text. What is kept of them takes about ten times as much.

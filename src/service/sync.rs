@@ -5,14 +5,16 @@ use std::sync::Arc;
 
 use super::Service;
 use ensured_client::wire::{ReleaseBody, SyncBody, Synced, SyncedItem};
-use ensured_core::access::{Caller, Permission};
-use ensured_core::error::{Error, Result};
-use ensured_core::identity::{Consumer, Dependent, Identity};
-use ensured_core::kinds::{self, Schema};
-use ensured_core::life_cycle::release::{self, Ending, Holders};
-use ensured_core::record::{Record, Snapshot};
-use ensured_core::warning::{Warning, WarningCode};
-use ensured_core::words;
+use ensured_core::base::error::{Error, Result};
+use ensured_core::base::warning::{Warning, WarningCode};
+use ensured_core::base::words;
+use ensured_core::kinds;
+use ensured_core::model::identity::{Consumer, Dependent, Identity};
+use ensured_core::model::schema::Schema;
+use ensured_core::records::access::{Caller, Permission};
+use ensured_core::records::record::{Record, Snapshot};
+use ensured_core::rules::release;
+use ensured_core::rules::release::{Ending, Holders};
 
 /// By the resource's key and `via`.
 type Kept = BTreeMap<(String, String), Staying>;

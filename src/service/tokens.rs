@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use ensured_core::access::{Caller, Permission};
-use ensured_core::error::{Code, Result};
+use ensured_core::base::error::{Code, Result};
+use ensured_core::records::access::{Caller, Permission};
 use uuid::Uuid;
 
 use super::Service;
 use crate::store::{Purpose, StoredToken};
 use ensured_client::wire::{Page, TokenItem, TokenQuery};
-use ensured_core::event::{Event, EventAction};
+use ensured_core::records::event::{Event, EventAction};
 
 impl Service {
     pub async fn token(&self, hash: &[u8]) -> Result<Option<StoredToken>> {

@@ -4,9 +4,10 @@
 use std::pin::pin;
 use std::sync::{Arc, Mutex};
 
-use ensured_core::error::Result;
-use ensured_core::procedures::{self, Answered};
-use ensured_core::request::Job;
+use ensured_core::base::error::Result;
+use ensured_core::procedures;
+use ensured_core::procedures::Answered;
+use ensured_core::records::request::Job;
 use tokio::sync::oneshot;
 
 use super::Service;

@@ -5,12 +5,13 @@ use std::time::Duration;
 
 use ensured_aws::Lane;
 use ensured_client::wire::Reconciled;
-use ensured_core::access::Caller;
-use ensured_core::error::Result;
-use ensured_core::identity::Identity;
-use ensured_core::life_cycle::watch;
-use ensured_core::procedures::{self, Commit};
-use ensured_core::record::Record;
+use ensured_core::base::error::Result;
+use ensured_core::model::identity::Identity;
+use ensured_core::procedures;
+use ensured_core::procedures::Commit;
+use ensured_core::records::access::Caller;
+use ensured_core::records::record::Record;
+use ensured_core::rules::watch;
 use futures_util::StreamExt;
 
 use super::Service;

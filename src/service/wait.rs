@@ -5,8 +5,8 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep_until};
 
 use super::Service;
-use ensured_core::error::{Code, Result};
-use ensured_core::identity::Identity;
+use ensured_core::base::error::{Code, Result};
+use ensured_core::model::identity::Identity;
 
 /// A notification is lost when the listening connection is, so waiters also look for themselves.
 const LOOK_EVERY: Duration = Duration::from_secs(3);

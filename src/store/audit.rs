@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use anyhow::ensure;
-use ensured_core::findings::Summary;
-use ensured_core::record::{Dependency, Record};
-use ensured_core::{audit, kinds};
+use ensured_core::kinds;
+use ensured_core::records::record::{Dependency, Record};
+use ensured_core::report::audit;
+use ensured_core::report::findings::Summary;
 use sqlx::{Connection, PgConnection};
 use uuid::Uuid;
 

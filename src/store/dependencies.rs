@@ -9,10 +9,10 @@ use super::Result;
 use super::documents;
 use super::scope::{Scoped, like};
 use super::{Store, Tx};
-use ensured_core::access::Grant;
-use ensured_core::identity::{Consumer, Dependent, Identity};
-use ensured_core::record::Dependency;
-use ensured_core::spec::Declaration;
+use ensured_core::model::identity::{Consumer, Dependent, Identity};
+use ensured_core::model::spec::Declaration;
+use ensured_core::records::access::Grant;
+use ensured_core::records::record::Dependency;
 use sqlx::types::Json;
 
 /// The first few consumers that a token may see, and how many there are in all.

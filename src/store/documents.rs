@@ -3,14 +3,15 @@
 use std::sync::Arc;
 
 use ensured_core::Time;
-use ensured_core::change::Change;
-use ensured_core::kinds::{Field, Schema};
-use ensured_core::life_cycle::intent::{Intent, Sent, Stage};
-use ensured_core::merging::Ledger;
-use ensured_core::merging::format_1::OldLedger;
-use ensured_core::ownership::{Owner, Owners, Replacement};
-use ensured_core::record::{Record, Unchecked};
-use ensured_core::values::Values;
+use ensured_core::model::change::Change;
+use ensured_core::model::schema::{Field, Schema};
+use ensured_core::model::values::Values;
+use ensured_core::records::format_1::OldLedger;
+use ensured_core::records::intent::{Intent, Sent, Stage};
+use ensured_core::records::ledger::Ledger;
+use ensured_core::records::owners::{Owner, Owners};
+use ensured_core::records::record::{Record, Unchecked};
+use ensured_core::records::replacement::Replacement;
 use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserialize, Serialize};
 

@@ -1,6 +1,6 @@
 //! Postgres's failures, sorted into those that pass and those that are bugs.
 
-use ensured_core::error::{Code, Error};
+use ensured_core::base::error::{Code, Error};
 
 pub type Result<T> = std::result::Result<T, StoreError>;
 

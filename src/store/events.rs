@@ -12,10 +12,10 @@ use super::rows::undecodable;
 use super::scope::{Query, Scoped};
 use super::{Store, Tx, View};
 use ensured_client::wire::{Counted, EventItem, EventQuery, Page};
-use ensured_core::access::Grant;
-use ensured_core::event::Event;
-use ensured_core::identity::Consumer;
-use ensured_core::record::Record;
+use ensured_core::model::identity::Consumer;
+use ensured_core::records::access::Grant;
+use ensured_core::records::event::Event;
+use ensured_core::records::record::Record;
 
 impl Tx {
     /// An event without a resource is shown to administrators alone.

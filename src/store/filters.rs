@@ -1,14 +1,19 @@
 //! The filters of the lists of resources and consumers, as SQL.
 
 use ensured_client::wire::{ConsumerQuery, ResourceQuery};
-use ensured_core::access::Grant;
-use ensured_core::record::Status;
-use ensured_core::words::sought;
+use ensured_core::base::words;
+use ensured_core::kinds;
+use ensured_core::records::access::Grant;
+use ensured_core::records::record::Status;
 use uuid::Uuid;
 
 use super::scope::{Query, Scoped};
 use super::search::{CONSUMER_WORDS, LABELS};
 use super::{Result, Store};
+
+fn sought(typed: &str) -> &str {
+    words::sought(typed, &kinds::names())
+}
 
 const HAS_OWNER: &str = " and lower(c.source ->> 'owner') = any(";
 /// Said of the consumer of `d` and the resource `t`, under any `via`.

@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use ensured_client::wire::{Counted, FindingItem, FindingQuery, Page};
 use ensured_core::Time;
-use ensured_core::access::Grant;
-use ensured_core::findings::{self, FindingCode};
+use ensured_core::records::access::Grant;
+use ensured_core::report::findings;
+use ensured_core::report::findings::FindingCode;
 use sqlx::Row;
 use sqlx::postgres::PgRow;
 use strum::VariantArray;

@@ -1,9 +1,10 @@
 //! Reads of the whole graph. None holds more than one batch of rows in memory.
 
 use ensured_client::wire::{GraphQuery, Page, ResourceQuery};
-use ensured_core::access::Grant;
-use ensured_core::graph::{self, Edge, Node};
-use ensured_core::order::Needs;
+use ensured_core::records::access::Grant;
+use ensured_core::report::graph;
+use ensured_core::report::graph::{Edge, Node};
+use ensured_core::report::order::Needs;
 use futures_util::TryStreamExt;
 use sqlx::Row;
 use sqlx::postgres::PgRow;

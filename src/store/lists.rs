@@ -17,7 +17,7 @@ use ensured_client::wire::{
     ConsumerItem, ConsumerQuery, Counted, DependencyItem, DependencyQuery, Page, Resource,
     ResourceItem, ResourceQuery,
 };
-use ensured_core::access::Grant;
+use ensured_core::records::access::Grant;
 
 const SELECT_ITEM: &str = "select r.id, r.key, r.kind, r.account, r.region, r.name, r.ignores_case, r.status,
     case when r.replaced then 'adopted' else r.origin end as origin, r.observation -> 'outputs' as outputs,

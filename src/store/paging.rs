@@ -1,9 +1,9 @@
 //! One page of a list, and how many items there are in all.
 
 use ensured_client::wire::{Count, Page, Paging};
-use ensured_core::access::Grant;
-use ensured_core::error::Error;
-use ensured_core::input;
+use ensured_core::base::error::Error;
+use ensured_core::base::input;
+use ensured_core::records::access::Grant;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sqlx::postgres::PgRow;

@@ -13,9 +13,9 @@ use super::Store;
 use super::pool::{DEADLINE, within};
 use super::rows::{Parser, SnapshotRow};
 use super::{Result, StoreError};
-use ensured_core::error::Code;
-use ensured_core::identity::Dependent;
-use ensured_core::record::Snapshot;
+use ensured_core::base::error::Code;
+use ensured_core::model::identity::Dependent;
+use ensured_core::records::record::Snapshot;
 
 const MOST_AT_ONCE: usize = 128;
 

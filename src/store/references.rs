@@ -1,7 +1,7 @@
 //! Resources that depend on other resources, and what "unused" therefore means.
 
-use ensured_core::error::Code;
-use ensured_core::identity::Identity;
+use ensured_core::base::error::Code;
+use ensured_core::model::identity::Identity;
 use sqlx::PgExecutor;
 use uuid::Uuid;
 

@@ -1,9 +1,9 @@
 //! Reading and writing one resource.
 
-use ensured_core::findings::{Finding, FindingCode, Summary};
 use ensured_core::kinds;
-use ensured_core::object::{Object, Observation};
-use ensured_core::record::{Phase, Record};
+use ensured_core::model::object::{Object, Observation};
+use ensured_core::records::record::{Phase, Record};
+use ensured_core::report::findings::{Finding, FindingCode, Summary};
 use sqlx::PgExecutor;
 use uuid::Uuid;
 

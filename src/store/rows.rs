@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::str::FromStr;
 
 use ensured_core::Time;
-use ensured_core::identity::Identity;
 use ensured_core::kinds;
-use ensured_core::object::{Object, Observation};
-use ensured_core::record::{Dependency, Labels, Phase, Record, Snapshot, Status};
-use ensured_core::spec::Declaration;
+use ensured_core::model::identity::Identity;
+use ensured_core::model::object::{Object, Observation};
+use ensured_core::model::spec::Declaration;
+use ensured_core::records::record::{Dependency, Labels, Phase, Record, Snapshot, Status};
 use sqlx::Row;
 use sqlx::postgres::PgRow;
 use sqlx::types::Json;

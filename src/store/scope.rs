@@ -5,7 +5,7 @@
 
 use sqlx::{Postgres, QueryBuilder};
 
-use ensured_core::access::Grant;
+use ensured_core::records::access::Grant;
 
 pub(super) type Query = QueryBuilder<Postgres>;
 

@@ -3,7 +3,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use ensured_core::access::Grant;
+use ensured_core::records::access::Grant;
 
 use super::scope::{Query, Scoped};
 use super::{Result, Store};

@@ -1,6 +1,6 @@
 //! The few rows that a drawing needs.
 
-use ensured_core::access::Grant;
+use ensured_core::records::access::Grant;
 use uuid::Uuid;
 
 use super::scope::{Query, Scoped};

@@ -12,7 +12,7 @@ use super::paging::{after, page_of, page_size};
 use super::rows::undecodable;
 use super::{Store, Tx};
 use ensured_client::wire::{Page, TokenItem, TokenQuery};
-use ensured_core::access::{Caller, Grant};
+use ensured_core::records::access::{Caller, Grant};
 
 #[derive(Clone)]
 pub struct StoredToken {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use ensured_core::Time;
-use ensured_core::identity::Identity;
+use ensured_core::model::identity::Identity;
 
 use super::{Result, Store, Tx};
 

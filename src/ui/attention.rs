@@ -3,7 +3,7 @@
 use askama::Template;
 use axum::response::Html;
 use ensured_client::wire::{ConsumerItem, ConsumerQuery, FindingItem, FindingQuery};
-use ensured_core::findings::FindingCode;
+use ensured_core::report::findings::FindingCode;
 
 use super::filters::{Filters, OF_FINDINGS};
 use super::frame::Frame;

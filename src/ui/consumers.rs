@@ -5,7 +5,7 @@ use axum::response::Html;
 use ensured_client::wire::{
     ConsumerItem, ConsumerQuery, DependencyItem, DependencyQuery, EventItem,
 };
-use ensured_core::error::Error;
+use ensured_core::base::error::Error;
 
 use super::filters::{Filters, OF_CONSUMERS};
 use super::frame::Frame;

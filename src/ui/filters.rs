@@ -1,8 +1,8 @@
 //! The form above a list.
 
-use ensured_core::findings::FindingCode;
 use ensured_core::kinds;
-use ensured_core::record::Status;
+use ensured_core::records::record::Status;
+use ensured_core::report::findings::FindingCode;
 use strum::VariantArray;
 
 use super::here::Here;

@@ -3,9 +3,9 @@
 use askama::Template;
 use axum::response::Html;
 use ensured_client::wire::{EventItem, EventQuery};
-use ensured_core::error::Error;
-use ensured_core::event::EventAction;
-use ensured_core::words;
+use ensured_core::base::error::Error;
+use ensured_core::base::words;
+use ensured_core::records::event::EventAction;
 use strum::VariantNames;
 
 use super::frame::Frame;

@@ -24,7 +24,7 @@ use axum::Router;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::Html;
 use axum::routing::{get, post};
-use ensured_core::error::Code;
+use ensured_core::base::error::Code;
 
 use crate::web::{self, App, Result};
 

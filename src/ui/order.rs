@@ -3,7 +3,7 @@
 use askama::Template;
 use axum::response::Html;
 use ensured_client::wire::OrderQuery;
-use ensured_core::order::{Order, Stage};
+use ensured_core::report::order::{Order, Stage};
 
 use super::frame::Frame;
 use super::session::Visit;

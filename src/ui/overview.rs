@@ -3,7 +3,7 @@
 use askama::Template;
 use axum::response::Html;
 use ensured_client::wire::{ConsumerItem, ConsumerQuery, ResourceItem, ResourceQuery};
-use ensured_core::findings::FindingCode;
+use ensured_core::report::findings::FindingCode;
 
 use super::attention::Attention;
 use super::filters::{Filters, OF_RESOURCES};

@@ -8,8 +8,9 @@ use ensured_client::wire::{
     DependencyItem, DependencyQuery, EventItem, FieldInForce, FindingItem, FindingQuery, Resource,
     ResourceDetail,
 };
-use ensured_core::ownership::Undeclared;
-use ensured_core::{kinds, words};
+use ensured_core::base::words;
+use ensured_core::kinds;
+use ensured_core::records::standing::Undeclared;
 
 use super::frame::Frame;
 use super::here::Here;

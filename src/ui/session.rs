@@ -19,8 +19,9 @@ use crate::auth::SESSION_LASTS;
 use crate::service::Service;
 use crate::web::extract::{Bearer, Bytes, Query, read_form};
 use crate::web::{App, Refusal, Result};
-use ensured_core::access::Caller;
-use ensured_core::error::{self, Code};
+use ensured_core::base::error;
+use ensured_core::base::error::Code;
+use ensured_core::records::access::Caller;
 
 const NAME: &str = "ensured_session";
 

@@ -2,9 +2,10 @@
 
 use chrono::{DateTime, Utc};
 use ensured_client::wire::{DependencyItem, Resource};
-use ensured_core::findings::FindingCode;
-use ensured_core::kinds::{self, Declarers};
-pub use ensured_core::words::count;
+pub use ensured_core::base::words::count;
+use ensured_core::kinds;
+use ensured_core::model::schema::Declarers;
+use ensured_core::report::findings::FindingCode;
 use serde_json::Value;
 use similar::{ChangeTag, TextDiff};
 

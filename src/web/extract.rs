@@ -12,9 +12,9 @@ use uuid::Uuid;
 
 use super::{App, Refusal, Result, problem};
 use axum::http::StatusCode;
-use ensured_core::access::Caller;
-use ensured_core::error::{Code, Error};
-use ensured_core::{input, words};
+use ensured_core::base::error::{Code, Error};
+use ensured_core::base::{input, words};
+use ensured_core::records::access::Caller;
 
 const BODY_DEADLINE: Duration = Duration::from_secs(10);
 

@@ -4,7 +4,7 @@ use axum::Json;
 use axum::http::header::{CONNECTION, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
-use ensured_core::error::{Code, Error};
+use ensured_core::base::error::{Code, Error};
 
 use super::track;
 use ensured_client::wire::Problem;

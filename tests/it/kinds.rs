@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 use std::ops::Deref;
 
-use ensured_core::account::Account;
-use ensured_core::identity::Identity;
-use ensured_core::kinds::{self, samples};
+use ensured_core::kinds;
+use ensured_core::kinds::samples;
+use ensured_core::model::account::Account;
+use ensured_core::model::identity::Identity;
 use futures_util::future::join_all;
 use nix::sys::signal::Signal;
 

@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 use std::hash::Hash;
 
-use ensured_core::documents::statements;
-use ensured_core::kinds::{Schema, Takes};
-use ensured_core::values::Values;
-use ensured_core::{input, policy};
+use ensured_core::base::input;
+use ensured_core::model::schema::{Schema, Takes};
+use ensured_core::model::statements;
+use ensured_core::model::values::Values;
+use ensured_core::policy;
 use serde_json::Value;
 use strum::VariantArray;
 

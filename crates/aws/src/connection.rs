@@ -13,7 +13,7 @@ use aws_config::timeout::TimeoutConfig;
 use aws_config::{Region, SdkConfig};
 use aws_credential_types::provider::SharedCredentialsProvider;
 use aws_sdk_iam::config::IdentityCache;
-use ensured_core::region::partition_of;
+use ensured_core::model::region::partition_of;
 use std::num::NonZeroU32;
 
 /// IAM is global, but a request must be signed for some region.

@@ -1,7 +1,7 @@
 //! For documents that the SDK gives as types, which the registry's clean form does not spell exactly.
 
-use ensured_core::address::Address;
-use ensured_core::writes::FieldWrite;
+use ensured_core::model::address::Address;
+use ensured_core::rules::writes::FieldWrite;
 use serde_json::Value;
 
 use crate::Outcome;

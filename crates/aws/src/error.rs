@@ -8,8 +8,8 @@ use aws_sdk_iam::error::{BuildError, ConnectorError, ProvideErrorMetadata, SdkEr
 use aws_sdk_sts::operation::assume_role::AssumeRoleError;
 use aws_sdk_sts::operation::assume_role_with_web_identity::AssumeRoleWithWebIdentityError;
 
-use ensured_core::error::{Code, Error};
-use ensured_core::writes::FieldWrite;
+use ensured_core::base::error::{Code, Error};
+use ensured_core::rules::writes::FieldWrite;
 
 pub type Outcome<T> = Result<T, CloudError>;
 

@@ -5,12 +5,13 @@ use aws_sdk_iam::types::{Role, Tag};
 use serde_json::Value;
 
 use super::{Outcome, Session, tags};
-use ensured_core::identity::Arn;
+use ensured_core::base::arn::Arn;
 use ensured_core::kinds::iam::outputs;
-use ensured_core::kinds::{CloudUser, Schema};
-use ensured_core::object::Object;
+use ensured_core::model::kind::CloudUser;
+use ensured_core::model::object::Object;
+use ensured_core::model::schema::Schema;
+use ensured_core::model::values::Values;
 use ensured_core::policy;
-use ensured_core::values::Values;
 
 pub fn object(schema: &Schema, arn: &str, name: &str, unique_id: &str, all_tags: &[Tag]) -> Object {
     let outputs = outputs(Some(arn), Some(name), Some(unique_id));

@@ -17,10 +17,10 @@ mod session;
 mod tags;
 
 use async_trait::async_trait;
-use ensured_core::kinds::CloudUser;
-use ensured_core::object::Object;
-use ensured_core::values::Values;
-use ensured_core::writes::FieldWrite;
+use ensured_core::model::kind::CloudUser;
+use ensured_core::model::object::Object;
+use ensured_core::model::values::Values;
+use ensured_core::rules::writes::FieldWrite;
 use serde_json::Value;
 
 pub use connection::{Access, Connection, identity_token};

@@ -1,13 +1,13 @@
 //! For services whose create succeeds on what exists, and whose objects have no unique id.
 
-use ensured_core::object::MARKER_TAG;
-use ensured_core::values::Values;
+use ensured_core::model::object::MARKER_TAG;
+use ensured_core::model::values::Values;
 
 use crate::{CloudError, Fault, Outcome, Session, tags};
 
 /// The registry's tag stands for a unique id. Two strangers' objects of one name look the same.
 #[cfg(any(feature = "s3", feature = "sns"))]
-pub fn identify(object: &mut ensured_core::object::Object) {
+pub fn identify(object: &mut ensured_core::model::object::Object) {
     object.unique_id = object
         .marker
         .map_or("untagged".to_owned(), |marker| marker.to_string());

@@ -1,10 +1,10 @@
 //! The least-privilege policies for the service's own identity in one account.
 
-use ensured_core::access::glob_covers;
-use ensured_core::account::Account;
-use ensured_core::guardrail::{Guardrails, Rule};
-use ensured_core::input::as_list;
-use ensured_core::kinds::Kind;
+use ensured_core::base::glob::glob_covers;
+use ensured_core::base::input::as_list;
+use ensured_core::model::account::Account;
+use ensured_core::model::guardrail::{Guardrails, Rule};
+use ensured_core::model::kind::Kind;
 use ensured_core::policy;
 use serde_json::{Value, json};
 

@@ -1,7 +1,7 @@
 //! Every AWS call goes through here: paced, counted, retried within bounds, and fenced by the claim.
 
-use ensured_core::account::Account;
-use ensured_core::writes::Manner;
+use ensured_core::model::account::Account;
+use ensured_core::rules::writes::Manner;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};

@@ -1,9 +1,9 @@
 //! Tags, which all services take in the same form.
 
-use ensured_core::kinds::Schema;
-use ensured_core::object::MARKER_TAG;
-use ensured_core::object::Object;
-use ensured_core::values::Values;
+use ensured_core::model::object::MARKER_TAG;
+use ensured_core::model::object::Object;
+use ensured_core::model::schema::Schema;
+use ensured_core::model::values::Values;
 
 pub fn pairs(values: &Values) -> impl Iterator<Item = (&str, &str)> {
     values

@@ -1,6 +1,6 @@
 //! One method for each route. A list gives the items of all of its pages.
 
-use ensured_core::order::Order;
+use ensured_core::report::order::Order;
 use reqwest::{Method, Response};
 use uuid::Uuid;
 

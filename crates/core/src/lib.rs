@@ -1,37 +1,16 @@
 //! Every decision that the registry makes. Nothing here does I/O or reads a clock.
+//!
+//! Each folder uses only those before it: `base`, `policy`, `model`, `records`, `rules`, and then
+//! `procedures`, `report` and `kinds`, which know nothing of each other.
 
-pub mod access;
-pub mod account;
-pub mod address;
-pub mod audit;
-pub mod change;
-pub mod documents;
-pub mod error;
-pub mod event;
-pub mod findings;
-pub mod graph;
-pub mod guardrail;
-pub mod identity;
-pub mod input;
+pub mod base;
 pub mod kinds;
-pub mod lenient;
-pub mod life_cycle;
-pub mod merging;
-pub mod object;
-pub mod order;
-pub mod ownership;
+pub mod model;
 pub mod policy;
-pub mod probe;
 pub mod procedures;
-pub mod record;
-pub mod region;
-pub mod request;
-pub mod review;
-pub mod spec;
-pub mod values;
-pub mod warning;
-pub mod words;
-pub mod writes;
+pub mod records;
+pub mod report;
+pub mod rules;
 
 #[cfg(test)]
 mod search;

@@ -1,8 +1,8 @@
 //! What the tool shows to a person. It folds those with one summary, so each names its resource.
 
 use ensured_client::wire::Answer;
-use ensured_core::error::Error;
-use ensured_core::warning::Warning;
+use ensured_core::base::error::Error;
+use ensured_core::base::warning::Warning;
 
 use crate::plugin::messages::{Diagnostic, ERROR, Path, WARNING};
 

@@ -1,7 +1,7 @@
 //! The data source `ensured_lookup`.
 
 use ensured_client::wire::LookupQuery;
-use ensured_core::input;
+use ensured_core::base::input;
 use serde_json::json;
 
 use crate::diagnostics::{self, Outcome};

@@ -1,6 +1,8 @@
 //! The attributes of the provider, of its resources and of its data source.
 
-use ensured_core::kinds::{Kind, Location, Member, Type};
+use ensured_core::model::kind::Kind;
+use ensured_core::model::schema::Location;
+use ensured_core::model::types::{Member, Type};
 use serde_json::{Value, json};
 
 use crate::plugin::messages;

@@ -30,7 +30,7 @@ impl Method {
         match typed.map(str::to_lowercase).as_deref() {
             None | Some("oidc") => Ok(Self::Oidc),
             Some("aws") => aws.map(Self::Aws).context("sign_in = \"aws\" needs the AWS SDK, and this binary was built with --no-default-features"),
-            Some(other) => bail!("sign_in: {}", ensured_core::words::unknown("value", other, ["oidc", "aws"])),
+            Some(other) => bail!("sign_in: {}", ensured_core::base::words::unknown("value", other, ["oidc", "aws"])),
         }
     }
 }

@@ -2,13 +2,14 @@
 
 use anyhow::{Context, Result};
 use ensured_client::wire::{Answer, EnsureBody, LookupQuery, ReleaseBody, ResourceDetail};
-use ensured_core::address::Key;
-use ensured_core::change::Change;
-use ensured_core::identity::DEFAULT;
-use ensured_core::kinds::terraform::Form;
-use ensured_core::kinds::{self, Life, Schema};
-use ensured_core::review::Review;
-use ensured_core::values::Values;
+use ensured_core::kinds;
+use ensured_core::model::address::Key;
+use ensured_core::model::change::Change;
+use ensured_core::model::identity::DEFAULT;
+use ensured_core::model::schema::{Life, Schema};
+use ensured_core::model::terraform::Form;
+use ensured_core::model::values::Values;
+use ensured_core::report::review::Review;
 
 use serde_json::Value;
 

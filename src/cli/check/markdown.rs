@@ -1,6 +1,6 @@
 //! The verdicts as one comment on a pull request. All that others wrote stands in code blocks, where it stays text.
 
-use ensured_core::words;
+use ensured_core::base::words;
 
 use super::{Judged, Verdict};
 use crate::cli::output;

@@ -6,7 +6,7 @@ mod markdown;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use ensured_core::words;
+use ensured_core::base::words;
 use serde::Serialize;
 use serde_json::json;
 

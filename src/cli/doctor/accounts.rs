@@ -5,13 +5,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ensured_aws::{Connection, Lane, Session, drivers, rights};
-use ensured_core::account::Account;
-use ensured_core::documents::statements;
-use ensured_core::error::{Code, Result};
-use ensured_core::identity::DEFAULT;
-use ensured_core::kinds::Kind;
+use ensured_core::base::error::{Code, Result};
 use ensured_core::kinds::iam_policy::IamPolicy;
 use ensured_core::kinds::iam_role::IamRole;
+use ensured_core::model::account::Account;
+use ensured_core::model::identity::DEFAULT;
+use ensured_core::model::kind::Kind;
+use ensured_core::model::statements;
 use ensured_core::policy;
 use serde_json::Value;
 

@@ -4,16 +4,21 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
 use ensured_aws::{Driver, Session, drivers};
-use ensured_core::account::Account;
-use ensured_core::change::Change;
-use ensured_core::error::Error;
-use ensured_core::identity::Identity;
-use ensured_core::kinds::{self, Kind, Location, samples};
-use ensured_core::life_cycle::delete::detachments;
-use ensured_core::object::{MARKER_TAG, Object};
-use ensured_core::spec::Spec;
-use ensured_core::values::Values;
-use ensured_core::writes::{self, FieldWrite, Manner};
+use ensured_core::base::error::Error;
+use ensured_core::kinds;
+use ensured_core::kinds::samples;
+use ensured_core::model::account::Account;
+use ensured_core::model::change::Change;
+use ensured_core::model::identity::Identity;
+use ensured_core::model::kind::Kind;
+use ensured_core::model::object::{MARKER_TAG, Object};
+use ensured_core::model::schema::Field;
+use ensured_core::model::schema::Location;
+use ensured_core::model::spec::Spec;
+use ensured_core::model::values::Values;
+use ensured_core::rules::delete::detachments;
+use ensured_core::rules::writes;
+use ensured_core::rules::writes::{FieldWrite, Manner};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
@@ -88,9 +93,7 @@ impl Trial<'_> {
     fn changes(&self, object: &Object, wanted: &Values) -> Vec<Change> {
         let schema = self.kind.schema();
         let mut changes = Change::between(schema, &object.values, wanted);
-        changes.retain(|change| {
-            !change.is_removal() || schema.has(&change.field, kinds::Field::is_part)
-        });
+        changes.retain(|change| !change.is_removal() || schema.has(&change.field, Field::is_part));
         changes
     }
 

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use ensured_core::words;
+use ensured_core::base::words;
 use serde::Serialize;
 use serde_json::json;
 

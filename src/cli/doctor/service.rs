@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use chrono::{TimeDelta, Utc};
-use ensured_core::words;
+use ensured_core::base::words;
 
 use super::Report;
 use crate::auth::Issuers;

@@ -9,12 +9,13 @@ use super::{Document, Instance};
 use crate::cli::client::Client;
 use crate::cli::output;
 use ensured_client::wire::{AccountItem, ReleaseBody, Resource, ResourceQuery};
-use ensured_core::identity::{Arn, DEFAULT, Identity, is_account_id};
+use ensured_core::base::arn::{Arn, is_account_id};
+use ensured_core::model::identity::{DEFAULT, Identity};
 
 use ensured_core::kinds;
-use ensured_core::kinds::Kind;
+use ensured_core::model::kind::Kind;
 
-use ensured_core::kinds::terraform::Form;
+use ensured_core::model::terraform::Form;
 
 /// Strongest last.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use ensured_core::input::is_blank;
-use ensured_core::kinds::Schema;
-use ensured_core::kinds::terraform::Form;
-use ensured_core::values::Values;
+use ensured_core::base::input::is_blank;
+use ensured_core::model::schema::Schema;
+use ensured_core::model::terraform::Form;
+use ensured_core::model::values::Values;
 use serde_json::Value;
 
 use super::specs::is_linked;

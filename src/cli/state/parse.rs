@@ -4,7 +4,7 @@
 use std::io::BufRead;
 
 use anyhow::{Result, anyhow, bail, ensure};
-use ensured_core::words;
+use ensured_core::base::words;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;

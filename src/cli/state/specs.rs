@@ -1,11 +1,12 @@
 //! From the provider's resources in a state to the spec that says the same.
 
-use ensured_core::input::{self, as_list, is_blank};
-use ensured_core::kinds::terraform::{Child, Companion, Form, Link};
-use ensured_core::kinds::{Field, Schema, Shape};
-use ensured_core::object::is_own_tag;
-use ensured_core::spec::Spec;
-use ensured_core::values::Values;
+use ensured_core::base::input;
+use ensured_core::base::input::{as_list, is_blank};
+use ensured_core::model::object::is_own_tag;
+use ensured_core::model::schema::{Field, Schema, Shape};
+use ensured_core::model::spec::Spec;
+use ensured_core::model::terraform::{Child, Companion, Form, Link};
+use ensured_core::model::values::Values;
 use serde_json::{Map, Value, json};
 
 use super::{Document, Instance, Named, Relation, left_behind, text};

@@ -9,7 +9,7 @@ pub(super) mod line;
 use std::time::{Duration, Instant};
 
 use ensured_aws::Fence;
-use ensured_core::error::Code;
+use ensured_core::base::error::Code;
 use tokio_util::task::TaskTracker;
 use uuid::Uuid;
 

@@ -6,7 +6,7 @@ mod rows;
 
 use askama::Template;
 use ensured_client::wire::{Count, ResourceItem};
-use ensured_core::record::Status;
+use ensured_core::records::record::Status;
 use uuid::Uuid;
 
 use super::here::Here;

@@ -1,6 +1,8 @@
 //! Each kind's resource, and values that one configuration publishes for another.
 
-use ensured_core::kinds::{self, Type, samples};
+use ensured_core::kinds;
+use ensured_core::kinds::samples;
+use ensured_core::model::types::Type;
 
 use super::*;
 

@@ -9,15 +9,15 @@ use aws_sdk_ecr::types::{
 };
 use serde_json::Value;
 
-use ensured_core::documents::statements;
-use ensured_core::kinds::CloudUser;
 use ensured_core::kinds::ecr_repository::{
     EXCLUSIONS, RepositoryField, SCHEMA, outputs, tidy_lifecycle,
 };
-use ensured_core::object::Object;
+use ensured_core::model::kind::CloudUser;
+use ensured_core::model::object::Object;
+use ensured_core::model::statements;
+use ensured_core::model::values::Values;
 use ensured_core::policy;
-use ensured_core::values::Values;
-use ensured_core::writes::FieldWrite;
+use ensured_core::rules::writes::FieldWrite;
 
 use crate::rights::{Reach, allow, only_if};
 use crate::{CloudError, Driver, OrMissing, Outcome, Session, iam, tags};

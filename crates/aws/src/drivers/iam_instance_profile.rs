@@ -4,9 +4,9 @@ use async_trait::async_trait;
 use serde_json::Value;
 
 use ensured_core::kinds::iam_instance_profile::{ProfileField, SCHEMA};
-use ensured_core::object::Object;
-use ensured_core::values::Values;
-use ensured_core::writes::FieldWrite;
+use ensured_core::model::object::Object;
+use ensured_core::model::values::Values;
+use ensured_core::rules::writes::FieldWrite;
 
 use crate::rights::{Reach, allow, only_if};
 use crate::{CloudError, Driver, OrMissing, Outcome, Session, iam};

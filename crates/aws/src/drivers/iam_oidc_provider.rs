@@ -3,13 +3,13 @@
 use async_trait::async_trait;
 use serde_json::Value;
 
-use ensured_core::identity::Arn;
+use ensured_core::base::arn::Arn;
 use ensured_core::kinds::iam_oidc_provider::{OidcProvider, ProviderField, SCHEMA, SCHEME};
-use ensured_core::kinds::{CloudUser, Kind};
-use ensured_core::object::Object;
+use ensured_core::model::kind::{CloudUser, Kind};
+use ensured_core::model::object::Object;
+use ensured_core::model::values::Values;
 use ensured_core::policy::texts;
-use ensured_core::values::Values;
-use ensured_core::writes::FieldWrite;
+use ensured_core::rules::writes::FieldWrite;
 
 use crate::rights::{Reach, allow};
 use crate::{Driver, OrMissing, Outcome, Session, iam};

@@ -4,13 +4,13 @@ use async_trait::async_trait;
 use aws_sdk_iam::types::{Policy, PolicyScopeType};
 use serde_json::Value;
 
-use ensured_core::documents::statements;
-use ensured_core::kinds::CloudUser;
 use ensured_core::kinds::iam_policy::{PolicyField, SCHEMA};
-use ensured_core::object::Object;
+use ensured_core::model::kind::CloudUser;
+use ensured_core::model::object::Object;
+use ensured_core::model::statements;
+use ensured_core::model::values::Values;
 use ensured_core::policy;
-use ensured_core::values::Values;
-use ensured_core::writes::FieldWrite;
+use ensured_core::rules::writes::FieldWrite;
 
 use crate::rights::{OWN_PATH, Reach, allow, deny};
 use crate::{CloudError, Driver, OrMissing, Outcome, Session, iam};

@@ -3,13 +3,13 @@
 use async_trait::async_trait;
 use serde_json::Value;
 
-use ensured_core::documents::statements;
-use ensured_core::kinds::CloudUser;
 use ensured_core::kinds::iam_role::{RoleField, SCHEMA};
-use ensured_core::object::Object;
+use ensured_core::model::kind::CloudUser;
+use ensured_core::model::object::Object;
+use ensured_core::model::statements;
+use ensured_core::model::values::Values;
 use ensured_core::policy;
-use ensured_core::values::Values;
-use ensured_core::writes::FieldWrite;
+use ensured_core::rules::writes::FieldWrite;
 
 use crate::rights::{Reach, allow, deny, only_if, own_role_arns};
 use crate::{CloudError, Driver, Fault, OrMissing, Outcome, Session, iam};

@@ -5,9 +5,9 @@ use aws_sdk_iam::types::DeletionTaskStatusType;
 use serde_json::Value;
 
 use ensured_core::kinds::iam_service_linked_role::{SCHEMA, ServiceRoleField, is_standard};
-use ensured_core::object::Object;
-use ensured_core::values::Values;
-use ensured_core::writes::FieldWrite;
+use ensured_core::model::object::Object;
+use ensured_core::model::values::Values;
+use ensured_core::rules::writes::FieldWrite;
 
 use crate::rights::{Reach, allow};
 use crate::{CloudError, Driver, Fault, OrMissing, Outcome, Session, iam};

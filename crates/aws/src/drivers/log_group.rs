@@ -4,11 +4,11 @@ use async_trait::async_trait;
 use aws_sdk_cloudwatchlogs::{Client, types};
 use serde_json::Value;
 
-use ensured_core::kinds::CloudUser;
 use ensured_core::kinds::log_group::{LogGroupField, SCHEMA, outputs};
-use ensured_core::object::Object;
-use ensured_core::values::Values;
-use ensured_core::writes::FieldWrite;
+use ensured_core::model::kind::CloudUser;
+use ensured_core::model::object::Object;
+use ensured_core::model::values::Values;
+use ensured_core::rules::writes::FieldWrite;
 
 use crate::rights::{Reach, allow, only_if};
 use crate::{CloudError, Driver, OrMissing, Outcome, Session, iam, tags};

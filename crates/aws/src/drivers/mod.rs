@@ -20,8 +20,8 @@ mod sns_topic;
 #[cfg(feature = "sqs")]
 mod sqs_queue;
 
-use ensured_core::error::{Error, Result};
-use ensured_core::kinds::Kind;
+use ensured_core::base::error::{Error, Result};
+use ensured_core::model::kind::Kind;
 
 use crate::Driver;
 

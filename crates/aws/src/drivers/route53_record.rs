@@ -6,9 +6,9 @@ use aws_sdk_route53::types::{
     Change, ChangeAction, ChangeBatch, ResourceRecord, ResourceRecordSet,
 };
 use ensured_core::kinds::route53_record::{DEFAULT_TTL, Name, RecordField, SCHEMA, txt};
-use ensured_core::object::Object;
-use ensured_core::values::Values;
-use ensured_core::writes::FieldWrite;
+use ensured_core::model::object::Object;
+use ensured_core::model::values::Values;
+use ensured_core::rules::writes::FieldWrite;
 use serde_json::Value;
 
 use crate::entries::{self, Shown};

@@ -3,12 +3,12 @@
 use async_trait::async_trait;
 use aws_sdk_sns::Client;
 use aws_sdk_sns::types::Tag;
-use ensured_core::identity::Arn;
-use ensured_core::kinds::CloudUser;
+use ensured_core::base::arn::Arn;
 use ensured_core::kinds::sns_topic::{SCHEMA, TopicField, outputs};
-use ensured_core::object::Object;
-use ensured_core::values::Values;
-use ensured_core::writes::FieldWrite;
+use ensured_core::model::kind::CloudUser;
+use ensured_core::model::object::Object;
+use ensured_core::model::values::Values;
+use ensured_core::rules::writes::FieldWrite;
 use serde_json::Value;
 
 use crate::rights::{Reach, allow};

@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use async_trait::async_trait;
 use aws_sdk_sqs::Client;
 use aws_sdk_sqs::types::QueueAttributeName as Attribute;
-use ensured_core::kinds::CloudUser;
 use ensured_core::kinds::sqs_queue::{QueueField, SCHEMA, outputs};
-use ensured_core::object::Object;
-use ensured_core::values::Values;
-use ensured_core::writes::FieldWrite;
+use ensured_core::model::kind::CloudUser;
+use ensured_core::model::object::Object;
+use ensured_core::model::values::Values;
+use ensured_core::rules::writes::FieldWrite;
 use serde_json::Value;
 
 use crate::rights::{Reach, allow};

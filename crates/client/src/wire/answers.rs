@@ -8,13 +8,13 @@ use serde_json::{Map, Value};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use ensured_core::change::Change;
-use ensured_core::identity::{Dependent, Identity, place};
-use ensured_core::kinds::Outputs;
-use ensured_core::life_cycle::ensure::Action;
-use ensured_core::record::Origin;
-use ensured_core::record::Status;
-use ensured_core::warning::Warning;
+use ensured_core::base::warning::Warning;
+use ensured_core::model::change::Change;
+use ensured_core::model::identity::{Dependent, Identity, place};
+use ensured_core::model::kind::Outputs;
+use ensured_core::records::record::Origin;
+use ensured_core::records::record::Status;
+use ensured_core::rules::ensure::Action;
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Resource {
@@ -200,7 +200,7 @@ pub struct IssuedToken {
     /// Shown this once.
     pub token: String,
     pub name: String,
-    pub permissions: Vec<ensured_core::access::Permission>,
+    pub permissions: Vec<ensured_core::records::access::Permission>,
     pub expires_at: Option<DateTime<Utc>>,
 }
 

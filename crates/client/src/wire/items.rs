@@ -7,13 +7,13 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::Resource;
-use ensured_core::access::Permission;
-use ensured_core::change::Change;
-use ensured_core::findings::FindingCode;
-use ensured_core::graph::{Edge, Node};
-use ensured_core::ownership::Undeclared;
-use ensured_core::record::Labels;
-use ensured_core::record::Status;
+use ensured_core::model::change::Change;
+use ensured_core::records::access::Permission;
+use ensured_core::records::record::Labels;
+use ensured_core::records::record::Status;
+use ensured_core::records::standing::Undeclared;
+use ensured_core::report::findings::FindingCode;
+use ensured_core::report::graph::{Edge, Node};
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Page<T> {
@@ -174,7 +174,7 @@ pub struct DependencyItem {
 
 impl DependencyItem {
     pub fn place(&self) -> String {
-        ensured_core::identity::place(&self.account, self.region.as_deref())
+        ensured_core::model::identity::place(&self.account, self.region.as_deref())
     }
 
     /// How the consumer depends on the resource, in a few words.
@@ -237,7 +237,7 @@ impl FindingItem {
         let Some(kind) = &self.kind else {
             return "account".to_owned();
         };
-        match ensured_core::identity::place(&self.account, self.region.as_deref()).as_str() {
+        match ensured_core::model::identity::place(&self.account, self.region.as_deref()).as_str() {
             "" => kind.clone(),
             place => format!("{kind} in {place}"),
         }

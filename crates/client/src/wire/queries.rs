@@ -2,16 +2,16 @@
 
 use std::time::Duration;
 
-use ensured_core::identity::Identity;
+use ensured_core::model::identity::Identity;
 use serde::{Deserialize, Serialize};
 use utoipa::IntoParams;
 use uuid::Uuid;
 
-use ensured_core::findings::FindingCode;
-use ensured_core::graph::Format;
-use ensured_core::lenient;
-use ensured_core::record::Origin;
-use ensured_core::record::Status;
+use ensured_core::base::lenient;
+use ensured_core::records::record::Origin;
+use ensured_core::records::record::Status;
+use ensured_core::report::findings::FindingCode;
+use ensured_core::report::graph::Format;
 
 #[derive(Debug, Default, Serialize, Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]

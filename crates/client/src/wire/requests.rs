@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use ensured_core::access::Permission;
-use ensured_core::lenient;
-use ensured_core::record::Labels;
+use ensured_core::base::lenient;
+use ensured_core::records::access::Permission;
+use ensured_core::records::record::Labels;
 
 use super::LookupQuery;
 

@@ -3,12 +3,13 @@
 use serde_json::{Value, json};
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Field, Outputs, Takes};
-use crate::account::Account;
-use crate::error::Result;
-use crate::identity::check_ascii;
-use crate::policy::{self};
-use crate::{input, words};
+use crate::base::error::Result;
+use crate::base::input::check_ascii;
+use crate::base::{input, words};
+use crate::model::account::Account;
+use crate::model::kind::Outputs;
+use crate::model::schema::{Field, Takes};
+use crate::policy;
 
 pub const NAME_PUNCTUATION: &str = "_+=,.@-";
 

@@ -2,19 +2,20 @@
 
 use serde_json::Value;
 
-use super::terraform::Form;
-use super::{
-    Compare, Declarers, Effect, Field, Kind, Life, Location, Outputs, Reference, Schema, Subject,
-    Takes, fields, iam, tags,
-};
-use crate::account::Account;
-use crate::change::Change;
-use crate::error::{Error, Result};
-use crate::guardrail::Rule;
-use crate::identity::{Arn, Identity};
-use crate::values::Values;
-use crate::warning::{Warning, WarningCode};
-use crate::{guardrail, input};
+use super::{iam, tags};
+use crate::base::arn::Arn;
+use crate::base::error::{Error, Result};
+use crate::base::input;
+use crate::base::warning::{Warning, WarningCode};
+use crate::model::account::Account;
+use crate::model::change::Change;
+use crate::model::guardrail;
+use crate::model::guardrail::Rule;
+use crate::model::identity::Identity;
+use crate::model::kind::{Effect, Kind, Outputs, Reference, Subject};
+use crate::model::schema::{Compare, Declarers, Field, Life, Location, Schema, Takes, fields};
+use crate::model::terraform::Form;
+use crate::model::values::Values;
 
 pub struct InstanceProfile;
 

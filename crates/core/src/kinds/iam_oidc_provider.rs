@@ -2,18 +2,19 @@
 
 use serde_json::Value;
 
-use super::terraform::Form;
-use super::{
-    Declarers, Effect, Field, Kind, Life, Location, Outputs, Schema, Shape, Subject, Takes, fields,
-    iam, tags,
-};
-use crate::access::glob_matches;
-use crate::account::Account;
-use crate::change::Change;
-use crate::error::{Error, Result};
-use crate::identity::{Arn, Identity, check_ascii};
-use crate::values::Values;
-use crate::{input, words};
+use super::{iam, tags};
+use crate::base::arn::Arn;
+use crate::base::error::{Error, Result};
+use crate::base::glob::glob_matches;
+use crate::base::input::check_ascii;
+use crate::base::{input, words};
+use crate::model::account::Account;
+use crate::model::change::Change;
+use crate::model::identity::Identity;
+use crate::model::kind::{Effect, Kind, Outputs, Subject};
+use crate::model::schema::{Declarers, Field, Life, Location, Schema, Shape, Takes, fields};
+use crate::model::terraform::Form;
+use crate::model::values::Values;
 
 pub const SCHEME: &str = "https://";
 

@@ -2,19 +2,22 @@
 
 use serde_json::Value;
 
-use super::terraform::Form;
-use super::{
-    Compare, Declarers, Field, Kind, Life, Location, Outputs, Schema, Subject, Takes, fields, iam,
-    tags,
-};
-use crate::account::Account;
-use crate::documents::{Document, statements};
-use crate::error::{Error, Result};
-use crate::guardrail;
-use crate::guardrail::Rule;
-use crate::identity::{Arn, Identity, check_ascii};
-use crate::policy::{self, Usage};
-use crate::values::Values;
+use super::{iam, tags};
+use crate::base::arn::Arn;
+use crate::base::error::{Error, Result};
+use crate::base::input::check_ascii;
+use crate::model::account::Account;
+use crate::model::documents::Document;
+use crate::model::guardrail;
+use crate::model::guardrail::Rule;
+use crate::model::identity::Identity;
+use crate::model::kind::{Kind, Outputs, Subject};
+use crate::model::schema::{Compare, Declarers, Field, Life, Location, Schema, Takes, fields};
+use crate::model::statements;
+use crate::model::terraform::Form;
+use crate::model::values::Values;
+use crate::policy;
+use crate::policy::Usage;
 
 const MAX_SIZE: usize = 6144;
 const POLICY: Document = Document::titled("policy");

@@ -2,22 +2,28 @@
 
 use serde_json::Value;
 
-use super::terraform::{Child, Form};
-use super::{
-    Compare, Declarers, Effect, Field, Kind, Life, Location, Outputs, Reference, Schema, Shape,
-    Subject, Takes, fields, iam, tags,
+use super::{iam, tags};
+use crate::base::arn::Arn;
+use crate::base::error::{Error, Result};
+use crate::base::input::check_ascii;
+use crate::base::{input, words};
+use crate::model::account::Account;
+use crate::model::documents::Document;
+use crate::model::guardrail;
+use crate::model::identity::Identity;
+use crate::model::kind::{Effect, Kind, Outputs, Reference, Subject};
+use crate::model::schema::{
+    Compare, Declarers, Field, Life, Location, Schema, Shape, Takes, fields,
 };
-use crate::account::Account;
-use crate::documents::{Document, statements};
-use crate::error::{Error, Result};
-use crate::identity::{Arn, Identity, check_ascii};
-use crate::policy::{self, Usage};
-use crate::values::Values;
-use crate::{guardrail, input, words};
+use crate::model::statements;
+use crate::model::terraform::{Child, Form};
+use crate::model::values::Values;
+use crate::policy;
+use crate::policy::Usage;
 
-use crate::change::Change;
-use crate::guardrail::Rule;
-use crate::identity::is_account_id;
+use crate::base::arn::is_account_id;
+use crate::model::change::Change;
+use crate::model::guardrail::Rule;
 use crate::policy::trust;
 
 const MAX_INLINE_SIZE: usize = 10_240;

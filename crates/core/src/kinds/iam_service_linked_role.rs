@@ -1,11 +1,15 @@
 //! `iam_service_linked_role`: the role that one AWS service acts through. AWS chooses its name.
 
-use super::terraform::Form;
-use super::{Declarers, Field, Kind, Life, Location, Outputs, Reference, Schema, fields, iam};
-use crate::account::Account;
-use crate::error::Result;
-use crate::identity::{Arn, Identity, check_ascii};
-use crate::object::Object;
+use super::iam;
+use crate::base::arn::Arn;
+use crate::base::error::Result;
+use crate::base::input::check_ascii;
+use crate::model::account::Account;
+use crate::model::identity::Identity;
+use crate::model::kind::{Kind, Outputs, Reference};
+use crate::model::object::Object;
+use crate::model::schema::{Declarers, Field, Life, Location, Schema, fields};
+use crate::model::terraform::Form;
 
 pub struct ServiceLinkedRole;
 

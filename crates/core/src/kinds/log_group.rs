@@ -2,17 +2,19 @@
 
 use serde_json::{Value, json};
 
-use super::terraform::Form;
-use super::{
-    Declarers, Field, Kind, Life, Location, Outputs, Schema, Takes, fields, readers, tags,
-};
-use crate::account::Account;
-use crate::change::Change;
-use crate::error::Result;
-use crate::identity::{Arn, Identity, check_ascii};
-use crate::input;
-use crate::values::Values;
-use crate::warning::{Warning, WarningCode};
+use super::{readers, tags};
+use crate::base::arn::Arn;
+use crate::base::error::Result;
+use crate::base::input;
+use crate::base::input::check_ascii;
+use crate::base::warning::{Warning, WarningCode};
+use crate::model::account::Account;
+use crate::model::change::Change;
+use crate::model::identity::Identity;
+use crate::model::kind::{Kind, Outputs};
+use crate::model::schema::{Declarers, Field, Life, Location, Schema, Takes, fields};
+use crate::model::terraform::Form;
+use crate::model::values::Values;
 
 const RETENTIONS: [i64; 22] = [
     1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922,

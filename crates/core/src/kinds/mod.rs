@@ -17,23 +17,12 @@ pub mod sqs_queue;
 pub mod iam;
 mod readers;
 mod resource_policy;
-mod rules;
 pub mod samples;
-mod schema;
 mod tags;
-pub mod terraform;
-mod types;
 
-pub use rules::{CloudUser, Effect, Kind, Outputs, Reference, Subject};
-use schema::fields;
-pub use schema::{
-    Compare, Declarers, Field, Fingerprint, Life, Location, Reader, Schema, Shape, Takes,
-};
-
-use crate::error::{Error, Result};
-use crate::words;
-
-pub use types::{Member, Type};
+use crate::base::error::{Error, Result};
+use crate::base::words;
+use crate::model::kind::Kind;
 
 pub static ALL: &[&dyn Kind] = &[
     &iam_role::IamRole,

@@ -2,15 +2,18 @@
 
 use serde_json::{Value, json};
 
-use super::{Declarers, Field, Kind, Life, Location, Outputs, Schema, Takes, Type, fields};
-use crate::account::Account;
-use crate::error::Result;
-use crate::identity::{Identity, check_ascii};
-use crate::input;
+use crate::base::error::Result;
+use crate::base::input;
+use crate::base::input::check_ascii;
+use crate::model::account::Account;
+use crate::model::identity::Identity;
+use crate::model::kind::{Kind, Outputs};
+use crate::model::schema::{Declarers, Field, Life, Location, Schema, Takes, fields};
+use crate::model::types::Type;
 
-use crate::object::Object;
-use crate::probe::ReadyWhen;
-use crate::values::Values;
+use crate::model::object::Object;
+use crate::model::probe::ReadyWhen;
+use crate::model::values::Values;
 
 const MAX_OUTPUTS_SIZE: usize = 256 * 1024;
 

@@ -5,9 +5,10 @@ use std::ops::RangeInclusive;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::Reference;
-use crate::identity::{Arn, check_ascii, is_account_id};
-use crate::{input, words};
+use crate::base::arn::{Arn, is_account_id};
+use crate::base::input::check_ascii;
+use crate::base::{input, words};
+use crate::model::kind::Reference;
 
 pub fn flag(typed: &Value) -> Result<Value, String> {
     input::flag(typed).map(Value::from)

@@ -2,13 +2,15 @@
 
 use serde_json::Value;
 
-use super::{Effect, Field, Reference, Schema};
-use crate::change::Change;
-use crate::documents::statements;
-use crate::error::{Error, Result};
-use crate::identity::Arn;
-use crate::policy::{self, trust};
-use crate::values::Values;
+use crate::base::arn::Arn;
+use crate::base::error::{Error, Result};
+use crate::model::change::Change;
+use crate::model::kind::{Effect, Reference};
+use crate::model::schema::{Field, Schema};
+use crate::model::statements;
+use crate::model::values::Values;
+use crate::policy;
+use crate::policy::trust;
 
 pub const ENTRIES: &str = "policy_statements";
 

@@ -2,19 +2,21 @@
 
 use serde_json::{Value, json};
 
-use super::resource_policy::{self, ENTRIES, Limits};
-use super::terraform::{Companion, Form};
-use super::{
-    Declarers, Effect, Field, Kind, Life, Location, Outputs, Reference, Schema, Takes, fields,
-    readers, tags,
-};
-use crate::account::Account;
-use crate::change::Change;
-use crate::documents::{Document, statements};
-use crate::error::Result;
-use crate::identity::{Arn, Identity};
-use crate::input;
-use crate::values::Values;
+use super::resource_policy;
+use super::resource_policy::{ENTRIES, Limits};
+use super::{readers, tags};
+use crate::base::arn::Arn;
+use crate::base::error::Result;
+use crate::base::input;
+use crate::model::account::Account;
+use crate::model::change::Change;
+use crate::model::documents::Document;
+use crate::model::identity::Identity;
+use crate::model::kind::{Effect, Kind, Outputs, Reference};
+use crate::model::schema::{Declarers, Field, Life, Location, Schema, Takes, fields};
+use crate::model::statements;
+use crate::model::terraform::{Companion, Form};
+use crate::model::values::Values;
 
 const LIMITS: Limits = Limits {
     service: "SNS",

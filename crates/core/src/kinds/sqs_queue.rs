@@ -3,20 +3,22 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::resource_policy::{self, ENTRIES, Limits};
-use super::terraform::{Companion, Form};
-use super::{
-    Declarers, Effect, Field, Kind, Life, Location, Outputs, Reference, Schema, Takes, fields,
-    readers, tags,
-};
-use crate::account::Account;
-use crate::change::Change;
-use crate::documents::{Document, statements};
-use crate::error::{Error, Result};
-use crate::identity::{Arn, Identity};
-use crate::values::Values;
-use crate::warning::{Warning, WarningCode};
-use crate::{input, lenient};
+use super::resource_policy;
+use super::resource_policy::{ENTRIES, Limits};
+use super::{readers, tags};
+use crate::base::arn::Arn;
+use crate::base::error::{Error, Result};
+use crate::base::warning::{Warning, WarningCode};
+use crate::base::{input, lenient};
+use crate::model::account::Account;
+use crate::model::change::Change;
+use crate::model::documents::Document;
+use crate::model::identity::Identity;
+use crate::model::kind::{Effect, Kind, Outputs, Reference};
+use crate::model::schema::{Declarers, Field, Life, Location, Schema, Takes, fields};
+use crate::model::statements;
+use crate::model::terraform::{Companion, Form};
+use crate::model::values::Values;
 
 const LIMITS: Limits = Limits {
     service: "SQS",

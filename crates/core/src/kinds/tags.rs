@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-use crate::error::{Error, Result};
-use crate::input;
-use crate::kinds::{Field, Shape, Takes};
-use crate::values::Values;
+use crate::base::error::{Error, Result};
+use crate::base::input;
+use crate::model::schema::{Field, Shape, Takes};
+use crate::model::values::Values;
 
 const MAX_TAGS: usize = 50;
 

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::meaning::{Facts, facts};
 use super::statements;
-use crate::access::{glob_covers, glob_matches};
+use crate::base::glob::{glob_covers, glob_matches};
 
 fn with_effect(document: &Value, effect: &str) -> Vec<Facts> {
     let all = statements(document).iter();

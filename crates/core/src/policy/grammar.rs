@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use serde_json::{Map, Value};
 
 use super::{check_latin1, members, statements};
-use crate::identity::{Arn, is_account_id};
-use crate::{input, words};
+use crate::base::arn::{Arn, is_account_id};
+use crate::base::{input, words};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Usage {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use super::{members, statements, texts};
-use crate::identity::Arn;
+use crate::base::arn::Arn;
 use serde::Serialize;
 use std::fmt;
 

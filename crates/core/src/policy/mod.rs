@@ -13,7 +13,7 @@ pub use grammar::{Usage, read};
 pub use meaning::{as_account, meaning};
 pub use text::{InOrder, text};
 
-use super::input;
+use crate::base::input;
 
 /// The size that IAM's quotas count.
 pub fn size(document: &Value) -> usize {

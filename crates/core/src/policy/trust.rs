@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{members, statements, texts};
-use crate::identity::Arn;
+use crate::base::arn::Arn;
 
 pub struct Trusted<'a> {
     /// `AWS`, `Service` or `Federated`.

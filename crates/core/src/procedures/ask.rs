@@ -3,13 +3,14 @@
 use std::time::Duration;
 
 use super::Reader;
-use crate::access::Permission;
-use crate::error::{Code, Result};
-use crate::life_cycle::ensure::{self, Decision, Refusal};
-use crate::life_cycle::watch;
-use crate::record::{Phase, Snapshot};
-use crate::request::Job;
-use crate::warning::{Warning, WarningCode};
+use crate::base::error::{Code, Result};
+use crate::base::warning::{Warning, WarningCode};
+use crate::records::access::Permission;
+use crate::records::record::{Phase, Snapshot};
+use crate::records::request::Job;
+use crate::rules::ensure;
+use crate::rules::ensure::{Decision, Refusal};
+use crate::rules::watch;
 
 /// Waiters ask again and again, and share an observation of an absent object for this long.
 const ABSENCE_AGE: Duration = Duration::from_secs(2);

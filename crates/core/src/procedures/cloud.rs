@@ -1,14 +1,15 @@
 //! Reading and writing the object, under the claim.
 
 use super::{Commit, Writer};
-use crate::change::Change;
-use crate::documents::dead::{Contributors, Names};
-use crate::error::{Error, Result};
-use crate::life_cycle::watch;
-use crate::object::{Object, Observation};
-use crate::record::{Record, Snapshot};
-use crate::values::Values;
-use crate::writes::{self, FieldWrite, Manner};
+use crate::base::error::{Error, Result};
+use crate::model::change::Change;
+use crate::model::object::{Object, Observation};
+use crate::model::values::Values;
+use crate::records::record::{Record, Snapshot};
+use crate::rules::dead::{Contributors, Names};
+use crate::rules::watch;
+use crate::rules::writes;
+use crate::rules::writes::{FieldWrite, Manner};
 
 /// Puts an observation into `snapshot`, and commits it at once if it is news.
 pub(super) async fn note(

@@ -3,16 +3,19 @@
 use uuid::Uuid;
 
 use super::{Commit, Writer, cloud, undo};
-use crate::access::Caller;
-use crate::change::Change;
-use crate::documents::dead::Contributors;
-use crate::error::{Code, Error, Result};
-use crate::event::{Event, EventAction};
-use crate::kinds::Life;
-use crate::life_cycle::collect::{self, Grace, Kept};
-use crate::life_cycle::delete::{self, Asked, Removal};
-use crate::life_cycle::watch::{self, LONGEST_LAG};
-use crate::record::{Phase, Record};
+use crate::base::error::{Code, Error, Result};
+use crate::model::change::Change;
+use crate::model::schema::Life;
+use crate::records::access::Caller;
+use crate::records::event::{Event, EventAction};
+use crate::records::record::{Phase, Record};
+use crate::rules::collect;
+use crate::rules::collect::{Grace, Kept};
+use crate::rules::dead::Contributors;
+use crate::rules::delete;
+use crate::rules::delete::{Asked, Removal};
+use crate::rules::watch;
+use crate::rules::watch::LONGEST_LAG;
 
 pub struct Deleted {
     pub record: Record,

@@ -2,16 +2,18 @@
 
 use super::ask::{Answered, decide};
 use super::{Commit, DependencyChange, Writer, cloud, delete, undo};
-use crate::documents::dead::{Contributors, Names};
-use crate::error::{Code, Error, Result};
-use crate::event::{Event, EventAction};
-use crate::life_cycle::ensure::{self, Decision};
-use crate::life_cycle::intent::{self, Next, Stage, WriteEvent};
-use crate::life_cycle::watch;
-use crate::object::{MARKER_TAG, Observation};
-use crate::record::{Phase, Record, Snapshot, Status};
-use crate::request::Job;
-use crate::warning::Warning;
+use crate::base::error::{Code, Error, Result};
+use crate::base::warning::Warning;
+use crate::model::object::{MARKER_TAG, Observation};
+use crate::records::event::{Event, EventAction};
+use crate::records::intent;
+use crate::records::intent::{Next, Stage, WriteEvent};
+use crate::records::record::{Phase, Record, Snapshot, Status};
+use crate::records::request::Job;
+use crate::rules::dead::{Contributors, Names};
+use crate::rules::ensure;
+use crate::rules::ensure::Decision;
+use crate::rules::watch;
 
 /// `unverified` is the warning of [`super::ensure_without_claim`], if it gave one.
 pub async fn ensure(

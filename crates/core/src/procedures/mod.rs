@@ -35,21 +35,21 @@ pub use take_off::take_off;
 pub use together::ensure_together;
 
 use crate::Time;
-use crate::access::Caller;
-use crate::account::Account;
-use crate::error::{Error, Result};
-use crate::event::Event;
-use crate::identity::Dependent;
-use crate::kinds::{CloudUser, Kind};
-use crate::life_cycle::ensure::Decision;
-use crate::merging::Conflict;
-use crate::object::{Object, Observation};
-use crate::record::{Dependency, Record, Snapshot};
-use crate::request::Job;
-use crate::spec::Declaration;
-use crate::values::Values;
-use crate::warning::Warning;
-use crate::writes::FieldWrite;
+use crate::base::error::{Error, Result};
+use crate::base::warning::Warning;
+use crate::model::account::Account;
+use crate::model::identity::Dependent;
+use crate::model::kind::{CloudUser, Kind};
+use crate::model::object::{Object, Observation};
+use crate::model::spec::Declaration;
+use crate::model::values::Values;
+use crate::records::access::Caller;
+use crate::records::event::Event;
+use crate::records::record::{Dependency, Record, Snapshot};
+use crate::records::request::Job;
+use crate::rules::ensure::Decision;
+use crate::rules::merge::Conflict;
+use crate::rules::writes::FieldWrite;
 
 /// What anyone may ask about one resource.
 pub trait Reader {

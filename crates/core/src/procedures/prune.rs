@@ -1,15 +1,16 @@
 //! Taking off released parts, when their time has come or on request.
 
 use super::{Commit, Writer, cloud};
-use crate::access::Caller;
-use crate::address;
-use crate::change::Change;
-use crate::documents::dead::Contributors;
-use crate::error::{Code, Result};
-use crate::event::{Event, EventAction};
-use crate::life_cycle::collect::Expiry;
-use crate::life_cycle::prune::{self, Prune};
-use crate::record::Record;
+use crate::base::error::{Code, Result};
+use crate::model::address;
+use crate::model::change::Change;
+use crate::records::access::Caller;
+use crate::records::event::{Event, EventAction};
+use crate::records::record::Record;
+use crate::rules::collect::Expiry;
+use crate::rules::dead::Contributors;
+use crate::rules::prune;
+use crate::rules::prune::Prune;
 
 /// What a prune would do, with the record that it would do it to.
 pub async fn plan_prune(host: &impl Writer, parts: &[String]) -> Result<(Record, Prune)> {

@@ -1,13 +1,15 @@
 //! What the reconciler does to one resource: it ends unfinished writes and releases, and collects.
 
 use super::{Writer, cloud, delete, ensure, prune, take_off, undo};
-use crate::access::Caller;
-use crate::error::Result;
-use crate::life_cycle::collect::{self, Collect, Grace};
-use crate::life_cycle::intent::{self, Next};
-use crate::life_cycle::take_off::Earlier;
-use crate::record::Phase;
-use crate::request::Job;
+use crate::base::error::Result;
+use crate::records::access::Caller;
+use crate::records::intent;
+use crate::records::intent::Next;
+use crate::records::record::Phase;
+use crate::records::request::Job;
+use crate::rules::collect;
+use crate::rules::collect::{Collect, Grace};
+use crate::rules::take_off::Earlier;
 
 pub async fn reconcile(host: &impl Writer) -> Result<()> {
     let deletions_paused = host.deletions_paused().await?;

@@ -1,13 +1,14 @@
 //! Ending a dependency, or some of its holders.
 
 use super::{Commit, DependencyChange, Writer};
-use crate::access::Caller;
-use crate::address::Key;
-use crate::error::Result;
-use crate::event::{Event, EventAction};
-use crate::identity::Dependent;
-use crate::life_cycle::release::{self, Ending, Holders, Release};
-use crate::ownership::Owner;
+use crate::base::error::Result;
+use crate::model::address::Key;
+use crate::model::identity::Dependent;
+use crate::records::access::Caller;
+use crate::records::event::{Event, EventAction};
+use crate::records::owners::Owner;
+use crate::rules::release;
+use crate::rules::release::{Ending, Holders, Release};
 
 pub struct Released {
     pub ending: Ending,

@@ -1,11 +1,11 @@
 //! Renaming the consumer of one dependency, in one commit.
 
 use super::{Commit, DependencyChange, Writer};
-use crate::access::Caller;
-use crate::error::Result;
-use crate::event::{Event, EventAction};
-use crate::identity::Dependent;
-use crate::life_cycle::rename;
+use crate::base::error::Result;
+use crate::model::identity::Dependent;
+use crate::records::access::Caller;
+use crate::records::event::{Event, EventAction};
+use crate::rules::rename;
 
 pub async fn rename(
     host: &impl Writer,

@@ -1,16 +1,17 @@
 //! Taking off what a release has let go.
 
 use super::{Commit, Writer, cloud};
-use crate::access::Caller;
-use crate::address::Key;
-use crate::change::Change;
-use crate::documents::dead::Contributors;
-use crate::error::Result;
-use crate::event::{Event, EventAction};
-use crate::life_cycle::take_off::{self, Earlier, TakeOff};
-use crate::life_cycle::watch;
-use crate::record::Record;
-use crate::warning::Warning;
+use crate::base::error::Result;
+use crate::base::warning::Warning;
+use crate::model::address::Key;
+use crate::model::change::Change;
+use crate::records::access::Caller;
+use crate::records::event::{Event, EventAction};
+use crate::records::record::Record;
+use crate::rules::dead::Contributors;
+use crate::rules::take_off;
+use crate::rules::take_off::{Earlier, TakeOff};
+use crate::rules::watch;
 
 /// Follows a release that has let [`parts`](super::Released::parts) go. If it fails, the reconciler finishes.
 pub async fn take_off(host: &impl Writer, caller: &Caller, parts: &[Key]) -> Result<Vec<Warning>> {

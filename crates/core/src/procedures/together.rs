@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::{Answered, Commit, DependencyChange, Writer, ask, cloud};
-use crate::documents::dead::Contributors;
-use crate::error::Result;
-use crate::life_cycle::together::Batch;
-use crate::life_cycle::watch;
+use crate::base::error::Result;
+use crate::rules::dead::Contributors;
+use crate::rules::together::Batch;
+use crate::rules::watch;
 
-use crate::request::Job;
+use crate::records::request::Job;
 
 /// Answers those of `jobs` that can go together. The others, and all of them if this fails, are as if
 /// they had not been tried, and must each be ensured alone.

@@ -1,14 +1,16 @@
 //! Taking back an unfinished write.
 
 use super::{Commit, Writer, cloud};
-use crate::documents::{self, dead::Contributors};
-use crate::error::Result;
-use crate::event::{Event, EventAction};
-use crate::life_cycle::intent::Stage;
-use crate::life_cycle::undo::{self, Undo};
-use crate::life_cycle::watch;
-use crate::record::{Record, Snapshot};
-use crate::request::Request;
+use crate::base::error::Result;
+use crate::model::documents;
+use crate::records::event::{Event, EventAction};
+use crate::records::intent::Stage;
+use crate::records::record::{Record, Snapshot};
+use crate::records::request::Request;
+use crate::rules::dead::Contributors;
+use crate::rules::undo;
+use crate::rules::undo::Undo;
+use crate::rules::watch;
 
 /// Records the intent's new stage, and that the object must be observed again.
 pub(super) async fn mark(

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::promises::Done;
 use super::steps::Step;
 use crate::Time;
-use crate::spec::Declaration;
+use crate::model::spec::Declaration;
 use crate::testing::{World, word_of};
 
 /// The fields that histories touch: the description, then two inline policies.

@@ -4,14 +4,14 @@ use super::State;
 use super::history::{ABSENT, FIELDS, History, declared, has_user, in_cloud, is_needed, word};
 use super::steps::{Ask, Step};
 use crate::Time;
-use crate::access::Permission;
-use crate::change::Change;
-use crate::error::{Code, Result};
-use crate::life_cycle::ensure::{Action, Decision};
-use crate::life_cycle::intent::FINISH_WITHIN;
-use crate::record::{Origin, Phase};
+use crate::base::error::{Code, Result};
+use crate::base::warning::WarningCode;
+use crate::model::change::Change;
+use crate::records::access::Permission;
+use crate::records::intent::FINISH_WITHIN;
+use crate::records::record::{Origin, Phase};
+use crate::rules::ensure::{Action, Decision};
 use crate::testing::{GRACE, Outcome, Trace, World};
-use crate::warning::WarningCode;
 
 type Kept = std::result::Result<(), String>;
 

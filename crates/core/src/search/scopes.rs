@@ -3,7 +3,7 @@
 //! All steps together can be tried only a few deep, so narrower scopes go further.
 
 use super::steps::{Ask, Step};
-use crate::access::Permission;
+use crate::records::access::Permission;
 use crate::testing::{DAY, HOUR};
 
 pub struct Scope {

@@ -5,12 +5,14 @@ use std::time::Duration;
 use super::State;
 use super::breadth_first::{Model, Move};
 use super::history::History;
-use super::promises::{self, Done};
+use super::promises;
+use super::promises::Done;
 use super::scopes::Scope;
-use crate::access::Permission;
-use crate::life_cycle::ensure::Decision;
-use crate::request::Job;
-use crate::testing::{self, Call, Fault, Outcome, Trace, World};
+use crate::records::access::Permission;
+use crate::records::request::Job;
+use crate::rules::ensure::Decision;
+use crate::testing;
+use crate::testing::{Call, Fault, Outcome, Trace, World};
 
 pub struct Ask {
     pub job: Job,
@@ -72,7 +74,7 @@ impl Ask {
             job: self
                 .job
                 .without_trust()
-                .on_release(crate::spec::OnRelease::Remove),
+                .on_release(crate::model::spec::OnRelease::Remove),
             ..self
         }
     }

@@ -7,24 +7,25 @@ use std::time::Duration;
 use uuid::Uuid;
 
 use super::{ACCOUNT, GRACE, World, role_arn};
-use crate::access::Caller;
-use crate::account::Account;
-use crate::change::Change;
-use crate::error::{Code, Error, Result};
-use crate::event::Event;
-use crate::identity::Dependent;
-use crate::kinds::{CloudUser, Kind};
-use crate::life_cycle::ensure::{Action, Decision};
-use crate::life_cycle::watch;
-use crate::merging::Conflict;
-use crate::object::{MARKER_TAG, Object, Observation};
+use crate::Time;
+use crate::base::error::{Code, Error, Result};
+use crate::base::warning::{Warning, WarningCode};
+use crate::model::account::Account;
+use crate::model::change::Change;
+use crate::model::documents;
+use crate::model::identity::Dependent;
+use crate::model::kind::{CloudUser, Kind};
+use crate::model::object::{MARKER_TAG, Object, Observation};
+use crate::model::values::Values;
 use crate::procedures::{Commit, DependencyChange, Reader, Writer};
-use crate::record::{Phase, Record, Snapshot};
-use crate::request::Job;
-use crate::values::Values;
-use crate::warning::{Warning, WarningCode};
-use crate::writes::FieldWrite;
-use crate::{Time, documents};
+use crate::records::access::Caller;
+use crate::records::event::Event;
+use crate::records::record::{Phase, Record, Snapshot};
+use crate::records::request::Job;
+use crate::rules::ensure::{Action, Decision};
+use crate::rules::merge::Conflict;
+use crate::rules::watch;
+use crate::rules::writes::FieldWrite;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Call {

@@ -8,11 +8,11 @@ pub use host::{Call, Fault, Trace};
 pub use requests::*;
 pub use world::{Outcome, World};
 
-pub use crate::access::Permission;
-pub use crate::error::Code;
-pub use crate::life_cycle::ensure::Action;
-pub use crate::record::Origin;
-pub use crate::request::Job;
+pub use crate::base::error::Code;
+pub use crate::records::access::Permission;
+pub use crate::records::record::Origin;
+pub use crate::records::request::Job;
+pub use crate::rules::ensure::Action;
 
 use std::time::Duration;
 

@@ -4,12 +4,14 @@ use std::sync::{Arc, LazyLock};
 
 use serde_json::{Value, json};
 
-use crate::access::{Caller, Grant, Permission};
-use crate::account::Account;
-use crate::identity::{DEFAULT, Dependent, Identity};
-use crate::kinds::{self, Kind, Schema};
-use crate::request::{Job, Request, read_declaration};
-use crate::spec::OnRelease;
+use crate::kinds;
+use crate::model::account::Account;
+use crate::model::identity::{DEFAULT, Dependent, Identity};
+use crate::model::kind::Kind;
+use crate::model::schema::Schema;
+use crate::model::spec::OnRelease;
+use crate::records::access::{Caller, Grant, Permission};
+use crate::records::request::{Job, Request, read_declaration};
 
 pub static ROLE: &Schema = &kinds::iam_role::SCHEMA;
 

@@ -17,23 +17,26 @@ use super::{
     word_of,
 };
 
-use crate::access::Permission;
-use crate::documents::statements;
-use crate::error::{Code, Result};
-use crate::findings::Summary;
-use crate::identity::Dependent;
-use crate::kinds::{self, Kind};
-use crate::life_cycle::ensure::{Action, Decision};
-use crate::life_cycle::release::{Ending, Holders};
-use crate::life_cycle::take_off;
-use crate::object::{Object, Observation};
-use crate::procedures::{self, Deleted, First, Freshness, Reader};
-use crate::record::{Dependency, Phase, Record, Snapshot};
-use crate::request::Job;
-use crate::spec::Declaration;
-use crate::values::Values;
-use crate::warning::Warning;
-use crate::{Time, audit};
+use crate::Time;
+use crate::base::error::{Code, Result};
+use crate::base::warning::Warning;
+use crate::kinds;
+use crate::model::identity::Dependent;
+use crate::model::kind::Kind;
+use crate::model::object::{Object, Observation};
+use crate::model::spec::Declaration;
+use crate::model::statements;
+use crate::model::values::Values;
+use crate::procedures;
+use crate::procedures::{Deleted, First, Freshness, Reader};
+use crate::records::access::Permission;
+use crate::records::record::{Dependency, Phase, Record, Snapshot};
+use crate::records::request::Job;
+use crate::report::audit;
+use crate::report::findings::Summary;
+use crate::rules::ensure::{Action, Decision};
+use crate::rules::release::{Ending, Holders};
+use crate::rules::take_off;
 
 const FRESHNESS: Freshness = Freshness {
     max_age: MINUTE,
@@ -311,7 +314,7 @@ impl World {
         })
     }
 
-    pub fn prune(&mut self, parts: &[&str]) -> Outcome<crate::life_cycle::prune::Prune> {
+    pub fn prune(&mut self, parts: &[&str]) -> Outcome<crate::rules::prune::Prune> {
         let parts = Vec::from_iter(parts.iter().map(ToString::to_string));
         self.run(&[], async |host| {
             let (record, prune) = procedures::plan_prune(host, &parts).await?;

@@ -129,7 +129,7 @@ impl<'a> Call<'a> {
     async fn release(&mut self, object: &Object<'_>, holder: String) -> Outcome<()> {
         let subject = self.of.subject(object);
         if variable(SKIP).is_some_and(|typed| {
-            ensured_core::input::flag(&json!(typed)) == Ok(true) || typed == "1"
+            ensured_core::base::input::flag(&json!(typed)) == Ok(true) || typed == "1"
         }) {
             let detail = format!(
                 "{SKIP} is set, so the dependency stays on record. `ensured release` ends it."

@@ -1,7 +1,7 @@
 //! How a block gets its state without a create: by `import`, or by `moved` from another type.
 
 use ensured_client::wire::{EnsureBody, LookupQuery};
-use ensured_core::identity::Arn;
+use ensured_core::base::arn::Arn;
 use ensured_core::kinds;
 use serde_json::{Value, json};
 

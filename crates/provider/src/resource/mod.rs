@@ -5,10 +5,12 @@ mod arrive;
 mod plan;
 
 use ensured_client::wire::{Answer, EnsureBody, ReleaseBody};
-use ensured_core::error::Error;
-use ensured_core::input;
-use ensured_core::kinds::{self, Field, Kind};
-use ensured_core::spec::Spec;
+use ensured_core::base::error::Error;
+use ensured_core::base::input;
+use ensured_core::kinds;
+use ensured_core::model::kind::Kind;
+use ensured_core::model::schema::Field;
+use ensured_core::model::spec::Spec;
 use serde_json::{Map, Value, json};
 
 use crate::diagnostics::{self, Outcome};
@@ -207,7 +209,7 @@ fn is_ignored(object: &Object, code: &str) -> bool {
 }
 
 impl Call<'_> {
-    fn warn(&mut self, object: &Object, warnings: &[ensured_core::warning::Warning]) {
+    fn warn(&mut self, object: &Object, warnings: &[ensured_core::base::warning::Warning]) {
         let shown = warnings
             .iter()
             .filter(|warning| !is_ignored(object, &warning.code.to_string()));

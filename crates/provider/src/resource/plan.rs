@@ -1,7 +1,7 @@
 //! Planning one block. It asks the registry what an ensure would do, and records nothing.
 
 use ensured_client::wire::{Answer, ArnQuery, EnsureBody};
-use ensured_core::life_cycle::ensure::Action;
+use ensured_core::rules::ensure::Action;
 
 use super::{Call, OPTIONS, is_ignored, output};
 use crate::diagnostics::{self, Outcome};
@@ -257,7 +257,7 @@ fn check_same_resource(arrived: &Object, answer: &Answer) -> Outcome<()> {
 
 /// Whether the plan's diff lacks the value that `change` replaces.
 fn overwrites_unseen(
-    change: &ensured_core::change::Change,
+    change: &ensured_core::model::change::Change,
     planned: &Object,
     prior: Option<&Object>,
 ) -> bool {

@@ -6,8 +6,8 @@ use std::collections::BTreeSet;
 use aws_sdk_kms::Client;
 use aws_sdk_kms::types::{KeyState, KeyUsageType};
 use ensured_core::kinds::kms_key::ALIAS_TAG;
-use ensured_core::object::MARKER_TAG;
-use ensured_core::values::Values;
+use ensured_core::model::object::MARKER_TAG;
+use ensured_core::model::values::Values;
 
 use super::{aliases, describe, read_tags, schedule_deletion, tag};
 use crate::{CloudError, Fault, Outcome, Session, iam, tags};

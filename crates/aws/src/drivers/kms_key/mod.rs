@@ -5,13 +5,13 @@ mod create;
 use async_trait::async_trait;
 use aws_sdk_kms::Client;
 use aws_sdk_kms::types::{AliasListEntry, KeyMetadata, KeyState, Tag};
-use ensured_core::documents::statements;
-use ensured_core::kinds::CloudUser;
 use ensured_core::kinds::kms_key::{ALIAS_TAG, KeyField, SCHEMA, outputs};
-use ensured_core::object::Object;
+use ensured_core::model::kind::CloudUser;
+use ensured_core::model::object::Object;
+use ensured_core::model::statements;
+use ensured_core::model::values::Values;
 use ensured_core::policy;
-use ensured_core::values::Values;
-use ensured_core::writes::FieldWrite;
+use ensured_core::rules::writes::FieldWrite;
 use serde_json::Value;
 
 use crate::rights::{Reach, allow};

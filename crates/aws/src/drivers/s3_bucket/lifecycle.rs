@@ -7,10 +7,11 @@ use aws_sdk_s3::types::{
     NoncurrentVersionTransition, TransitionDefaultMinimumObjectSize,
 };
 use chrono::NaiveTime;
-use ensured_core::kinds::s3_bucket::lifecycle::{self, ENABLED, Rule, Transition};
+use ensured_core::kinds::s3_bucket::lifecycle;
+use ensured_core::kinds::s3_bucket::lifecycle::{ENABLED, Rule, Transition};
 use ensured_core::kinds::s3_bucket::{LIFECYCLE_RULES, SCHEMA};
-use ensured_core::object::Object;
-use ensured_core::writes::FieldWrite;
+use ensured_core::model::object::Object;
+use ensured_core::rules::writes::FieldWrite;
 use serde_json::Value;
 
 use super::settings::tag;

@@ -8,12 +8,12 @@ use async_trait::async_trait;
 use aws_config::SdkConfig;
 use aws_sdk_s3::Client;
 use aws_sdk_s3::types::CreateBucketConfiguration;
-use ensured_core::account::Account;
-use ensured_core::kinds::CloudUser;
 use ensured_core::kinds::s3_bucket::{BucketField, SCHEMA, outputs};
-use ensured_core::object::Object;
-use ensured_core::values::Values;
-use ensured_core::writes::FieldWrite;
+use ensured_core::model::account::Account;
+use ensured_core::model::kind::CloudUser;
+use ensured_core::model::object::Object;
+use ensured_core::model::values::Values;
+use ensured_core::rules::writes::FieldWrite;
 use serde_json::Value;
 
 use crate::rights::{Reach, allow};

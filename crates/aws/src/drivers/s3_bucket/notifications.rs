@@ -7,8 +7,8 @@ use aws_sdk_s3::types::{
 };
 use ensured_core::kinds::s3_bucket::notification::Notification;
 use ensured_core::kinds::s3_bucket::{NOTIFICATIONS, SCHEMA};
-use ensured_core::values::Values;
-use ensured_core::writes::{FieldWrite, Manner};
+use ensured_core::model::values::Values;
+use ensured_core::rules::writes::{FieldWrite, Manner};
 use serde_json::Value;
 
 use super::{Bucket, request};

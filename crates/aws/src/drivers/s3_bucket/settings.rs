@@ -5,11 +5,11 @@ use aws_sdk_s3::types::{
     ServerSideEncryptionConfiguration, ServerSideEncryptionRule, Tag, Tagging,
     VersioningConfiguration,
 };
-use ensured_core::documents::statements;
 use ensured_core::kinds::s3_bucket::{SCHEMA, blocking, blocks_of};
-use ensured_core::object::{MARKER_TAG, Object};
+use ensured_core::model::object::{MARKER_TAG, Object};
+use ensured_core::model::statements;
 use ensured_core::policy;
-use ensured_core::writes::FieldWrite;
+use ensured_core::rules::writes::FieldWrite;
 
 use super::{Bucket, request, unless_unset};
 use crate::{CloudError, Outcome, iam, tags};

@@ -6,16 +6,17 @@ use std::net::{Ipv4Addr, Ipv6Addr};
 
 use serde_json::{Value, json};
 
-use super::terraform::Form;
-use super::{
-    Declarers, Field, Kind, Life, Location, Outputs, Schema, Shape, Takes, fields, readers,
-};
-use crate::account::Account;
-use crate::documents::Document;
-use crate::error::{Error, Result};
-use crate::identity::{Identity, check_ascii};
-use crate::values::Values;
-use crate::{input, words};
+use super::readers;
+use crate::base::error::{Error, Result};
+use crate::base::input::check_ascii;
+use crate::base::{input, words};
+use crate::model::account::Account;
+use crate::model::documents::Document;
+use crate::model::identity::Identity;
+use crate::model::kind::{Kind, Outputs};
+use crate::model::schema::{Declarers, Field, Life, Location, Schema, Shape, Takes, fields};
+use crate::model::terraform::Form;
+use crate::model::values::Values;
 
 pub const DEFAULT_TTL: i64 = 300;
 const MAX_VALUES: usize = 400;

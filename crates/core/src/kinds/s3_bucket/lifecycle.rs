@@ -6,8 +6,9 @@ use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::kinds::{Type, readers};
-use crate::lenient;
+use crate::base::lenient;
+use crate::kinds::readers;
+use crate::model::types::Type;
 
 pub const ENABLED: &str = "Enabled";
 const CLASSES: [&str; 6] = [

@@ -8,21 +8,24 @@ use std::net::Ipv4Addr;
 
 use serde_json::{Value, json};
 
-use super::resource_policy::{self, ENTRIES, Limits};
-use super::terraform::Form;
-use super::{
-    Declarers, Effect, Field, Kind, Life, Location, Outputs, Reference, Schema, Shape, Takes,
-    fields, readers, tags,
-};
-use crate::access::glob_matches;
-use crate::account::Account;
-use crate::change::Change;
-use crate::documents::{Document, statements};
-use crate::error::{Error, Result};
-use crate::identity::{Arn, Identity, check_ascii};
+use super::resource_policy;
+use super::resource_policy::{ENTRIES, Limits};
+use super::{readers, tags};
+use crate::base::arn::Arn;
+use crate::base::error::{Error, Result};
+use crate::base::glob::glob_matches;
+use crate::base::input::check_ascii;
+use crate::base::warning::{Warning, WarningCode};
+use crate::model::account::Account;
+use crate::model::change::Change;
+use crate::model::documents::Document;
+use crate::model::identity::Identity;
+use crate::model::kind::{Effect, Kind, Outputs, Reference};
+use crate::model::schema::{Declarers, Field, Life, Location, Schema, Shape, Takes, fields};
+use crate::model::statements;
+use crate::model::terraform::Form;
+use crate::model::values::Values;
 use crate::policy;
-use crate::values::Values;
-use crate::warning::{Warning, WarningCode};
 
 pub const NOTIFICATIONS: &str = "notifications";
 pub const LIFECYCLE_RULES: &str = "lifecycle_rules";

@@ -3,8 +3,10 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::kinds::{Type, readers};
-use crate::{lenient, policy, words};
+use crate::base::{lenient, words};
+use crate::kinds::readers;
+use crate::model::types::Type;
+use crate::policy;
 
 /// Each member that can hold the destination, and its service.
 pub(super) const DESTINATIONS: [(&str, &str); 3] = [

@@ -5,10 +5,10 @@ use serde_json::{Value, json};
 use super::lifecycle::{ENABLED, Rule, Transition};
 use super::notification::DESTINATIONS;
 use super::{BLOCKS, LIFECYCLE_RULES, NOTIFICATIONS, SCHEMA, blocking, blocks_of};
-use crate::input::as_list;
+use crate::base::input::as_list;
 use crate::kinds::readers::pruned;
-use crate::kinds::terraform::{Companion, Link};
-use crate::values::Values;
+use crate::model::terraform::{Companion, Link};
+use crate::model::values::Values;
 
 const fn companion(
     resource: &'static str,
@@ -210,7 +210,7 @@ fn rule_in(block: &Value) -> (String, Value) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::spec::Spec;
+    use crate::model::spec::Spec;
 
     #[test]
     fn what_is_exported_imports_as_the_same() {

@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use super::breadth_first::{Model, Move};
 use super::steps::faults_at;
-use crate::life_cycle::release::Holders;
-use crate::spec::OnRelease;
+use crate::model::spec::OnRelease;
+use crate::rules::release::Holders;
 use crate::testing::*;
 use promises::{Done, History};
 

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::State;
-use crate::error::Result;
-use crate::life_cycle::ensure::Decision;
-use crate::spec::Declaration;
+use crate::base::error::Result;
+use crate::base::warning::Warning;
+use crate::model::spec::Declaration;
+use crate::rules::ensure::Decision;
 use crate::testing::*;
-use crate::warning::Warning;
 
 type Kept = std::result::Result<(), String>;
 type Keys = BTreeSet<String>;

@@ -1,0 +1,105 @@
+//! Pieces of the sentences that people read.
+
+use serde_json::Value;
+
+/// Says that `typed` is none of `known`, and offers the nearest.
+pub fn unknown<'a>(what: &str, typed: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let known: Vec<&str> = known.into_iter().collect();
+    let typed = shorten(typed, 80);
+    let lower = typed.to_lowercase();
+    let likeness = |word: &str| {
+        let word = word.to_lowercase();
+        let overlaps = lower.len() > 2 && (lower.contains(&word) || word.contains(&lower));
+        let likeness = strsim::normalized_damerau_levenshtein(&lower, &word);
+        if overlaps {
+            likeness.max(0.5 + likeness / 3.0)
+        } else {
+            likeness
+        }
+    };
+    let nearest = known
+        .iter()
+        .map(|word| (likeness(word), word))
+        .max_by(|a, b| a.0.total_cmp(&b.0));
+    match nearest {
+        None => format!("unknown {what} `{typed}`; there are none."),
+        Some((score, word)) if score >= 0.5 => {
+            format!("unknown {what} `{typed}`; did you mean `{word}`?")
+        }
+        Some(_) => format!(
+            "unknown {what} `{typed}`; use one of: {}.",
+            known.join(", ")
+        ),
+    }
+}
+
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// "a, b and 3 more", where `total` includes those that are not named.
+pub fn some_of(names: &[String], total: usize) -> String {
+    match (names, total.saturating_sub(names.len())) {
+        ([], rest) => format!("{rest} outside this token's scope"),
+        (_, 0) => names.join(", "),
+        (_, rest) => format!("{} and {rest} more", names.join(", ")),
+    }
+}
+
+/// A value as it reads in a sentence.
+pub fn show(value: &Value) -> String {
+    match value {
+        Value::Null => "absent".to_owned(),
+        value => shorten(&value.to_string(), 600),
+    }
+}
+
+/// What to search for, given text as it is pasted from a policy, a plan or an error.
+pub fn sought<'a>(typed: &'a str, kinds: &[&str]) -> &'a str {
+    let bare = typed
+        .trim()
+        .trim_end_matches(',')
+        .trim_matches(['"', '“', '”']);
+    let is_arn = bare.starts_with("arn:");
+    let name = match bare.split_once(['/', ' ']) {
+        Some((start, rest)) if is_arn && start.ends_with(":assumed-role") => {
+            rest.split('/').next().unwrap_or(rest)
+        }
+        Some((bucket, _)) if is_arn && bucket.contains(":s3:::") => bucket,
+        Some((kind, name)) if kinds.contains(&kind) => name.trim(),
+        _ if is_arn => bare.trim_end_matches('*').trim_end_matches([':', '/']),
+        _ => bare,
+    };
+    if name.is_empty() { typed.trim() } else { name }
+}
+
+pub fn shorten(text: &str, most: usize) -> String {
+    match text.char_indices().nth(most) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pasted_name_is_cut_down_to_what_the_records_hold() {
+        for (typed, name) in [
+            (" \"tasks\", ", "tasks"),
+            ("iam_role tasks", "tasks"),
+            ("log_group//aws/app", "/aws/app"),
+            ("prod/orders", "prod/orders"),
+            ("arn:aws:sts::1:assumed-role/tasks/session", "tasks"),
+            ("arn:aws:s3:::uploads/images/*", "arn:aws:s3:::uploads"),
+            (
+                "arn:aws:logs:r:1:log-group:/app:*",
+                "arn:aws:logs:r:1:log-group:/app",
+            ),
+            ("\"", "\""),
+        ] {
+            assert_eq!(sought(typed, &crate::kinds::names()), name);
+        }
+    }
+}

@@ -1,0 +1,323 @@
+//! How a kind describes itself to code that knows no kind.
+
+use serde_json::Value;
+
+use super::address;
+use super::address::{Address, Key};
+use super::documents::Document;
+use super::spec::Opinion;
+use super::terraform::Form;
+use super::types::Type;
+use super::values::Values;
+use super::{documents, statements};
+use crate::base::error::Result;
+use crate::policy;
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+/// Gives the clean form of a typed value, or says what is wrong with it. `Null` declares absence.
+pub type Reader = fn(&Value) -> Result<Value, String>;
+
+pub struct Schema {
+    pub kind: &'static str,
+    pub about: &'static str,
+    /// What its name is.
+    pub named: &'static str,
+    /// Each output's name and meaning. All are text.
+    pub outputs: &'static [(&'static str, &'static str)],
+    pub location: Location,
+    pub names_ignore_case: bool,
+    pub life: Life,
+    pub declarers: Declarers,
+    /// In the order in which they are written to the cloud.
+    pub fields: &'static [Field],
+    /// How the `aws` provider writes the same resource.
+    pub terraform: Option<Form>,
+}
+
+/// Where the object lives.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Location {
+    Global,
+    Regional,
+    /// The record is the object, so nothing can change it unseen and a write cannot fail half-way.
+    Registry,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Declarers {
+    /// Their declarations are merged field by field.
+    Many,
+    /// Its declaration is the whole resource, and versions do not count.
+    One,
+}
+
+/// The JSON type of a setting, or of one part.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Takes {
+    Text,
+    Integer,
+    Flag,
+    /// An object, or a string that holds one.
+    Document,
+}
+
+/// Declares a kind's `FIELDS` together with an enum of them, so that a driver which forgets one
+/// does not compile. A field's comment describes it to users.
+macro_rules! fields {
+    (pub enum $name:ident { $($(#[doc = $about:literal])? $variant:ident = $field:expr,)+ }) => {
+        #[derive(Clone, Copy, strum::VariantArray)]
+        pub enum $name { $($variant,)+ }
+
+        const FIELDS: &[Field] = &[$(Field { comment: concat!("", $($about)?), ..$field },)+];
+    };
+}
+pub(crate) use fields;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Life {
+    /// Deleted once it has been unused for the grace period.
+    Collected,
+    /// Holds data, or AWS uses it unseen. Only an explicit delete removes it.
+    Kept,
+    /// Goes with its last declarer, who therefore cannot leave before its users.
+    WithDeclarer,
+    /// Is nothing but its entries, and goes with the last of them.
+    WithLastEntry,
+}
+
+#[derive(Clone, Copy)]
+pub struct Field {
+    pub name: &'static str,
+    pub(crate) comment: &'static str,
+    pub shape: Shape,
+    pub takes: Takes,
+    /// For a document that Terraform writes as an object, and not as JSON.
+    pub object: Option<&'static Type>,
+    pub read: Reader,
+    pub compare: Compare,
+    pub keys_ignore_case: bool,
+    /// Needed to create the resource.
+    pub required: bool,
+    pub immutable: bool,
+    /// May be named in `remove`.
+    pub removable: bool,
+    /// Once it has a part, AWS never lets it be empty.
+    pub keeps_last: bool,
+    /// Must be taken off before the resource can be deleted.
+    pub attachment: bool,
+    /// `""` is how Terraform modules say "not set" for this field.
+    pub empty_is_omitted: bool,
+    /// A change alters the rights of whatever the resource is attached to.
+    pub reaches_users: bool,
+    /// Each part gives someone rights, so one that nobody declares needs a person.
+    pub grants: bool,
+    /// AWS takes all of its parts in one call.
+    pub written_whole: bool,
+    /// The field just before it, if AWS takes the two only together.
+    pub written_with: Option<&'static str>,
+    /// Set if its parts are entries of a document that many consumers share.
+    pub document: Option<&'static Document>,
+    /// False for what is only observed, and kept as it is.
+    pub declarable: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum Shape {
+    Setting,
+    /// Parts with a key, which the function checks, and a value.
+    Map(fn(&str) -> Result<(), String>),
+    /// Parts that are their own key.
+    Set,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Compare {
+    Exact,
+    IgnoreCase,
+    Policy,
+    /// As a policy, but for its heading and its `Sid`s.
+    Statements,
+}
+
+/// Stands for a value in the ledger's memory, which a whole policy would make large.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Fingerprint(Uuid);
+
+impl Field {
+    pub const fn setting(name: &'static str, takes: Takes, read: Reader) -> Self {
+        Self {
+            name,
+            comment: "",
+            object: None,
+            shape: Shape::Setting,
+            takes,
+            read,
+            compare: Compare::Exact,
+            keys_ignore_case: false,
+            required: false,
+            immutable: false,
+            removable: false,
+            keeps_last: false,
+            attachment: false,
+            empty_is_omitted: false,
+            reaches_users: false,
+            grants: false,
+            written_whole: false,
+            written_with: None,
+            document: None,
+            declarable: true,
+        }
+    }
+
+    pub const fn parts(name: &'static str, shape: Shape, takes: Takes, read: Reader) -> Self {
+        Self {
+            shape,
+            removable: true,
+            ..Self::setting(name, takes, read)
+        }
+    }
+
+    pub const fn entries(
+        name: &'static str,
+        shape: Shape,
+        takes: Takes,
+        read: Reader,
+        document: &'static Document,
+    ) -> Self {
+        Self {
+            written_whole: true,
+            document: Some(document),
+            ..Self::parts(name, shape, takes, read)
+        }
+    }
+
+    pub fn about(&self) -> &'static str {
+        self.comment.trim()
+    }
+
+    /// In the modules and the provider.
+    pub fn of_type(&self) -> Type {
+        let one = self.object.unwrap_or(match self.takes {
+            Takes::Text => &Type::Text,
+            Takes::Integer => &Type::Number,
+            Takes::Flag => &Type::Flag,
+            Takes::Document => &Type::Json,
+        });
+        match self.shape {
+            Shape::Setting => *one,
+            Shape::Map(_) => Type::Map(one),
+            Shape::Set => Type::Set(one),
+        }
+    }
+
+    pub fn is_policy(&self) -> bool {
+        matches!(self.compare, Compare::Policy | Compare::Statements)
+    }
+
+    pub fn is_part(&self) -> bool {
+        !matches!(self.shape, Shape::Setting)
+    }
+}
+
+impl Schema {
+    pub fn is_in_aws(&self) -> bool {
+        self.location != Location::Registry
+    }
+
+    /// Whether the object can carry the registry's tag from the moment that it is made.
+    pub fn has_tags(&self) -> bool {
+        self.field("tags").is_some()
+    }
+
+    /// The field that an address such as `tags.Env` belongs to.
+    pub fn field(&self, address: &str) -> Option<&Field> {
+        let name = address::split(address).0;
+        self.fields.iter().find(|field| field.name == name)
+    }
+
+    pub fn has(&self, address: &str, property: impl Fn(&Field) -> bool) -> bool {
+        self.field(address).is_some_and(property)
+    }
+
+    /// Whether it gives rights to whatever it is attached to, as a managed policy does.
+    pub fn reaches_users(&self) -> bool {
+        self.fields.iter().any(|field| field.reaches_users)
+    }
+
+    /// The fields that a spec may set.
+    pub fn declarable(&self) -> impl Iterator<Item = &Field> {
+        self.fields.iter().filter(|field| field.declarable)
+    }
+
+    /// The fields whose parts are entries.
+    pub fn documents(&self) -> impl Iterator<Item = &Field> {
+        self.fields.iter().filter(|field| field.document.is_some())
+    }
+
+    pub fn position(&self, name: &str) -> Option<usize> {
+        self.fields.iter().position(|field| field.name == name)
+    }
+
+    pub fn key(&self, address: &Address) -> Key {
+        match self.field(address) {
+            // What its `Sid` cannot hold must not tell two entries apart.
+            Some(field) if field.compare == Compare::Statements => {
+                Address::of_part(field.name, &statements::stem(address.part())).key(true)
+            }
+            field => address.key(field.is_some_and(|field| field.keys_ignore_case)),
+        }
+    }
+
+    /// Equal for opinions that mean the same. It is stored, so it must never change.
+    pub fn fingerprint(&self, opinion: &Opinion) -> Fingerprint {
+        let value = opinion.value();
+        let text = match self.field(&opinion.address).map(|field| field.compare) {
+            Some(Compare::IgnoreCase) => value.to_string().to_ascii_lowercase(),
+            Some(Compare::Policy) if !value.is_null() => policy::meaning(value).to_string(),
+            Some(Compare::Statements) if !value.is_null() => {
+                policy::meaning(&statements::without_sids(value)).to_string()
+            }
+            _ => value.to_string(),
+        };
+        Fingerprint(Uuid::new_v5(&Uuid::NAMESPACE_OID, text.as_bytes()))
+    }
+
+    /// Whether two values of a field mean the same.
+    pub fn same(&self, address: &str, a: &Value, b: &Value) -> bool {
+        if a == b || a.is_null() || b.is_null() {
+            return a == b;
+        }
+        match self
+            .field(address)
+            .map_or(Compare::Exact, |field| field.compare)
+        {
+            Compare::Exact => false,
+            Compare::IgnoreCase => a
+                .as_str()
+                .zip(b.as_str())
+                .is_some_and(|(a, b)| a.eq_ignore_ascii_case(b)),
+            Compare::Policy => policy::meaning(a) == policy::meaning(b),
+            Compare::Statements => {
+                policy::meaning(&statements::without_sids(a))
+                    == policy::meaning(&statements::without_sids(b))
+            }
+        }
+    }
+
+    /// The required fields that `values` does not set. Entries stand in for the rest of their document.
+    pub fn lacking(&self, values: &Values) -> Vec<&'static str> {
+        let lacks = |field: &&Field| {
+            field.required
+                && match documents::holding(self, field.name) {
+                    Some(entries) => documents::is_empty(entries, values),
+                    None => !values.has(field.name),
+                }
+        };
+        self.fields
+            .iter()
+            .filter(lacks)
+            .map(|field| field.name)
+            .collect()
+    }
+}

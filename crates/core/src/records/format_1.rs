@@ -1,0 +1,135 @@
+//! The ledger as release 0.1.0 stored it.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::Deserialize;
+
+use super::field::{Declared, FieldLedger, Hold, Say};
+use super::ledger::Ledger;
+use super::owners::{Owner, Owners};
+use crate::Time;
+use crate::model::address::Key;
+use crate::model::schema::Schema;
+use crate::model::spec::{Opinion, Wanted};
+
+#[derive(Deserialize)]
+pub struct OldLedger {
+    claims: BTreeMap<Key, BTreeMap<i32, OldClaim>>,
+    held: BTreeMap<Key, OldHold>,
+    tenures: BTreeMap<Key, Owner>,
+    declarers: usize,
+    users: usize,
+}
+
+#[derive(Deserialize)]
+struct OldClaim {
+    entry: Opinion,
+    declarers: usize,
+}
+
+#[derive(Deserialize)]
+struct OldHold {
+    entry: Opinion,
+    version: i32,
+    since: Time,
+    #[serde(default)]
+    outranked: BTreeMap<i32, Wanted>,
+}
+
+impl OldLedger {
+    pub fn upgrade(self, schema: &Schema) -> (Ledger, Owners) {
+        let mut fields = BTreeMap::<Key, FieldLedger>::new();
+        for (key, claims) in self.claims {
+            let declared = |claim: OldClaim| Declared {
+                opinion: claim.entry,
+                declarers: claim.declarers,
+            };
+            fields.entry(key).or_default().live = claims
+                .into_iter()
+                .map(|(version, claim)| (version, declared(claim)))
+                .collect();
+        }
+        let mut outranked = BTreeMap::<Key, Vec<(i32, Opinion)>>::new();
+        for (key, old) in self.held {
+            let field = fields.entry(key.clone()).or_default();
+            let address = old.entry.address.clone();
+            field.hold = Some(Hold {
+                opinion: old.entry,
+                version: old.version,
+                left_at: old.since,
+                grace_from: Some(old.since),
+            });
+            let opinion = |(version, wanted)| {
+                (
+                    version,
+                    Opinion {
+                        address: address.clone(),
+                        wanted,
+                    },
+                )
+            };
+            outranked.insert(key, old.outranked.into_iter().map(opinion).collect());
+        }
+        for (key, field) in &mut fields {
+            let past = outranked.get(key).into_iter().flatten();
+            field.remember(
+                schema,
+                past.map(|(version, opinion)| Say {
+                    version: *version,
+                    opinion,
+                }),
+            );
+        }
+        let ledger = Ledger {
+            fields: Arc::new(fields),
+            declarers: self.declarers,
+            users: self.users,
+        };
+        let mut owners = Owners::from_iter(self.tenures);
+        owners.remember_settings(schema, &ledger.values());
+        (ledger, owners)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::*;
+
+    #[test]
+    fn what_a_hold_had_outranked_stays_out() {
+        let mut world = World::after([role("a", 2, "d=y")]);
+        world.release("a").ok();
+        let hold = |address: &str, value: Value, outranked: Value| json!({"entry": {"address": address, "value": value}, "version": 2, "since": world.now, "outranked": outranked});
+        let old = json!({
+            "claims": {"inline_policies.p": {"1": {"entry": {"address": "inline_policies.p", "value": policy("x")}, "declarers": 1}}},
+            "held": {"description": hold("description", "y".into(), json!({"1": "x"})), "assume_role_policy": hold("assume_role_policy", trust(), json!({}))},
+            "tenures": {"inline_policies.p": "made"}, "declarers": 1, "users": 2,
+        });
+
+        let (ledger, owners) = serde_json::from_value::<OldLedger>(old)
+            .unwrap()
+            .upgrade(ROLE);
+
+        assert_eq!(
+            (
+                ledger.declarers_of("inline_policies.p", 1),
+                ledger.dependents()
+            ),
+            (1, 3)
+        );
+        assert_eq!(owners.of("inline_policies.p"), Some(Owner::Made));
+        world.record.as_mut().unwrap().ledger = ledger;
+        let description = |world: &mut World, fields| {
+            world
+                .plan(&role("b", 1, fields))
+                .ok()
+                .result
+                .get("description")
+                .clone()
+        };
+        assert_eq!(description(&mut world, "d=x"), "y");
+        assert_eq!(description(&mut world, "d=new"), "new");
+    }
+}

@@ -1,0 +1,344 @@
+//! All declarations on one resource. It grows with the spec, and not with the number of dependents.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::field::{FieldLedger, InForce, Say};
+use super::record::Dependency;
+use crate::Time;
+use crate::model::address::Key;
+use crate::model::change::Change;
+use crate::model::schema::{Field, Schema};
+use crate::model::spec::{Declaration, Opinion, Wanted};
+use crate::model::values::Values;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Ledger {
+    /// Shared between copies until one changes, as most decisions change nothing.
+    pub(crate) fields: Arc<BTreeMap<Key, FieldLedger>>,
+    pub declarers: usize,
+    /// Dependents without a declaration.
+    pub users: usize,
+}
+
+/// Two live declarations that differ at one version.
+#[derive(Debug)]
+pub struct Disagreement {
+    pub key: Key,
+    /// From what the others declare to what was requested.
+    pub difference: Change,
+    pub version: i32,
+    pub declarers: usize,
+    /// The lowest version that would win the field.
+    pub winning_version: i32,
+}
+
+fn say<'a>(declaration: &'a Declaration, key: &Key) -> Option<Say<'a>> {
+    Some(Say {
+        version: declaration.version,
+        opinion: declaration.spec.opinion(key)?,
+    })
+}
+
+impl Ledger {
+    pub fn dependents(&self) -> usize {
+        self.declarers + self.users
+    }
+
+    /// How many values it holds.
+    pub fn size(&self) -> usize {
+        self.fields
+            .values()
+            .map(|field| field.live.len().max(1))
+            .sum()
+    }
+
+    pub fn winner(&self, key: &str) -> Option<InForce<'_>> {
+        self.fields.get(key)?.in_force()
+    }
+
+    pub fn in_force(&self) -> impl Iterator<Item = (&Key, InForce<'_>)> {
+        self.fields
+            .iter()
+            .filter_map(|(key, field)| Some((key, field.in_force()?)))
+    }
+
+    /// The spec in force, without what is declared absent.
+    pub fn values(&self) -> Values {
+        self.in_force()
+            .filter_map(|(key, winner)| Some((key.clone(), winner.opinion.item()?)))
+            .collect()
+    }
+
+    /// What would make `present` satisfy all that is in force, released or not.
+    pub fn drift(&self, schema: &Schema, present: &Values) -> Vec<Change> {
+        self.in_force()
+            .filter_map(|(key, winner)| Change::towards(schema, key, winner.opinion, present))
+            .collect()
+    }
+
+    /// Each field and version that is declared, with its value and the number of its declarers.
+    pub fn live(&self) -> impl Iterator<Item = (&Key, i32, &Opinion, usize)> {
+        self.fields.iter().flat_map(|(key, field)| {
+            field.live.iter().map(move |(version, declared)| {
+                (key, *version, &declared.opinion, declared.declarers)
+            })
+        })
+    }
+
+    /// Each version that declares the field, with the number of its declarers.
+    pub fn versions_of(&self, key: &str) -> impl Iterator<Item = (i32, usize)> {
+        let live = self
+            .fields
+            .get(key)
+            .into_iter()
+            .flat_map(|field| &field.live);
+        live.map(|(version, declared)| (*version, declared.declarers))
+    }
+
+    pub fn declarers_of(&self, key: &str, version: i32) -> usize {
+        let declared = self
+            .fields
+            .get(key)
+            .and_then(|field| field.live.get(&version));
+        declared.map_or(0, |declared| declared.declarers)
+    }
+
+    /// Each field in which the version in force outranks a live declaration, with that version.
+    pub fn leading_fields(&self) -> impl Iterator<Item = (&Key, i32)> {
+        self.fields.iter().filter_map(|(key, field)| {
+            let (lowest, leading) = (*field.live.keys().next()?, field.in_force()?.version);
+            (leading > lowest).then_some((key, leading))
+        })
+    }
+
+    pub fn leading_version(&self) -> Option<i32> {
+        self.leading_fields().map(|(_, version)| version).max()
+    }
+
+    pub fn count(&mut self, before: Option<&Dependency>, after: Option<&Dependency>) {
+        if let Some(before) = before {
+            *self.counter_of(before) -= 1;
+        }
+        if let Some(after) = after {
+            *self.counter_of(after) += 1;
+        }
+    }
+
+    fn counter_of(&mut self, dependency: &Dependency) -> &mut usize {
+        match dependency.declaration {
+            Some(_) => &mut self.declarers,
+            None => &mut self.users,
+        }
+    }
+
+    /// Replaces one dependency's declaration with another. `present` is what the object holds.
+    pub(crate) fn declare(
+        &mut self,
+        schema: &Schema,
+        earlier: Option<&Declaration>,
+        new: &Declaration,
+        present: Option<&Values>,
+        now: Time,
+    ) -> Result<(), Box<Disagreement>> {
+        for (key, opinion) in new.spec.iter() {
+            self.check_agreement(
+                schema,
+                key,
+                earlier,
+                Say {
+                    version: new.version,
+                    opinion,
+                },
+            )?;
+        }
+        let dropped = earlier.into_iter().flat_map(|earlier| earlier.spec.iter());
+        let dropped = dropped.filter(|(key, _)| new.spec.opinion(key).is_none());
+        let fields = Arc::make_mut(&mut self.fields);
+        for (key, Opinion { address, .. }) in new.spec.iter().chain(dropped) {
+            let field = fields.entry(key.clone()).or_default();
+            // A part with no value in force stays off, and a setting stays as it is.
+            let as_it_is = match present {
+                _ if schema.has(key, Field::is_part) => Some(Wanted::Absent),
+                Some(present) => Some(
+                    present
+                        .item(key)
+                        .map_or(Wanted::Absent, |item| Wanted::Value(item.value.clone())),
+                ),
+                None => None,
+            };
+            let as_it_is = as_it_is.map(|wanted| Opinion {
+                address: address.clone(),
+                wanted,
+            });
+            field.declare(
+                schema,
+                earlier.and_then(|earlier| say(earlier, key)),
+                say(new, key),
+                as_it_is,
+                now,
+            );
+        }
+        fields.retain(|_, field| !field.is_spent());
+        Ok(())
+    }
+
+    pub(crate) fn check_agreement(
+        &self,
+        schema: &Schema,
+        key: &Key,
+        earlier: Option<&Declaration>,
+        new: Say,
+    ) -> Result<(), Box<Disagreement>> {
+        let Some(field) = self.fields.get(key) else {
+            return Ok(());
+        };
+        let Some(theirs) =
+            field.disagreement(schema, earlier.and_then(|earlier| say(earlier, key)), new)
+        else {
+            return Ok(());
+        };
+        Err(Box::new(Disagreement {
+            key: key.clone(),
+            difference: Change {
+                field: new.opinion.address.clone(),
+                from: theirs.opinion.value().clone(),
+                to: new.opinion.value().clone(),
+            },
+            version: new.version,
+            declarers: theirs.declarers,
+            winning_version: field
+                .in_force()
+                .map_or(new.version, |winner| winner.version)
+                + 1,
+        }))
+    }
+
+    /// Ends a declaration. The spec in force stays as it was, but for the parts that it takes along, which are given.
+    pub fn release(&mut self, schema: &Schema, declaration: &Declaration, now: Time) -> Vec<Key> {
+        let fields = Arc::make_mut(&mut self.fields);
+        let mut taken = Vec::new();
+        for (key, _) in declaration.spec.iter() {
+            if let Some(field) = fields.get_mut(key) {
+                field.release(declaration.version, now);
+                if field.live.is_empty() && declaration.takes_along(schema, key) {
+                    taken.push(key.clone());
+                }
+            }
+        }
+        taken.iter().for_each(|key| self.expire(key));
+        taken
+    }
+
+    /// The parts that only released dependencies declared, and when the last of those left.
+    pub fn released_parts<'a>(
+        &'a self,
+        schema: &'a Schema,
+    ) -> impl Iterator<Item = (&'a Key, Time)> {
+        let undeclared = self
+            .fields
+            .iter()
+            .filter(|(key, field)| field.live.is_empty() && schema.has(key, Field::is_part));
+        undeclared.filter_map(|(key, field)| Some((key, field.hold.as_ref()?.grace_from?)))
+    }
+
+    /// Ends a released part. What it outranked stays outranked.
+    pub fn expire(&mut self, key: &Key) {
+        let fields = Arc::make_mut(&mut self.fields);
+        if let Some(field) = fields.get_mut(key) {
+            field.hold = None;
+            field.former.clear();
+        }
+        fields.retain(|_, field| !field.is_spent());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::*;
+
+    #[test]
+    fn parts_add_up_and_a_field_that_is_left_out_is_no_opinion() {
+        let world = World::after([role("a", 1, "d=x p=x"), role("b", 1, "q=x"), user("c")]);
+        let ledger = &world.record().ledger;
+
+        assert_eq!(world.role(), "d=x p=x q=x");
+        assert_eq!(
+            (ledger.declarers, ledger.users, ledger.dependents()),
+            (2, 1, 3)
+        );
+        let declarers = |key, version| ledger.declarers_of(key, version);
+        assert_eq!(
+            [
+                declarers("assume_role_policy", 1),
+                declarers("description", 1),
+                declarers("description", 2)
+            ],
+            [2, 1, 0]
+        );
+    }
+
+    #[test]
+    fn a_disagreement_counts_the_others_and_gives_the_version_that_would_win() {
+        let mut world = World::after([
+            role("a", 1, "d=x"),
+            role("b", 1, "d=x"),
+            role("c", 4, "d=y"),
+        ]);
+        let conflict = |world: &mut World, consumer| {
+            world
+                .ensure(&role(consumer, 1, "d=z"))
+                .refused(Code::SpecConflict)
+        };
+
+        assert_eq!(
+            conflict(&mut world, "d"),
+            "2 others at version 1; 5 would win."
+        );
+        assert_eq!(
+            conflict(&mut world, "a"),
+            "1 others at version 1; 5 would win."
+        );
+    }
+
+    #[test]
+    fn the_leading_version_is_the_highest_that_outranks_a_live_one() {
+        let mut world = World::after([role("a", 2, "d=x")]);
+        assert_eq!(world.record().ledger.leading_version(), None);
+        world.ensure(&role("b", 3, "d=x")).ok();
+        assert_eq!(world.record().ledger.leading_version(), Some(3));
+        world.release("a").ok();
+        assert_eq!(world.record().ledger.leading_version(), None);
+    }
+
+    #[test]
+    fn a_part_is_released_only_once_its_last_declarer_has_left() {
+        let mut world = World::after([
+            role("a", 2, "d=x p=x"),
+            role("b", 1, "p=x"),
+            role("c", 1, "q=x"),
+        ]);
+        let released = |world: &World| -> Vec<_> {
+            let parts = world.record().ledger.released_parts(ROLE);
+            parts.map(|(key, since)| (key.to_string(), since)).collect()
+        };
+        world.release("a").ok();
+        assert_eq!(released(&world), []);
+
+        world.wait(DAY).release("b").ok();
+        assert_eq!(released(&world), [("inline_policies.p".into(), world.now)]);
+    }
+
+    #[test]
+    fn an_expired_part_leaves_nothing_in_the_record() {
+        let mut world = World::after([role("a", 1, ""), role("b", 1, "p=x")]);
+        world.release("b").ok();
+        world.wait(GRACE).reconcile().ok();
+        assert_eq!(
+            world.record().ledger,
+            World::after([role("a", 1, "")]).record().ledger
+        );
+    }
+}

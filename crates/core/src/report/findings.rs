@@ -1,0 +1,267 @@
+//! What about a resource needs a person.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
+use utoipa::ToSchema;
+
+use crate::Time;
+use crate::base::words;
+use crate::model::address;
+use crate::model::change::Change;
+use crate::model::schema::Schema;
+use crate::records::owners::Owner;
+use crate::records::record::{Phase, Record, Status};
+use crate::rules::watch::Condition;
+
+/// After this long without a look at AWS, the lack of a finding says little.
+pub const STALE_AFTER: chrono::TimeDelta = chrono::TimeDelta::days(1);
+
+/// The most urgent first.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    Display,
+    EnumString,
+    IntoStaticStr,
+    VariantArray,
+    strum::EnumMessage,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum FindingCode {
+    /// The registry's last look at one or more resources of an account failed. It has no `resource_id`.
+    #[strum(message = "Run `ensured doctor`. Until a look succeeds, changes in AWS go unseen.")]
+    Unchecked,
+    /// A resource that the registry made has a policy or a statement that nobody declares. The history has an event too.
+    #[strum(
+        message = "Find out who added it, and take it off in AWS. To keep a policy, declare it. To keep a statement, first add it as an entry."
+    )]
+    ForeignGrant,
+    /// Someone deleted the resource and made it again, and some dependents have not applied since.
+    #[strum(message = "Check the new one, then apply each dependent.")]
+    Replaced,
+    /// AWS no longer has the resource.
+    #[strum(
+        message = "To make it again, apply a consumer that declares it. Or else release its dependents."
+    )]
+    Missing,
+    /// AWS differs from the spec in force.
+    #[strum(
+        message = "Apply a consumer that declares the field, with `take_over` if the resource is adopted. Or change the spec to match AWS."
+    )]
+    Drift,
+    /// The resource predates a guardrail, and breaks it.
+    #[strum(message = "Change its spec, or add an exemption to the configuration file.")]
+    OutsideGuardrails,
+    /// A write or a deletion has begun and not ended.
+    #[strum(message = "Apply again. If it lasts over an hour, read the server's log.")]
+    Unfinished,
+    /// The resource is being created, or its probe has not passed.
+    #[strum(message = "Wait, or mend what the probe looks at.")]
+    NotReady,
+    /// Parts have outlived the grace period, because a consumer without a spec or a referrer may rely on them.
+    #[strum(
+        message = "Declare those that are still needed, and take the rest off with `ensured prune`."
+    )]
+    ReleasedParts,
+    /// Nothing depends on the resource. `collect_after` says when it goes, if it does.
+    #[strum(
+        message = "To keep one, have a consumer depend on it. `ensured delete` removes it now, or only its record if it is adopted."
+    )]
+    Unused,
+    /// Some consumers declare a field at a lower version than the one in force.
+    #[strum(message = "Upgrade the shared module in those consumers.")]
+    Behind,
+}
+
+impl FindingCode {
+    /// What a person should do.
+    pub fn advice(self) -> &'static str {
+        strum::EnumMessage::get_message(&self).unwrap_or_default()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Finding {
+    pub code: FindingCode,
+    /// `None` for one that counts from when it is first stored.
+    pub since: Option<Time>,
+    /// It names no consumer, as any token that covers the resource reads it.
+    pub detail: String,
+}
+
+/// What lists and the reconciler need to know of a record, without reading its ledger.
+#[derive(Debug, PartialEq)]
+pub struct Summary {
+    /// With `Ready` standing for `Unused` too, which is the store's to tell.
+    pub status: Status,
+    pub drifted: bool,
+    pub replaced: bool,
+    pub collectable: bool,
+    pub leading_version: Option<i32>,
+    /// The version in force in each field where it outranks a live declaration.
+    pub leading_fields: BTreeMap<String, i32>,
+    /// The earliest release of a part that no dependent may rely on.
+    pub released_since: Option<Time>,
+    /// All but `unused`. One of `released_parts` counts once the grace period has passed.
+    pub findings: Vec<Finding>,
+}
+
+impl Summary {
+    pub fn of(schema: &Schema, record: &Record) -> Self {
+        let condition = Condition::of(schema, record);
+        let released = record.ledger.released_parts(schema).map(|(_, since)| since);
+        Self {
+            status: match record.status() {
+                Status::Unused => Status::Ready,
+                status => status,
+            },
+            drifted: !condition.drift.is_empty(),
+            replaced: condition.is_replaced,
+            collectable: record.is_collectable(schema),
+            leading_version: record.ledger.leading_version(),
+            leading_fields: record
+                .ledger
+                .leading_fields()
+                .map(|(key, version)| (key.to_string(), version))
+                .collect(),
+            released_since: released.min().filter(|_| record.ledger.users == 0),
+            findings: findings(schema, record, &condition),
+        }
+    }
+}
+
+/// The detail of the finding `unused`.
+pub fn unused(note: Option<String>, is_collected: bool) -> String {
+    note.unwrap_or_else(|| match is_collected {
+        true => "Nothing depends on it, and it is deleted after the grace period.".into(),
+        false => "Nothing depends on it, and it is never collected.".into(),
+    })
+}
+
+fn findings(schema: &Schema, record: &Record, condition: &Condition) -> Vec<Finding> {
+    if record.phase == Phase::Deleted {
+        return Vec::new();
+    }
+    let found = |code, detail: Option<String>| {
+        Some(Finding {
+            code,
+            since: None,
+            detail: detail?,
+        })
+    };
+    let unchecked = record.unchecked.as_ref().map(|unchecked| Finding {
+        code: FindingCode::Unchecked,
+        since: Some(unchecked.since),
+        detail: unchecked.cause.clone(),
+    });
+    let all = [
+        unchecked,
+        found(FindingCode::ForeignGrant, foreign_grant(condition)),
+        found(FindingCode::Replaced, replaced(record, condition)),
+        found(FindingCode::Missing, missing(record)),
+        found(FindingCode::Drift, drift(condition)),
+        found(FindingCode::Unfinished, unfinished(record)),
+        found(FindingCode::NotReady, not_ready(record)),
+        released_parts(schema, record),
+        found(FindingCode::Behind, behind(record)),
+    ];
+    all.into_iter().flatten().collect()
+}
+
+fn foreign_grant(condition: &Condition) -> Option<String> {
+    let parts = address::list(condition.foreign_grants.iter().map(|item| &item.address));
+    (!parts.is_empty()).then(|| format!("AWS holds a grant that nobody declares, in {parts}."))
+}
+
+fn replaced(record: &Record, condition: &Condition) -> Option<String> {
+    let untold = match &record.replacement {
+        _ if condition.is_replaced => record.ledger.dependents(),
+        replacement => replacement.as_ref()?.untold,
+    };
+    Some(format!(
+        "It was made again outside the registry, and policies that trusted the old one must be written again. \
+         Yet to apply: {}.",
+        words::count(untold, "dependent")
+    ))
+}
+
+fn missing(record: &Record) -> Option<String> {
+    (record.status() == Status::Missing).then(|| "It is gone from AWS.".into())
+}
+
+fn drift(condition: &Condition) -> Option<String> {
+    (!condition.drift.is_empty()).then(|| {
+        format!(
+            "AWS differs from the spec in {}.",
+            Change::fields(&condition.drift)
+        )
+    })
+}
+
+fn unfinished(record: &Record) -> Option<String> {
+    if record.phase == Phase::Deleting {
+        return Some("Its deletion has begun and not ended.".into());
+    }
+    let shown = record
+        .owners
+        .leaving()
+        .filter_map(|key| record.object()?.values.item(key));
+    let leaving = address::list(shown.map(|item| &item.address));
+    if record.intent.is_none() && !leaving.is_empty() {
+        return Some(format!(
+            "Whoever declared {leaving} has left, and the registry has yet to take that off."
+        ));
+    }
+    let fields = match Change::fields(&record.intent.as_ref()?.changes).as_str() {
+        "" => String::new(),
+        fields => format!(" to {fields}"),
+    };
+    Some(format!(
+        "A write{fields} has begun and not ended. It is finished or undone within an hour."
+    ))
+}
+
+fn not_ready(record: &Record) -> Option<String> {
+    (record.status() == Status::Pending).then(|| match (record.phase, &record.note) {
+        (Phase::Creating, _) => "It is being created.".into(),
+        (_, Some(note)) => format!("So far, {note}."),
+        (_, None) => "It is recorded, but is not ready yet.".into(),
+    })
+}
+
+fn released_parts(schema: &Schema, record: &Record) -> Option<Finding> {
+    let made = record
+        .ledger
+        .released_parts(schema)
+        .filter(|(key, _)| record.owners.of(key) == Some(Owner::Made));
+    let (keys, times): (Vec<_>, Vec<Time>) = made.unzip();
+    let since = times.into_iter().min()?;
+    let winners = keys.into_iter().filter_map(|key| record.ledger.winner(key));
+    Some(Finding {
+        code: FindingCode::ReleasedParts,
+        since: Some(since),
+        detail: format!(
+            "Whoever declared {} has left. Such parts stay while a user without a spec, or a resource that names \
+             this one, may rely on them, and for a grace period after.",
+            address::list(winners.map(|winner| &winner.opinion.address))
+        ),
+    })
+}
+
+fn behind(record: &Record) -> Option<String> {
+    let version = record.ledger.leading_version()?;
+    Some(format!(
+        "Version {version} is in force, and some consumers declare a lower one."
+    ))
+}

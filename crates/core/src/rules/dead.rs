@@ -1,0 +1,350 @@
+//! Principals and destinations that were deleted. AWS refuses a whole document for one of them,
+//! which would let one consumer block all the others.
+//!
+//! Only a refused write proves that one is dead: a read may be stale, and a role may be made again.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use super::writes::{FieldWrite, Manner};
+use crate::base::arn::is_unique_id;
+use crate::base::error::Error;
+use crate::base::warning::{Warning, WarningCode};
+use crate::model::address::Key;
+use crate::model::change::Change;
+use crate::model::documents::{holding, holds_statements, is_empty, is_in};
+use crate::model::identity::Identity;
+use crate::model::schema::{Field, Schema};
+use crate::model::spec::{Declaration, Opinion};
+use crate::model::values::Values;
+use crate::policy;
+use crate::records::ledger::Ledger;
+use crate::records::owners::Owner;
+use crate::records::record::Record;
+
+/// ARNs, or account ids.
+pub type Names = BTreeSet<String>;
+
+fn named_by(statement: &Value) -> impl Iterator<Item = String> {
+    policy::texts(&statement["Principal"]["AWS"]).map(policy::as_account)
+}
+
+fn principals(document: &Value) -> impl Iterator<Item = String> {
+    policy::statements(document).iter().flat_map(named_by)
+}
+
+/// Whether it still names a principal that is known to be gone.
+pub fn shows_deleted(document: &Value) -> bool {
+    principals(document).any(|name| is_unique_id(&name))
+}
+
+/// Whether nothing in it would be left without those.
+pub fn shows_only_deleted(document: &Value) -> bool {
+    let deleted: Names = principals(document)
+        .filter(|name| is_unique_id(name))
+        .collect();
+    !deleted.is_empty() && without(document, &deleted).is_null()
+}
+
+/// What AWS checks the existence of, in one entry or in the rest of a policy.
+fn names_in(schema: &Schema, key: &str, value: &Value) -> Vec<String> {
+    match holding(schema, key).and_then(|field| field.document) {
+        Some(_) if holds_statements(schema, key) => principals(value).collect(),
+        Some(document) => Vec::from_iter((document.destination)(value)),
+        None => Vec::new(),
+    }
+}
+
+fn names_of(schema: &Schema, field: &Field, values: &Values) -> Names {
+    let items = values.iter().filter(|(key, _)| is_in(field, key));
+    items
+        .flat_map(|(key, item)| names_in(schema, key, &item.value))
+        .collect()
+}
+
+/// Without the statements that name nobody else, and `Null` if none is left.
+fn without(document: &Value, dead: &Names) -> Value {
+    if !principals(document).any(|name| dead.contains(&name)) {
+        return document.clone();
+    }
+    let mut statements = policy::statements(document).to_vec();
+    statements.retain_mut(|statement| {
+        let Some(principal) = statement
+            .get_mut("Principal")
+            .and_then(Value::as_object_mut)
+        else {
+            return true;
+        };
+        let named = principal.remove("AWS").unwrap_or_default();
+        let alive: Vec<String> = policy::texts(&named)
+            .filter(|name| !dead.contains(&policy::as_account(name.clone())))
+            .collect();
+        if !alive.is_empty() {
+            principal.insert("AWS".into(), alive.into());
+        }
+        !principal.is_empty()
+    });
+    if statements.is_empty() {
+        return Value::Null;
+    }
+    let mut left = document.clone();
+    left["Statement"] = statements.into();
+    left
+}
+
+/// Whether `present` would satisfy `opinion`, but for principals that were left out.
+pub fn is_all_that_lacks(
+    schema: &Schema,
+    key: &Key,
+    opinion: &Opinion,
+    present: &Values,
+    dead: &Names,
+) -> bool {
+    !dead.is_empty()
+        && holds_statements(schema, key)
+        && schema.same(key, &without(opinion.value(), dead), present.get(key))
+}
+
+/// Those of `dead` that some value in force still names.
+pub fn still_named(schema: &Schema, ledger: &Ledger, dead: &Names) -> Names {
+    let in_force = ledger.in_force().filter(|_| !dead.is_empty());
+    let named = in_force.flat_map(|(key, winner)| names_in(schema, key, winner.opinion.value()));
+    named.filter(|name| dead.contains(name)).collect()
+}
+
+/// What the sender of `declaration` must hear.
+pub fn warnings(
+    schema: &Schema,
+    identity: &Identity,
+    declaration: Option<&Declaration>,
+    dead: &Names,
+) -> Vec<Warning> {
+    let opinions = declaration
+        .filter(|_| !dead.is_empty())
+        .into_iter()
+        .flat_map(|own| own.spec.iter());
+    let warn = |(key, Opinion { address, .. }): (&Key, &Opinion), name: String| {
+        match holds_statements(schema, key) {
+        true => WarningCode::DeadPrincipal.saying(format!(
+            "AWS does not know {name}, so it is left out of `{address}` of {identity}. \
+             Make it again and apply once more, or take it out of the spec."
+        )),
+        false => WarningCode::DeadDestination.saying(format!(
+            "At the last write of {identity}, AWS could not reach {name}, so `{address}` may deliver nothing. \
+             Make it again and let AWS send to it, or take it out of the spec."
+        )),
+    }
+    };
+    opinions
+        .flat_map(|own| {
+            let names = names_in(schema, own.0, own.1.value()).into_iter();
+            names
+                .filter(|name| dead.contains(name))
+                .map(move |name| warn(own, name))
+        })
+        .collect()
+}
+
+fn mentions(refusal: &Error, name: &str) -> bool {
+    let words = refusal
+        .detail
+        .split(|c: char| c.is_whitespace() || "\"()[];".contains(c));
+    words
+        .map(|word| policy::as_account(word.trim_end_matches([',', '.']).to_owned()))
+        .any(|word| word == name)
+}
+
+/// Who has a part in an object's documents, as one procedure's writes come to know it.
+#[derive(Default)]
+pub struct Contributors {
+    /// What was in force before the request, and may be written. Only this is ever left out.
+    in_force: Values,
+    /// What the request declares.
+    own: Values,
+    /// Entries that were taken off lately.
+    left: Vec<Key>,
+    pub dead: Names,
+}
+
+impl Contributors {
+    pub fn of(schema: &Schema, record: &Record, declaration: Option<&Declaration>) -> Self {
+        let values = record.ledger.values();
+        let is_ours = |key: &Key| {
+            holding(schema, key).is_some() && record.owners.of(key) != Some(Owner::Found)
+        };
+        Self {
+            in_force: values
+                .iter()
+                .filter(|(key, _)| is_ours(key))
+                .map(|(key, item)| (key.clone(), item.clone()))
+                .collect(),
+            own: declaration.map(|own| own.spec.values()).unwrap_or_default(),
+            left: record.owners.leaving().cloned().collect(),
+            dead: record.owners.dead.clone(),
+        }
+    }
+
+    pub fn keys(&self) -> Vec<Key> {
+        self.in_force
+            .iter()
+            .map(|(key, _)| key)
+            .chain(&self.left)
+            .cloned()
+            .collect()
+    }
+
+    /// Principals in force that the write would bring back.
+    fn unshown(&self, field: &Field, write: &FieldWrite) -> Names {
+        let of = |values: &Values| names_of(write.schema, field, values);
+        &(&of(&self.in_force) & &of(&write.result())) - &of(write.present)
+    }
+
+    /// Those of them that something speaks against. The caller's own may have been made again a moment ago.
+    fn suspects(&self, field: &Field, write: &FieldWrite) -> Names {
+        let own = names_of(write.schema, field, &self.own);
+        let beside_an_id = self
+            .in_force
+            .iter()
+            .filter(|(key, _)| shows_deleted(write.present.get(key)));
+        let evident: Names = beside_an_id
+            .flat_map(|(_, item)| principals(&item.value))
+            .collect();
+        &self.unshown(field, write) & &(&(&evident - &own) | &self.dead)
+    }
+
+    /// Waiting holds up all other writers, so it is only for what the caller may just have made.
+    pub fn manner(&self, write: &FieldWrite) -> Manner {
+        let Some(field) = holding(write.schema, write.name()) else {
+            return Manner::Patient;
+        };
+        let of = |values: &Values| names_of(write.schema, field, values);
+        let sent = of(&write.result());
+        let is_hopeless =
+            sent.iter().any(|name| is_unique_id(name)) || !self.suspects(field, write).is_empty();
+        let brings_own = !(&(&of(&self.own) & &sent) - &of(write.present)).is_empty();
+        if brings_own && !is_hopeless {
+            Manner::Patient
+        } else {
+            Manner::Once
+        }
+    }
+
+    /// What to try leaving out after `refusal`, the likelier first.
+    pub fn to_leave_out(&self, write: &FieldWrite, refusal: &Error) -> Vec<Names> {
+        let Some(field) = holding(write.schema, write.name())
+            .filter(|field| holds_statements(write.schema, field.name))
+        else {
+            return Vec::new();
+        };
+        let mut likely = self.suspects(field, write);
+        likely.extend(
+            names_of(write.schema, field, &self.in_force)
+                .into_iter()
+                .filter(|name| mentions(refusal, name)),
+        );
+        let all = &likely | &self.unshown(field, write);
+        let mut tries = vec![likely, all];
+        tries.dedup();
+        tries.retain(|names| !names.is_empty());
+        tries
+    }
+
+    /// `values` without `names`. `None` if AWS would not have a policy so empty.
+    pub fn leaving_out(&self, schema: &Schema, values: &Values, names: &Names) -> Option<Values> {
+        let mut left = values.clone();
+        for (key, item) in values
+            .iter()
+            .filter(|(key, _)| self.in_force.has(key) && holds_statements(schema, key))
+        {
+            left.set(
+                schema,
+                item.address.clone(),
+                without(values.get(key), names),
+            );
+        }
+        (!schema
+            .documents()
+            .any(|field| field.keeps_last && is_empty(field, &left)))
+        .then_some(left)
+    }
+
+    /// `values` without the principals in force that a refused create has named, if it named any.
+    pub fn without_named(
+        &mut self,
+        schema: &Schema,
+        values: &Values,
+        refusal: &Error,
+    ) -> Option<Values> {
+        let in_force = schema
+            .documents()
+            .flat_map(|field| names_of(schema, field, &self.in_force));
+        let named: Names = in_force
+            .filter(|name| refusal.is_for_a_name && mentions(refusal, name))
+            .collect();
+        let left = self
+            .leaving_out(schema, values, &named)
+            .filter(|left| left != values)?;
+        self.dead.extend(named);
+        Some(left)
+    }
+
+    /// The destinations that `refusal` is for, if the write may go past them: none is new with it.
+    pub fn to_write_past(&self, write: &FieldWrite, refusal: &Error) -> Option<Names> {
+        let field = holding(write.schema, write.name())
+            .filter(|field| !holds_statements(write.schema, field.name))?;
+        let of = |values: &Values| names_of(write.schema, field, values);
+        let sent = of(&write.result());
+        let named: Names = sent
+            .iter()
+            .filter(|name| mentions(refusal, name))
+            .cloned()
+            .collect();
+        let blamed = if named.is_empty() { &sent } else { &named };
+        blamed
+            .is_subset(&(&of(write.present) | &of(&self.in_force)))
+            .then_some(named)
+    }
+
+    /// AWS has taken the document of `changes` as `written` has it, with `dead` left out or unchecked.
+    pub fn note_written(
+        &mut self,
+        schema: &Schema,
+        changes: &[Change],
+        written: &Values,
+        dead: Names,
+    ) {
+        if let Some(field) = changes
+            .first()
+            .and_then(|change| holding(schema, &change.field))
+        {
+            self.dead = &(&self.dead - &names_of(schema, field, written)) | &dead;
+        }
+    }
+
+    /// Adds to `refusal` the foreign statements that name a deleted principal.
+    pub fn explain(&self, write: &FieldWrite, mut refusal: Error) -> Error {
+        let result = write.result();
+        let foreign = result.iter().filter(|(key, _)| {
+            holds_statements(write.schema, key) && !self.in_force.has(key) && !self.own.has(key)
+        });
+        for (statement, number) in
+            foreign.flat_map(|(_, item)| policy::statements(&item.value).iter().zip(1..))
+        {
+            let Some(name) =
+                named_by(statement).find(|name| is_unique_id(name) || mentions(&refusal, name))
+            else {
+                continue;
+            };
+            let which = match statement["Sid"].as_str().filter(|sid| !sid.is_empty()) {
+                Some(sid) => format!("`{sid}`"),
+                None => format!("number {number}"),
+            };
+            refusal.detail += &format!(
+                " The statement {which} names {name}, which no longer exists. The registry did not write it and \
+                 leaves it alone, so it blocks every write until someone mends or removes it in AWS."
+            );
+        }
+        refusal
+    }
+}

@@ -1,0 +1,74 @@
+//! Whom a change to a policy would shut out, among those that live declarations let in.
+
+use serde_json::json;
+
+use crate::model::address::Key;
+use crate::model::change::Change;
+use crate::model::documents::{holding, holds_statements};
+use crate::model::schema::Schema;
+use crate::model::spec::Declaration;
+use crate::model::statements;
+use crate::model::values::Values;
+use crate::policy;
+use crate::policy::{Rights, trust};
+use crate::records::ledger::Ledger;
+
+/// The service names those who declare `key` at `version`, as far as the caller may see them.
+#[derive(Debug, PartialEq)]
+pub struct LockOut {
+    pub key: Key,
+    pub version: i32,
+    /// How many do, apart from the caller.
+    pub declarers: usize,
+    pub principals: Vec<String>,
+    /// The field that would have added to the policy.
+    pub entries: &'static str,
+}
+
+pub fn lock_outs(
+    schema: &Schema,
+    ledger: &Ledger,
+    own: Option<&Declaration>,
+    present: &Values,
+    changes: &[Change],
+) -> Vec<LockOut> {
+    let may_take_away = |change: &Change| {
+        let denies = policy::statements(&change.to)
+            .iter()
+            .any(|statement| statement["Effect"] == "Deny");
+        holds_statements(schema, &change.field) && (denies || !change.from.is_null())
+    };
+    if !changes.iter().any(may_take_away) {
+        return Vec::new();
+    }
+    let [before, after] = [present, &present.after(schema, changes)]
+        .map(|values| Rights::of(&statements::join(schema, values)));
+    let live = ledger
+        .live()
+        .filter(|(key, ..)| holds_statements(schema, key));
+    live.filter_map(|(key, version, opinion, declarers)| {
+        let is_own =
+            own.is_some_and(|own| own.version == version && own.spec.opinion(key).is_some());
+        let declarers = Some(declarers - usize::from(is_own)).filter(|others| *others > 0)?;
+        let entries = holding(schema, key)?.name;
+        let mut principals: Vec<String> = Vec::new();
+        for trusted in trust::trusted(opinion.value()) {
+            let mut grant = trusted.statement.clone();
+            grant["Principal"] = json!({trusted.principal_type: trusted.name});
+            if before.include(&grant)
+                && !after.include(&grant)
+                && !principals.contains(&trusted.name)
+            {
+                principals.push(trusted.name);
+            }
+        }
+        (!principals.is_empty()).then(|| LockOut {
+            key: key.clone(),
+            version,
+            declarers,
+            principals,
+            entries,
+        })
+    })
+    .collect()
+}

@@ -1,0 +1,167 @@
+//! Taking released parts off before their grace period ends.
+
+use super::collect;
+use super::collect::Expiry;
+use crate::Time;
+use crate::base::error::{Code, Error, Result};
+use crate::base::warning::{Warning, WarningCode};
+use crate::base::words;
+use crate::model::account::Account;
+use crate::model::address;
+use crate::model::address::{Address, Key};
+use crate::model::kind::Kind;
+use crate::model::schema::Schema;
+use crate::model::values::Values;
+use crate::records::ledger::Ledger;
+use crate::records::record::{Phase, Record};
+
+pub struct Prune {
+    /// What leaves the spec in force. Of that, only what the registry made comes off the object.
+    pub parts: Vec<Address>,
+    pub expiry: Expiry,
+    pub warnings: Vec<Warning>,
+}
+
+pub fn released<'a>(
+    schema: &'a Schema,
+    ledger: &'a Ledger,
+) -> impl Iterator<Item = (&'a Key, &'a Address)> {
+    ledger
+        .released_parts(schema)
+        .filter_map(|(key, _)| Some((key, &ledger.winner(key)?.opinion.address)))
+}
+
+/// What to add to the refusal of `values` that are too large. Empty if they have no released part.
+pub fn suggestion(schema: &Schema, ledger: &Ledger, values: &Values) -> String {
+    let taking_room = released(schema, ledger).filter(|(key, _)| values.has(key));
+    match address::list(taking_room.map(|(_, address)| address)).as_str() {
+        "" => String::new(),
+        parts => {
+            format!(" Nobody declares these any more, and `ensured prune` takes them off: {parts}.")
+        }
+    }
+}
+
+/// `record` has just been observed. With no `asked`, all released parts go.
+pub fn decide(
+    kind: &dyn Kind,
+    account: &Account,
+    record: &Record,
+    asked: &[String],
+    now: Time,
+) -> Result<Prune> {
+    let (schema, identity) = (kind.schema(), &record.identity);
+    if record.phase != Phase::Live || record.intent.is_some() {
+        return Err(Code::NotReady.because(format!(
+            "A write to {identity} is unfinished. Try again once it has ended."
+        )));
+    }
+    let mut due = Vec::from_iter(released(schema, &record.ledger));
+    let asked = Vec::from_iter(
+        asked
+            .iter()
+            .map(|typed| (typed.trim(), schema.key(&typed.trim().into()))),
+    );
+    if let Some((typed, key)) = asked
+        .iter()
+        .find(|(_, key)| due.iter().all(|(released, _)| *released != key))
+    {
+        if record
+            .ledger
+            .winner(key)
+            .is_some_and(|winner| winner.is_declared)
+        {
+            let why = format!(
+                "`{typed}` of {identity} is still declared, and only released parts can be pruned. `ensured show` says by whom."
+            );
+            return Err(Code::InUse.because(why).with("field", typed));
+        }
+        let known = due.iter().map(|(_, address)| &***address);
+        return Err(Error::invalid(
+            "parts",
+            words::unknown("released part", typed, known),
+        ));
+    }
+    due.retain(|(key, _)| asked.is_empty() || asked.iter().any(|(_, asked)| asked == *key));
+    let keys = Vec::from_iter(due.iter().map(|(key, _)| (*key).clone()));
+    let expiry = collect::expire_parts(kind, account, record, &keys, now);
+    let is_left = |key: &Key| {
+        expiry.committed.ledger.winner(key).is_some()
+            || expiry
+                .committed
+                .object()
+                .is_some_and(|object| object.values.has(key))
+    };
+    let left = address::list(
+        due.iter()
+            .filter(|(key, _)| is_left(key))
+            .map(|(_, address)| *address),
+    );
+    let why = "The registry takes off only what it put there, never a policy's last statement, \
+        and nothing that may deny something while the resource is outside the guardrails.";
+    let warning = (!left.is_empty())
+        .then(|| WarningCode::LeftBehind.saying(format!("{identity} keeps {left}. {why}")));
+    let gone = due
+        .iter()
+        .filter(|(key, _)| expiry.committed.ledger.winner(key).is_none());
+    Ok(Prune {
+        parts: gone.map(|(_, address)| (*address).clone()).collect(),
+        expiry,
+        warnings: warning.into_iter().collect(),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::base::error::Code;
+    use crate::testing::{World, role, user};
+
+    fn with_two_released() -> World {
+        let mut world = World::after([role("a", 1, "p=x"), role("b", 1, "q=x r=x"), user("c")]);
+        world.release("b").ok();
+        world.set_referenced(true);
+        world
+    }
+
+    #[test]
+    fn released_parts_go_at_once_even_beside_users_and_declared_ones_stay() {
+        let mut world = with_two_released();
+        assert_eq!(world.prune(&[" inline_policies.Q "]).events(), ["prune"]);
+        assert_eq!(world.role(), "p=x r=x");
+        world.prune(&[]).ok();
+        assert_eq!(world.role(), "p=x");
+        assert!(world.prune(&[]).events().is_empty());
+        assert!(world.audit().is_empty());
+    }
+
+    #[test]
+    fn one_wrong_name_or_a_pause_refuses_all() {
+        let mut world = with_two_released();
+        world
+            .prune(&["inline_policies.q", "inline_policies.p"])
+            .refused(Code::InUse);
+        assert!(
+            world
+                .prune(&["inline_policy.r"])
+                .refused(Code::Invalid)
+                .contains("did you mean `inline_policies.r`")
+        );
+        world.deletions_paused = true;
+        world.prune(&[]).refused(Code::DeletionsPaused);
+        assert_eq!(world.role(), "p=x q=x r=x");
+    }
+
+    #[test]
+    fn a_part_that_was_found_is_only_forgotten() {
+        let mut world = World::after([role("a", 1, "")]);
+        world.edit_by_hand("p=x");
+        world.ensure(&role("b", 1, "p=x").refreshing()).ok();
+        world.release("b").ok();
+        assert!(
+            world.prune(&[]).ok().warnings[0]
+                .message
+                .contains("keeps inline_policies.p")
+        );
+        assert_eq!(world.role(), "p=x");
+    }
+}

@@ -1,0 +1,276 @@
+//! When a dependency ends. That needs nothing of AWS: the parts that go with it come off afterwards.
+
+use super::take_off;
+use crate::base::error::{Error, Result};
+use crate::model::identity::{Dependent, Identity};
+use crate::model::schema::{Declarers, Life, Schema};
+use crate::model::spec::Declaration;
+use crate::records::access::{Caller, Permission};
+use crate::records::owners::PartEvent;
+use crate::records::record::{Dependency, Phase, Record, Snapshot};
+
+/// Which of a dependency's holders let go.
+pub enum Holders {
+    All,
+    Only(String),
+    AllBut(Vec<String>),
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Ending {
+    Nothing,
+    /// Other holders keep the dependency.
+    Holders(Dependency),
+    /// With the declaration to remember, if a lower version could follow it.
+    Dependency(Option<Declaration>),
+    /// The resource goes with its declarer, and others still use it.
+    Blocked,
+}
+
+pub struct Release {
+    pub ending: Ending,
+    /// `None` if it stays as it is.
+    pub record: Option<Record>,
+}
+
+impl Holders {
+    fn includes(&self, holder: Option<&String>) -> bool {
+        match (self, holder) {
+            (Self::All, _) => true,
+            (Self::Only(going), Some(holder)) => holder == going,
+            (Self::AllBut(kept), Some(holder)) => !kept.contains(holder),
+            (_, None) => false,
+        }
+    }
+
+    fn touches(&self, dependency: &Dependency) -> bool {
+        self.includes(None)
+            || dependency
+                .holders
+                .iter()
+                .any(|holder| self.includes(Some(holder)))
+    }
+
+    /// With `AllBut` the caller keeps the dependency, even if its holder has not arrived yet.
+    fn ends(&self, dependency: &Dependency) -> bool {
+        let leaves_none = dependency
+            .holders
+            .iter()
+            .all(|holder| self.includes(Some(holder)));
+        self.touches(dependency) && leaves_none && !matches!(self, Self::AllBut(_))
+    }
+}
+
+/// Whether the resource would go with the caller.
+pub fn takes_resource(schema: &Schema, snapshot: &Snapshot) -> bool {
+    schema.life == Life::WithDeclarer && snapshot.declaration().is_some()
+}
+
+pub fn check_permission(caller: &Caller, snapshot: &Snapshot, going: &Holders) -> Result<()> {
+    let Some((record, dependency)) = snapshot.record.as_ref().zip(snapshot.dependency.as_ref())
+    else {
+        return Ok(());
+    };
+    let has_own_spec = snapshot
+        .declaration()
+        .is_some_and(|declaration| declaration.blueprint.is_none());
+    let needs = if has_own_spec && going.ends(dependency) {
+        Permission::Contribute
+    } else {
+        Permission::Use
+    };
+    caller.require(
+        needs,
+        format_args!(
+            "release a dependency on {} that has a spec of its own",
+            record.identity
+        ),
+    )
+}
+
+/// A renamed consumer's apply releases its old holder, with a token that no longer covers the old name.
+/// It may go on once someone else has done that, and learns no more than that one id is not on record.
+pub fn check_foreign_holder(
+    snapshot: &Snapshot,
+    identity: &Identity,
+    dependent: &Dependent,
+    holder: &str,
+    mut refusal: Error,
+) -> Result<()> {
+    if !snapshot
+        .dependency
+        .iter()
+        .any(|own| own.holders.iter().any(|held| held == holder))
+    {
+        return Ok(());
+    }
+    refusal.detail += &format!(
+        " If it was renamed, have such a token run `ensured release` for {dependent} on {identity}, then apply again."
+    );
+    Err(refusal)
+}
+
+pub fn decide(
+    schema: &Schema,
+    snapshot: &Snapshot,
+    dependent: &Dependent,
+    going: &Holders,
+) -> Release {
+    let Some(before) = &snapshot.record else {
+        return Release {
+            ending: Ending::Nothing,
+            record: None,
+        };
+    };
+    let mut record = before.clone();
+    // Finishing an interrupted ensure would bring back what its caller has now let go.
+    if let Some(intent) = &mut record.intent
+        && intent.is_from(dependent)
+        && going.includes(intent.request().and_then(|request| request.holder.as_ref()))
+    {
+        intent.withdraw();
+    }
+    let ending = match &snapshot.dependency {
+        Some(dependency) if going.ends(dependency) => {
+            end(schema, snapshot, dependency, &mut record)
+        }
+        Some(dependency) if going.touches(dependency) => {
+            let mut left = dependency.clone();
+            left.holders.retain(|holder| !going.includes(Some(holder)));
+            Ending::Holders(left)
+        }
+        _ => Ending::Nothing,
+    };
+    let changes = match ending {
+        Ending::Blocked => false,
+        Ending::Nothing => record.intent != before.intent,
+        Ending::Holders(_) | Ending::Dependency(_) => true,
+    };
+    Release {
+        ending,
+        record: changes.then(|| take_off::ended_if_empty(schema, record)),
+    }
+}
+
+fn end(
+    schema: &Schema,
+    snapshot: &Snapshot,
+    dependency: &Dependency,
+    record: &mut Record,
+) -> Ending {
+    if let Some(declaration) = &dependency.declaration {
+        for key in record.ledger.release(schema, declaration, snapshot.now) {
+            record.owners.note(&key, PartEvent::LetGo);
+        }
+    }
+    record.count(Some(dependency), None, snapshot.now);
+    if takes_resource(schema, snapshot) {
+        if record.ledger.dependents() > 0 {
+            return Ending::Blocked;
+        }
+        record.phase = Phase::Deleted;
+    }
+    let can_be_undercut =
+        |declaration: &Declaration| declaration.version > 1 && schema.declarers == Declarers::Many;
+    Ending::Dependency(dependency.declaration.clone().filter(can_be_undercut))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::*;
+
+    fn held() -> World {
+        World::after(["one", "two"].map(|holder| role("a", 1, "p=x").held_by(holder)))
+    }
+
+    fn only(holder: &str) -> Holders {
+        Holders::Only(holder.into())
+    }
+
+    #[test]
+    fn a_dependency_ends_with_its_last_holder() {
+        let mut world = held();
+        let mut release = |going| world.release_as(Permission::Write, "a", going);
+
+        let unknown = release(only("three"));
+        assert_eq!(
+            (unknown.trace.calls.len(), unknown.ok()),
+            (0, Ending::Nothing)
+        );
+        assert!(
+            matches!(release(only("one")).ok(), Ending::Holders(left) if left.holders == ["two"])
+        );
+        let last = release(only("two"));
+        assert_eq!(
+            (last.events(), last.ok()),
+            (vec!["release"], Ending::Dependency(None))
+        );
+        assert_eq!(
+            (world.role().as_str(), world.dependencies.len()),
+            ("p=x", 0)
+        );
+    }
+
+    #[test]
+    fn a_sync_keeps_the_dependency_even_with_no_holder_left() {
+        for (kept, left) in [("two", vec!["two"]), ("coming", vec![])] {
+            let mut world = held();
+            world
+                .release_as(Permission::Use, "a", Holders::AllBut(vec![kept.into()]))
+                .ok();
+            assert_eq!(world.dependencies["a"].holders, left);
+        }
+    }
+
+    #[test]
+    fn ending_a_spec_of_ones_own_takes_write() {
+        let mut world = held();
+        world.release_as(Permission::Use, "a", only("one")).ok();
+        world
+            .release_as(Permission::Use, "a", only("two"))
+            .refused(Code::Forbidden);
+
+        for job in [user("b"), role("b", 1, "").with_blueprint("granted")] {
+            world.ensure(&job).ok();
+            world
+                .release_as(Permission::Read, "b", Holders::All)
+                .refused(Code::Forbidden);
+            world.release_as(Permission::Use, "b", Holders::All).ok();
+        }
+    }
+
+    #[test]
+    fn a_release_withdraws_only_its_own_holders_unfinished_request() {
+        for (consumer, holder, result) in
+            [("b", "one", ""), ("b", "two", "p=x"), ("c", "one", "p=x")]
+        {
+            let mut world = World::after([role("a", 1, "")]);
+            world.ensure_but(
+                &role("b", 1, "p=x").held_by("one"),
+                Fault::Kill,
+                Call::Write,
+                1,
+            );
+            world
+                .release_as(Permission::Write, consumer, only(holder))
+                .ok();
+            world.reconcile().ok();
+            assert_eq!(world.role(), result, "{consumer} {holder}");
+        }
+    }
+
+    #[test]
+    fn a_publisher_takes_its_values_with_it_and_so_leaves_last() {
+        let published = |consumer, spec| job(consumer, "published", 2, spec, &[]);
+        let mut world = World::after([
+            published("a", json!({"outputs": {"x": 1}})),
+            published("b", Value::Null),
+        ]);
+        world.release("a").refused(Code::InUse);
+        world.release("b").ok();
+
+        assert_eq!(world.release("a").ok(), Ending::Dependency(None));
+        assert_eq!(world.record, None);
+    }
+}
