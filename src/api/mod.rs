@@ -30,6 +30,7 @@ fn routes() -> (Router<App>, OpenApi) {
         .routes(routes!(write::release))
         .routes(routes!(write::sync))
         .routes(routes!(write::prune))
+        .routes(routes!(write::repair))
         .routes(routes!(write::rename))
         .routes(routes!(write::retire))
         .routes(routes!(read::lookup))

@@ -62,6 +62,17 @@ pub async fn prune(
     Ok(Json(app.service.prune(caller, body).await?))
 }
 
+/// Put everything that is in force on a resource back
+#[utoipa::path(post, path = "/v1/repair", tag = "consumers", request_body = RepairBody,
+    responses((status = 200, description = "What was repaired, or would be", body = Repaired)))]
+pub async fn repair(
+    State(app): State<App>,
+    Known(caller): Known,
+    Body(body): Body<RepairBody>,
+) -> Result<Json<Repaired>> {
+    Ok(Json(app.service.repair(caller, body).await?))
+}
+
 /// Hand all of a consumer's dependencies to another name
 #[utoipa::path(post, path = "/v1/consumers/rename", tag = "consumers", request_body = RenameBody,
     responses((status = 200, description = "What was handed over, or would be", body = Renamed)))]

@@ -14,7 +14,7 @@ use crate::environment::span;
 use ensured_client::wire::{Answer, EnsureBody, Found, ReleaseBody, Resource};
 use ensured_core::base::{input, words};
 use ensured_core::records::request::MAX_WAIT;
-use ensured_core::rules::ensure::Action;
+use ensured_core::rules::decision::Action;
 
 #[derive(clap::Args)]
 pub struct Release {

@@ -153,6 +153,8 @@ remote_commands! {
     Sync(sync::Sync) => sync::sync,
     /// Take the parts that nobody declares any more off a resource now
     Prune(tidy::Prune) => tidy::prune,
+    /// Put back everything that is in force on a resource, whoever declares it
+    Repair(tidy::Repair) => tidy::repair,
     /// Rename a consumer, or retire those that are gone
     Consumers(tidy::Consumers) => tidy::consumers,
     /// Find what existing states share, adopt it, and print the blocks to switch over

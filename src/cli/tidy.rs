@@ -1,9 +1,10 @@
-//! Clearing up after consumers that have left or changed their name. Each command previews without `--apply`.
+//! Clearing up after hand edits, and after consumers that have left or changed their name. Each command previews without `--apply`.
 
 use std::time::Duration;
 
 use anyhow::Result;
-use ensured_client::wire::{PruneBody, RenameBody, RetireBody};
+use ensured_client::wire::{PruneBody, RenameBody, RepairBody, RetireBody};
+use ensured_core::model::change::Change;
 
 use super::client::Client;
 use super::output::{self, line, previewed};
@@ -19,6 +20,15 @@ pub struct Prune {
     #[arg(long = "part", value_name = "PART")]
     parts: Vec<String>,
     /// Take them off, and do not only preview
+    #[arg(long)]
+    apply: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Repair {
+    #[command(flatten)]
+    target: Target,
+    /// Put it back, and do not only preview
     #[arg(long)]
     apply: bool,
 }
@@ -80,6 +90,27 @@ pub async fn prune(
         ))?;
         pruned.review.iter().try_for_each(output::lines)?;
         previewed(apply, "prune")
+    })
+}
+
+pub async fn repair(client: &Client, Repair { target, apply }: Repair) -> Result<()> {
+    let named = target.named(client).await?;
+    let body = RepairBody {
+        kind: named.kind,
+        name: named.name,
+        account: named.account,
+        region: named.region,
+        dry_run: !apply,
+    };
+    client.show(&client.repair(&body).await?, |repaired| {
+        output::warnings(&repaired.warnings);
+        if repaired.changes.is_empty() {
+            return line("There is nothing that a repair would put back.");
+        }
+        let deed = if apply { "repaired" } else { "would repair" };
+        line(format!("{deed} {}", Change::fields(&repaired.changes)))?;
+        repaired.review.iter().try_for_each(output::lines)?;
+        previewed(apply, "repair")
     })
 }
 

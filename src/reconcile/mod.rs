@@ -9,9 +9,21 @@ use crate::service::Service;
 use ensured_client::wire::Reconciled;
 use ensured_core::base::error::Result;
 
+/// Unfinished writes are seen to this many times in each interval.
+const SETTLINGS: u32 = 6;
+
 pub async fn start(service: &Arc<Service>) -> Result<()> {
     // A loop for each account, so that a broken one holds up no other.
     for account in service.accounts_to_reconcile().await? {
+        let settled = account.clone();
+        every(
+            service,
+            service.settings.reconcile_interval / SETTLINGS,
+            move |service| {
+                let account = settled.clone();
+                async move { service.settle(&account).await }
+            },
+        );
         every(
             service,
             service.settings.reconcile_interval,
@@ -21,6 +33,9 @@ pub async fn start(service: &Arc<Service>) -> Result<()> {
             },
         );
     }
+    every(service, Duration::from_secs(10), |service| async move {
+        service.beat().await
+    });
     every(service, probes::EVERY, |service| async move {
         probes::run_due(&service).await
     });

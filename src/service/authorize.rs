@@ -14,8 +14,8 @@ use ensured_core::model::guardrail::Rule;
 use ensured_core::model::identity::Identity;
 use ensured_core::model::kind::{CloudUser, Subject};
 use ensured_core::model::object::Object;
-use ensured_core::rules::ensure::Action;
-use ensured_core::rules::ensure::Decision;
+use ensured_core::rules::decision::Action;
+use ensured_core::rules::decision::Decision;
 use ensured_core::rules::guard::Detachments;
 use ensured_core::rules::overreach;
 use ensured_core::rules::overreach::Overreach;
@@ -55,14 +55,15 @@ impl Service {
             Box::pin(self.guard_passed(job, snapshot.object(), decision, aws)).await?;
         }
         if let Some(detachments) = &decision.detachments {
-            Box::pin(self.guard_detachments(job, detachments, aws)).await?;
+            Box::pin(self.guard_detachments(caller, &Located::of(job), detachments, aws)).await?;
         }
         if let Err(refusal) = decision.check_permission(job) {
             return Err(Box::pin(self.explain_overreach(job, snapshot, decision, refusal)).await?);
         }
         if let Some(Overreach::Attaches(arns)) = &decision.overreach
             && caller.grant.permission < Permission::Write
-            && let Some(arn) = Box::pin(self.first_denying(job, arns, aws)).await?
+            && let Some(arn) =
+                Box::pin(self.first_denying(caller, &Located::of(job), arns, aws)).await?
         {
             let purpose = format_args!(
                 "attach {arn}, whose Deny would also hold against what other consumers declare"
@@ -132,14 +133,15 @@ impl Service {
     }
 
     /// Taking a policy off narrows a role only if that policy denies nothing.
-    async fn guard_detachments(
+    pub(super) async fn guard_detachments(
         &self,
-        job: &Job,
+        caller: &Caller,
+        located: &Located,
         detachments: &Detachments,
         aws: Option<&Session>,
     ) -> Result<()> {
         let Detachments { arns, refusal } = detachments;
-        let Some(arn) = self.first_denying(job, arns, aws).await? else {
+        let Some(arn) = self.first_denying(caller, located, arns, aws).await? else {
             return Ok(());
         };
         let detail =
@@ -152,16 +154,15 @@ impl Service {
 
     async fn first_denying<'a>(
         &self,
-        job: &Job,
+        caller: &Caller,
+        located: &Located,
         arns: &'a [String],
         aws: Option<&Session>,
     ) -> Result<Option<&'a str>> {
         let driver = drivers::of(&kinds::iam_policy::IamPolicy)?;
         for arn in arns {
             let observing = async |aws: &Session| driver.observe(aws, arn, Some(arn)).await;
-            let found = self
-                .ask(&job.caller, &Located::of(job), aws, observing)
-                .await?;
+            let found = self.ask(caller, located, aws, observing).await?;
             if found.is_some_and(|policy| overreach::denies(&kinds::iam_policy::SCHEMA, &policy)) {
                 return Ok(Some(arn));
             }

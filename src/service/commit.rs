@@ -12,7 +12,13 @@ use crate::store::Claim;
 
 impl Service {
     /// Without the claim, it does nothing if a writer has changed the record since it was read.
-    pub(super) async fn commit(&self, claim: Option<&Claim>, commit: Commit<'_>) -> Result<()> {
+    /// With `is_news`, the reconciler is to see it soon.
+    pub(super) async fn commit(
+        &self,
+        claim: Option<&Claim>,
+        commit: Commit<'_>,
+        is_news: bool,
+    ) -> Result<()> {
         let record = commit.record;
         let (id, key) = (record.id, &record.identity.key);
         let kind = kinds::find(&record.identity.kind)?;
@@ -47,7 +53,7 @@ impl Service {
         if claim.is_none() && !tx.lock_if_unchanged(record).await? {
             return Ok(tx.commit().await?);
         }
-        tx.save(record, breach, claim.is_some()).await?;
+        tx.save(record, breach, is_news).await?;
         if commit.unless_referenced && tx.is_referenced(key).await? {
             return Err(Code::InUse.because(format!(
                 "Another resource has come to name {}.",

@@ -7,6 +7,7 @@ use ensured_core::base::error::Result;
 use ensured_core::procedures;
 use ensured_core::records::access::{Caller, Permission};
 use ensured_core::records::record::{Origin, Phase, Record, Status};
+use ensured_core::rules::target;
 use uuid::Uuid;
 
 use super::Service;
@@ -24,7 +25,7 @@ impl Service {
         let record = self.record_in_scope(&caller, id).await?;
         // Dropping a record must work when its account no longer does.
         let located = if forget
-            || (record.origin == Origin::Adopted && record.intent.is_none())
+            || (record.origin == Origin::Adopted && !target::has_work(&record))
             || record.phase == Phase::Deleted
         {
             Located::on_record(&record.identity)?

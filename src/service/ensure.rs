@@ -13,7 +13,7 @@ use ensured_core::procedures::{Answered, First, Freshness};
 use ensured_core::records::access::Caller;
 use ensured_core::records::request::{Job, read_wait};
 use ensured_core::report::review::Review;
-use ensured_core::rules::ensure::Action;
+use ensured_core::rules::decision::Action;
 
 use super::Service;
 use super::host::{Host, Queued};
@@ -158,6 +158,7 @@ impl Service {
             } else {
                 Vec::new()
             },
+            repairs: (!decision.repairs.is_empty()).then(|| decision.repairs.to_string()),
             warnings: decision.warnings,
             resource: Resource::new(id, identity, status, decision.origin, outputs),
         })

@@ -8,7 +8,7 @@ use ensured_core::records::access::Caller;
 use ensured_core::records::ledger::Disagreement;
 use ensured_core::records::record::{Record, Snapshot};
 use ensured_core::records::request::Job;
-use ensured_core::rules::ensure::Decision;
+use ensured_core::rules::decision::Decision;
 use ensured_core::rules::merge::Conflict;
 use ensured_core::rules::overreach::Overreach;
 use uuid::Uuid;

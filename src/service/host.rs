@@ -14,13 +14,12 @@ use ensured_core::model::object::{Object, Observation};
 use ensured_core::model::values::Values;
 use ensured_core::procedures::{Commit, Reader, Writer};
 use ensured_core::records::access::Caller;
-use ensured_core::records::event::Event;
 use ensured_core::records::record::{Record, Snapshot};
 use ensured_core::records::request::{Job, Request};
-use ensured_core::rules::ensure::Decision;
+use ensured_core::rules::decision::Decision;
+use ensured_core::rules::freshness;
 use ensured_core::rules::guard;
 use ensured_core::rules::merge::Conflict;
-use ensured_core::rules::watch;
 use ensured_core::rules::writes::FieldWrite;
 use tokio::sync::OnceCell;
 use uuid::Uuid;
@@ -241,15 +240,18 @@ impl Writer for Host<'_, Claimed> {
     }
 
     async fn commit(&self, commit: Commit<'_>) -> Result<()> {
-        Box::pin(self.service.commit(Some(self.held_claim()), commit)).await
+        // The reconciler must not call itself back at once for what it could not finish.
+        let is_news = *self.caller != Caller::reconciler();
+        Box::pin(
+            self.service
+                .commit(Some(self.held_claim()), commit, is_news),
+        )
+        .await
     }
 
-    async fn discard(&self, record: &Record, events: Vec<Event>) -> Result<()> {
+    async fn discard(&self, record: &Record) -> Result<()> {
         let mut tx = self.service.store.begin_claimed(self.held_claim()).await?;
         tx.discard(record.id).await?;
-        for event in events {
-            tx.add_event(Some(record), event).await?;
-        }
         Ok(tx.commit().await?)
     }
 
@@ -291,7 +293,7 @@ impl Writer for Host<'_, Claimed> {
         let is_outside = |record| guard::breach(self.kind, self.account, record).is_some();
         let queued = queued.filter(|_| !snapshot.record.as_ref().is_some_and(is_outside));
         let unread = queued.as_ref().and_then(|queued| {
-            watch::unread(
+            freshness::unread(
                 self.kind.schema(),
                 &queued.request,
                 snapshot,
@@ -311,9 +313,17 @@ impl Writer for Host<'_, Claimed> {
         .await
     }
 
-    async fn create(&self, name: &str, values: &Values) -> Result<Option<Error>> {
+    fn unanswered(&self) -> usize {
+        self.claimed.session.get().map_or(0, Session::unanswered)
+    }
+
+    async fn create(&self, name: &str, values: &Values, may_exist: bool) -> Result<Option<Error>> {
         let (driver, aws) = self.aws().await?;
-        match driver.create(aws, name, values).await {
+        let outcome = match may_exist {
+            true => driver.create_again(aws, name, values).await,
+            false => driver.create(aws, name, values).await,
+        };
+        match outcome {
             Ok(()) => Ok(None),
             Err(taken) if taken.fault == Fault::Exists => Ok(Some(taken.into())),
             Err(error) => Err(error.into()),

@@ -15,8 +15,9 @@ use ensured_core::model::kind::Kind;
 use ensured_core::model::probe::ReadyWhen;
 use ensured_core::model::spec::{Declaration, OnRelease};
 use ensured_core::records::access::Caller;
+use ensured_core::records::repairs::Repairs;
 use ensured_core::records::request::{Blueprint, Job, Request, check_source};
-use ensured_core::rules::ensure::check_request;
+use ensured_core::rules::decide::check_request;
 
 impl Service {
     pub(super) fn identify(
@@ -93,6 +94,7 @@ impl Service {
             dependent,
             take_over: body.take_over,
             refresh: body.refresh,
+            repairs: body.repairs.as_deref().map(Repairs::read).transpose()?,
             source: body.source,
         };
         let account = self.account(kind, &request.identity.account).await?;

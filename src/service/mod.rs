@@ -20,6 +20,7 @@ mod prune;
 mod read;
 mod recover;
 mod release;
+mod repair;
 mod seen;
 mod sketch;
 mod specs;
@@ -76,7 +77,7 @@ impl Service {
         settings: Settings,
     ) -> anyhow::Result<Arc<Self>> {
         let store = Store::open(database_url, settings.db_pool).await?;
-        Ok(Arc::new(Self {
+        let service = Self {
             accounts: accounts::Accounts::new(&config, settings.aws_retry_for).await,
             waiters: Semaphore::new(settings.max_waiters as usize),
             store,
@@ -92,7 +93,9 @@ impl Service {
             ordering: Mutex::default(),
             seen: seen::Seen::default(),
             specs: specs::Specs::default(),
-        }))
+        };
+        service.beat().await?;
+        Ok(Arc::new(service))
     }
 
     async fn claim(&self, key: &str) -> Result<Claim> {

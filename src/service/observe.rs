@@ -16,8 +16,8 @@ use ensured_core::model::values::Values;
 use ensured_core::procedures::Commit;
 use ensured_core::records::access::Caller;
 use ensured_core::records::record::Snapshot;
-use ensured_core::records::standing::Standing;
-use ensured_core::rules::watch;
+use ensured_core::records::settled::Whose;
+use ensured_core::rules::{freshness, look};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::Service;
@@ -128,7 +128,10 @@ impl Service {
                     .observation()
                     .is_none_or(|stored| stored.at < observation.at)
                 {
-                    snapshot.set_observation(observation);
+                    match &mut snapshot.record {
+                        Some(record) => *record = look::believed(located.kind, record, observation),
+                        None => snapshot.set_observation(observation),
+                    }
                 }
                 Ok((snapshot, None))
             }
@@ -171,7 +174,7 @@ impl Service {
         let snapshot = self
             .load(&located.identity.key, None, &located.account)
             .await?;
-        let is_overtaken = !forced && watch::is_fresh(&snapshot, self.settings.max_age);
+        let is_overtaken = !forced && freshness::is_fresh(&snapshot, self.settings.max_age);
         let newer = snapshot
             .observation()
             .filter(|newer| is_overtaken && Some(newer.at) > known)
@@ -220,12 +223,13 @@ impl Service {
                     .await?
             }
             (Ok((observation, _)), Some(before)) => {
-                let (record, events) = watch::observed(kind.schema(), before, observation.clone());
-                self.commit(None, Commit::of(&record).with(events)).await?;
+                let (record, events) = look::observed(kind, before, observation.clone());
+                self.commit(None, Commit::of(&record).with(events), false)
+                    .await?;
             }
             (Err(error), Some(before)) => {
-                if let Some(record) = watch::unobserved(before, error, snapshot.now) {
-                    self.commit(None, Commit::of(&record)).await?;
+                if let Some(record) = look::unobserved(before, error, snapshot.now) {
+                    self.commit(None, Commit::of(&record), false).await?;
                 }
             }
             (Err(_), None) => {}
@@ -257,14 +261,14 @@ impl Service {
             };
             match pauses
                 .next()
-                .filter(|_| watch::is_doubtful(schema, snapshot, found.as_ref()))
+                .filter(|_| freshness::is_doubtful(schema, snapshot, found.as_ref()))
             {
                 Some(pause) => tokio::time::sleep(Duration::from_millis(pause)).await,
                 None => break found,
             }
         };
         if let Some(found) = &object
-            && Standing::of(schema, record, found).is_strangers()
+            && Whose::of(schema, record, found).is_strangers()
             && self.store.was_just_deleted(&identity.key, found).await?
         {
             object = None;

@@ -19,8 +19,8 @@ use ensured_core::records::record::Phase;
 use ensured_core::records::record::Record;
 use ensured_core::records::record::Status;
 use ensured_core::records::request::read_wait;
-use ensured_core::records::standing::{Committed, Standing};
-use ensured_core::rules::{delete, watch};
+use ensured_core::records::settled::{Settled, Whose};
+use ensured_core::rules::{delete, freshness};
 
 const MOST_RELATED: i64 = 200;
 
@@ -46,10 +46,10 @@ impl Service {
                 self.registered(&identity, !wait.is_zero())
             })
             .await?;
-        let standing = record
+        let whose = record
             .object()
-            .map(|object| Standing::of(kind.schema(), Some(&record), object));
-        let origin = if standing.is_some_and(Standing::is_strangers) {
+            .map(|object| Whose::of(kind.schema(), Some(&record), object));
+        let origin = if whose.is_some_and(Whose::is_strangers) {
             Origin::Adopted
         } else {
             record.origin
@@ -126,7 +126,7 @@ impl Service {
             let mut snapshot = self
                 .load(&located.identity.key, None, &located.account)
                 .await?;
-            if !watch::is_fresh(&snapshot, self.settings.max_age) {
+            if !freshness::is_fresh(&snapshot, self.settings.max_age) {
                 snapshot = self
                     .refreshed(caller, located.clone(), None, snapshot, false)
                     .await?
@@ -210,10 +210,10 @@ impl Service {
         } else {
             ""
         };
-        let committed = object.map(|object| Committed::of(schema, Some(&record), object));
-        let foreign = committed
+        let settled = object.map(|object| Settled::of(schema, Some(&record), object));
+        let foreign = settled
             .iter()
-            .flat_map(|committed| committed.foreign_parts(schema, &record.ledger));
+            .flat_map(|settled| settled.foreign_parts(schema, &record.ledger));
         let foreign_parts = foreign.map(|item| item.address.to_string()).collect();
         let stack =
             object.and_then(|object| object.values.text("tags.aws:cloudformation:stack-name"));
@@ -235,8 +235,7 @@ impl Service {
             observed_at: record
                 .observation
                 .as_ref()
-                .map(|observation| observation.at)
-                .filter(|at| at.timestamp() > 0),
+                .map(|observation| observation.at),
             other_settings: object
                 .map(|object| object.other_settings.clone())
                 .unwrap_or_default(),
@@ -246,9 +245,9 @@ impl Service {
                 .map(|object| record.ledger.drift(schema, &object.values))
                 .unwrap_or_default(),
             foreign_parts,
-            undeclared: committed
+            undeclared: settled
                 .filter(|_| is_live)
-                .map(|committed| committed.undeclared(schema, &record.ledger, account))
+                .map(|settled| settled.undeclared(schema, &record.ledger, account))
                 .unwrap_or_default(),
             ending,
             other_owner: stack.map(|name| format!("CloudFormation stack {name}")),

@@ -17,7 +17,7 @@ use ensured_core::model::schema::Location;
 use ensured_core::procedures::{Reader, Writer};
 use ensured_core::records::access::{Caller, Permission};
 use ensured_core::records::event::{Event, EventAction};
-use ensured_core::records::owners::Owners;
+use ensured_core::records::provenance::Provenance;
 use ensured_core::records::record::Origin;
 use ensured_core::records::record::Record;
 use ensured_core::records::record::Status;
@@ -44,6 +44,18 @@ impl Service {
         })
     }
 
+    /// Keeps the database's heartbeat, by which a restore is noticed.
+    pub async fn beat(&self) -> Result<()> {
+        let mut tx = self.store.begin().await?;
+        if tx.beat().await? {
+            let summary = "paused deletions, as the database was restored or failed over, or no replica has run on it for an hour";
+            tracing::warn!("{summary}");
+            tx.add_event(None, Event::noticed(EventAction::Pause, summary.into()))
+                .await?;
+        }
+        Ok(tx.commit().await?)
+    }
+
     pub async fn set_deletions(&self, caller: &Caller, wanted: Deletions) -> Result<Deletions> {
         caller.require(Permission::Admin, "pause or resume deletions")?;
         let (action, summary) = if wanted.paused {
@@ -51,6 +63,7 @@ impl Service {
         } else {
             (EventAction::Resume, "resumed deletions")
         };
+        self.beat().await?;
         let mut tx = self.store.begin().await?;
         tx.set_deletions_paused(wanted.paused).await?;
         tx.add_event(None, Event::new(action, caller, summary.to_owned()))
@@ -168,7 +181,7 @@ impl Service {
             .unwrap_or_default();
         let record = Record {
             unique_id: Some(object.unique_id.clone()),
-            owners: Owners::recovered(located.kind.schema(), &ledger, &object.values),
+            provenance: Provenance::recovered(located.kind.schema(), &ledger, &object.values),
             ledger,
             observation: Some(observation),
             ..Record::new(id, identity.clone(), Some(located.account.id.clone()))

@@ -6,14 +6,12 @@ use std::time::Duration;
 use ensured_client::wire::{ReleaseBody, Released};
 use ensured_core::base::error::{Code, Error, Result};
 use ensured_core::base::warning::Warning;
-use ensured_core::model::address::Key;
 use ensured_core::model::identity;
 use ensured_core::model::identity::{Dependent, Identity};
 use ensured_core::procedures;
 use ensured_core::records::access::{Caller, Permission};
 use ensured_core::rules::release;
 use ensured_core::rules::release::{Ending, Holders};
-use ensured_core::rules::take_off;
 
 use super::Service;
 use super::host::Host;
@@ -90,15 +88,17 @@ impl Service {
     ) -> Result<Released> {
         let located = Located::on_record(identity)?;
         let host = Host::at(self, &located, caller).claim().await?;
-        let procedures::Released { ending, parts } =
-            procedures::release(&host, caller, dependent, going).await?;
+        let procedures::Released {
+            ending,
+            has_work,
+            mut warnings,
+        } = procedures::release(&host, caller, dependent, going).await?;
         drop(host);
-        let warnings = match parts.is_empty() {
-            true => Vec::new(),
-            false => Box::pin(self.take_off(caller, identity, &parts))
-                .await
-                .unwrap_or_else(|error| vec![take_off::put_off(identity, &error)]),
-        };
+        if has_work {
+            let outcome = Box::pin(self.take_off(caller, identity)).await;
+            warnings
+                .extend(outcome.unwrap_or_else(|error| vec![release::put_off(identity, &error)]));
+        }
         let summary = match ending {
             Ending::Dependency(_) => format!("{dependent} released {identity}"),
             Ending::Holders(_) => {
@@ -119,16 +119,10 @@ impl Service {
         self: &Arc<Self>,
         caller: &Caller,
         identity: &Identity,
-        parts: &[Key],
     ) -> Result<Vec<Warning>> {
         let taking_off = async {
             let located = self.locate(identity).await?;
-            procedures::take_off(
-                &Host::at(self, &located, caller).claim().await?,
-                caller,
-                parts,
-            )
-            .await
+            procedures::take_off(&Host::at(self, &located, caller).claim().await?, caller).await
         };
         let outcome = tokio::time::timeout(TAKE_OFF_WITHIN, taking_off).await;
         outcome.unwrap_or_else(|_| Err(Code::Unavailable.because("AWS did not answer in time.")))

@@ -11,7 +11,7 @@ use ensured_core::procedures;
 use ensured_core::procedures::Commit;
 use ensured_core::records::access::Caller;
 use ensured_core::records::record::Record;
-use ensured_core::rules::watch;
+use ensured_core::rules::look;
 use futures_util::StreamExt;
 
 use super::Service;
@@ -48,22 +48,19 @@ impl Service {
             .filter(|_| !paused)
             .map(|grace| started - grace);
         let retry_after = settings.reconcile_interval * RETRY_INTERVALS;
-        let due = store
+        let mut due = store
             .due(account, cutoff, retry_after, is_asked_for)
             .await?;
+        if is_asked_for {
+            let unsettled = store.unsettled(account, Duration::ZERO, true).await?;
+            due.retain(|identity| !unsettled.contains(identity));
+            due.extend(unsettled);
+        }
         let mut done = Reconciled {
             tended: due.len(),
             observed: 0,
         };
-        let reconcile = |identity| async move {
-            if let Err(error) = self.reconcile_one(&identity).await {
-                tracing::warn!(resource = %identity, %error, "cannot finish or collect");
-            }
-        };
-        futures_util::stream::iter(due)
-            .take_until(self.stopping.cancelled())
-            .for_each_concurrent(AT_ONCE, reconcile)
-            .await;
+        self.reconcile_each(due).await;
 
         // Those that failed come first, so that their finding ends soon after its cause.
         let stale_before = if is_asked_for {
@@ -89,6 +86,26 @@ impl Service {
             }
         }
         Ok(done)
+    }
+
+    /// Ends unfinished writes, and looks for those that have landed late.
+    pub async fn settle(self: &Arc<Self>, account: &str) -> Result<()> {
+        let retry_after = self.settings.reconcile_interval / 3;
+        self.reconcile_each(self.store.unsettled(account, retry_after, false).await?)
+            .await;
+        Ok(())
+    }
+
+    async fn reconcile_each(self: &Arc<Self>, due: Vec<Identity>) {
+        let reconcile = |identity| async move {
+            if let Err(error) = self.reconcile_one(&identity).await {
+                tracing::warn!(resource = %identity, %error, "cannot finish or collect");
+            }
+        };
+        futures_util::stream::iter(due)
+            .take_until(self.stopping.cancelled())
+            .for_each_concurrent(AT_ONCE, reconcile)
+            .await;
     }
 
     async fn reconcile_one(self: &Arc<Self>, identity: &Identity) -> Result<()> {
@@ -118,7 +135,7 @@ impl Service {
 
     /// Records what a probe found, unless the record has changed since.
     pub async fn settle_probe(&self, probed: &Record, outcome: Result<(), String>) -> Result<()> {
-        let Some((record, event)) = watch::probed(probed, outcome) else {
+        let Some((record, event)) = look::probed(probed, outcome) else {
             return Ok(());
         };
         let key = &record.identity.key;
@@ -133,7 +150,7 @@ impl Service {
             announces: record.status().is_usable(),
             ..Commit::of(&record).with(event)
         };
-        self.commit(Some(&claim), commit).await
+        self.commit(Some(&claim), commit, true).await
     }
 
     pub async fn sweep(&self) -> Result<()> {

@@ -10,7 +10,7 @@ use ensured_core::report::findings::Summary;
 use sqlx::{Connection, PgConnection};
 use uuid::Uuid;
 
-use super::documents::{self, FORMAT};
+use super::documents;
 use super::resources::records;
 
 const BATCH: i64 = 200;
@@ -28,7 +28,7 @@ pub async fn audit(url: &str) -> anyhow::Result<Option<Audit>> {
         .begin_with("begin isolation level repeatable read read only")
         .await?;
     let tables = sqlx::query!(
-        r#"select to_regclass('resources') is not null as "any!", to_regclass('findings') is not null as "current!""#
+        r#"select to_regclass('resources') is not null as "any!", to_regclass('unconverted') is not null as "current!""#
     );
     let tables = tables.fetch_one(&mut *tx).await?;
     if !tables.any {
@@ -36,10 +36,11 @@ pub async fn audit(url: &str) -> anyhow::Result<Option<Audit>> {
     }
     ensure!(
         tables.current
-            && sqlx::query_scalar!("select format from registry")
-                .fetch_one(&mut *tx)
-                .await?
-                == FORMAT,
+            && sqlx::query_scalar!(
+                r#"select not exists (select from unconverted) as "is_converted!""#
+            )
+            .fetch_one(&mut *tx)
+            .await?,
         "the database is in another format. Start this version's server on it first"
     );
     let mut audit = Audit::default();

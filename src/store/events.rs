@@ -6,7 +6,7 @@ use sqlx::Row;
 use uuid::Uuid;
 
 use super::Result;
-use super::documents::{self, Changes};
+use super::documents;
 use super::paging::after;
 use super::rows::undecodable;
 use super::scope::{Query, Scoped};
@@ -28,7 +28,7 @@ impl Tx {
             <&str>::from(event.action),
             event.actor,
             event.summary,
-            documents::write(&Changes { changes: event.changes }),
+            documents::write(&event.changes),
             event.consumer.as_ref().map(Consumer::as_str),
             resource.map(|record| record.id),
             identity.map(|identity| &identity.key),
@@ -100,7 +100,7 @@ impl Store {
                 action: row.try_get("action")?,
                 actor: row.try_get("actor")?,
                 summary: row.try_get("summary")?,
-                changes: Changes::read(row.try_get_unchecked("changes")?).map_err(undecodable)?,
+                changes: documents::read(row.try_get_unchecked("changes")?).map_err(undecodable)?,
                 consumer: row.try_get("consumer")?,
                 resource_id: row.try_get("resource_id")?,
                 kind: row.try_get("kind")?,

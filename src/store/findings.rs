@@ -50,7 +50,7 @@ fn select(
          (select f.key, r.id, r.kind, r.account, r.region, r.name, f.since, f.detail, null::timestamptz as grace_from
           from findings f join resources r on r.id = f.resource_id
           where f.code = c.code and c.code <> 'unchecked' and f.key > c.start
-            and (f.code <> 'released_parts' or f.since <= now() - ",
+            and (not f.awaits_grace or f.since <= now() - ",
     );
     query.push_bind(view.grace).push(")");
     query
@@ -133,7 +133,7 @@ impl Store {
     /// As many of each code as the list has. A code with none may be left out.
     pub async fn count_findings(&self, view: View<'_>) -> Result<BTreeMap<FindingCode, usize>> {
         let mut query = Query::new(
-            "select code, count(*) from findings f where code <> 'unchecked' and (code <> 'released_parts' or since <= now() - ",
+            "select code, count(*) from findings f where code <> 'unchecked' and (not awaits_grace or since <= now() - ",
         );
         query
             .push_bind(view.grace)

@@ -18,6 +18,7 @@ mod pool;
 mod reader;
 mod references;
 mod resources;
+mod restores;
 mod rows;
 mod scope;
 mod search;
@@ -93,7 +94,7 @@ impl Store {
             common_words: RwLock::default(),
         };
         store
-            .upgrade_records()
+            .convert_records()
             .await
             .context("cannot bring the records to the current format")?;
         store.sample_names().await?;

@@ -16,7 +16,7 @@ pub(super) async fn records(database: impl PgExecutor<'_>, ids: &[Uuid]) -> Resu
     let rows = sqlx::query_as!(
         SnapshotRow,
         r#"select id, key, kind, account, region, name, ignores_case, aws_id, phase, origin, unique_id,
-             ledger::text, intent::text, written_at, unused_since, needed_until, note, revision,
+             ledger::text, proposal::text, journal::text, is_restored, unused_since, needed_until, note, revision,
              observation::text, observed_at, null::text[] as holders, null::boolean as inherits_holders,
              null as declaration,
              null::jsonb as "source: _", null as told_of, null::timestamptz as last_seen_at, null as departed,
@@ -92,11 +92,13 @@ impl Tx {
         is_news: bool,
     ) -> Result<()> {
         let identity = &record.identity;
-        let mut summary = Summary::of(kinds::find(&identity.kind)?.schema(), record);
+        let schema = kinds::find(&identity.kind)?.schema();
+        let mut summary = Summary::of(schema, record);
         summary.findings.extend(breach.map(|detail| Finding {
             code: FindingCode::OutsideGuardrails,
             since: None,
             detail,
+            awaits_grace: false,
         }));
         // `pending` with an object that is not ready is read back as live, which a half-made one is not.
         let object = record.object().map(|object| Object {
@@ -118,27 +120,30 @@ impl Tx {
             .iter()
             .map(|finding| &*finding.detail)
             .collect();
+        let awaiting: Vec<bool> = summary.findings.iter().map(|it| it.awaits_grace).collect();
         let query = sqlx::query!(
             "with cleared as (delete from unregistered_observations where key = $2),
              ended as (delete from findings where resource_id = $1 and code <> all($26)),
              found as (
                insert into findings as f
-               select $1, new.code, $2, $7, coalesce(new.since, old.since, now()), new.detail
-               from unnest($26::text[], $27::timestamptz[], $28::text[]) new(code, since, detail)
+               select $1, new.code, $2, $7, coalesce(new.since, old.since, now()), new.detail, new.awaits_grace
+               from unnest($26::text[], $27::timestamptz[], $28::text[], $31::boolean[]) new(code, since, detail, awaits_grace)
                left join findings old on (old.resource_id, old.code) = ($1, new.code)
-               on conflict (resource_id, code) do update set since = excluded.since, detail = excluded.detail
-               where (f.since, f.detail) <> (excluded.since, excluded.detail))
+               on conflict (resource_id, code) do update set since = excluded.since, detail = excluded.detail,
+                 awaits_grace = excluded.awaits_grace
+               where (f.since, f.detail, f.awaits_grace) <> (excluded.since, excluded.detail, excluded.awaits_grace))
              insert into resources as r (id, key, kind, account, region, name, ignores_case, aws_id, phase, origin,
-               unique_id, ledger, intent, observation, observed_at, written_at, note, dependents, drifted, replaced,
-               collectable, leading_version, released_since, needed_until, leading_fields, arn)
+               unique_id, ledger, proposal, observation, observed_at, watch_until, note, dependents, drifted, replaced,
+               collectable, leading_version, released_since, needed_until, leading_fields, arn, journal, is_restored)
              values ($1::uuid, $2::text, $3, $4, $5, $6, $7::boolean, $8, $9, $10, $11, $12::text::json, $13::text::json,
-               $14::text::json, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $29, $30)
+               $14::text::json, $15, $16::timestamptz, $17, $18, $19, $20, $21, $22, $23, $24, $29, $30, $32::text::json, $33)
              on conflict (id) do update set name = $6, phase = $9, origin = $10, unique_id = $11,
-               ledger = excluded.ledger, intent = excluded.intent, observation = excluded.observation,
-               observed_at = $15, written_at = $16, note = $17, dependents = $18, drifted = $19, replaced = $20,
+               ledger = excluded.ledger, proposal = excluded.proposal, journal = excluded.journal, is_restored = $33,
+               observation = excluded.observation,
+               observed_at = $15, watch_until = $16, note = $17, dependents = $18, drifted = $19, replaced = $20,
                collectable = $21, leading_version = $22, released_since = $23, leading_fields = $29, arn = $30,
                needed_until = greatest(r.needed_until, $24), revision = r.revision + 1, updated_at = now(),
-               reconcile_after = least(r.reconcile_after, case when $25 then now() end),
+               reconcile_after = least(r.reconcile_after, case when $25 or $16 > now() then now() end),
                checked_at = least(r.checked_at, case when $25 then $15::timestamptz end)",
             record.id,
             identity.key,
@@ -152,10 +157,10 @@ impl Tx {
             <&str>::from(record.origin),
             record.unique_id,
             documents::write(&LedgerDocument::of(record)),
-            record.intent.as_ref().map(documents::write),
+            record.proposal.as_ref().map(documents::write),
             object.as_ref().map(documents::write),
             record.observation.as_ref().map(|observation| observation.at),
-            record.written_at,
+            record.journal.watch_until(schema),
             record.note,
             record.ledger.dependents() as i32,
             summary.drifted,
@@ -171,7 +176,10 @@ impl Tx {
             sqlx::types::Json(&summary.leading_fields) as _,
             object
                 .as_ref()
-                .and_then(|object| object.outputs.get("arn")?.as_str())
+                .and_then(|object| object.outputs.get("arn")?.as_str()),
+            &awaiting,
+            Some(&record.journal).filter(|it| !it.is_empty()).map(documents::write),
+            record.is_restored
         );
         query.execute(&mut self.0).await?;
         if record.phase == Phase::Deleted {

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::str::FromStr;
 
 use ensured_core::Time;
-use ensured_core::kinds;
 use ensured_core::model::identity::Identity;
 use ensured_core::model::object::{Object, Observation};
 use ensured_core::model::spec::Declaration;
+use ensured_core::records::journal::Journal;
 use ensured_core::records::record::{Dependency, Labels, Phase, Record, Snapshot, Status};
 use sqlx::Row;
 use sqlx::postgres::PgRow;
@@ -33,8 +33,9 @@ pub(super) struct SnapshotRow {
     pub origin: Option<String>,
     pub unique_id: Option<String>,
     pub ledger: Option<String>,
-    pub intent: Option<String>,
-    pub written_at: Option<Time>,
+    pub proposal: Option<String>,
+    pub journal: Option<String>,
+    pub is_restored: Option<bool>,
     pub unused_since: Option<Time>,
     pub needed_until: Option<Time>,
     pub note: Option<String>,
@@ -100,12 +101,8 @@ impl<T> Default for Parsed<T> {
     }
 }
 
-impl<T: Clone> Parsed<T> {
-    fn read(
-        &mut self,
-        text: Option<String>,
-        parse: impl FnOnce(&str) -> serde_json::Result<T>,
-    ) -> sqlx::Result<Option<T>> {
+impl<T: Clone + serde::de::DeserializeOwned> Parsed<T> {
+    fn read(&mut self, text: Option<String>) -> sqlx::Result<Option<T>> {
         let Some(text) = text else { return Ok(None) };
         if let Some(known) = self.by_text.get(&text) {
             return Ok(Some(known.clone()));
@@ -113,7 +110,7 @@ impl<T: Clone> Parsed<T> {
         if self.bytes > REMEMBERED_BYTES {
             *self = Self::default();
         }
-        let parsed = parse(&text).map_err(undecodable)?;
+        let parsed: T = documents::read(&text).map_err(undecodable)?;
         self.bytes += text.len();
         self.by_text.insert(text, parsed.clone());
         Ok(Some(parsed))
@@ -124,17 +121,16 @@ impl<T: Clone> Parsed<T> {
 #[derive(Default)]
 pub(super) struct Parser {
     documents: Parsed<LedgerDocument>,
+    journals: Parsed<Journal>,
     objects: Parsed<Object>,
     declarations: Parsed<Declaration>,
 }
 
 impl Parser {
     pub fn snapshot(&mut self, mut row: SnapshotRow) -> sqlx::Result<Snapshot> {
-        let object = self.objects.read(row.observation.take(), documents::read)?;
+        let object = self.objects.read(row.observation.take())?;
         let observation = row.observed_at.map(|at| Observation { object, at });
-        let declaration = self
-            .declarations
-            .read(row.declaration.take(), documents::read)?;
+        let declaration = self.declarations.read(row.declaration.take())?;
         let dependency =
             row.holders
                 .take()
@@ -150,9 +146,7 @@ impl Parser {
             record: None,
             unregistered: None,
             dependency,
-            departed: self
-                .declarations
-                .read(row.departed.take(), documents::read)?,
+            departed: self.declarations.read(row.departed.take())?,
             last_seen_at: row.last_seen_at,
             now: row.now,
         };
@@ -167,29 +161,12 @@ impl Parser {
         &mut self,
         id: Uuid,
         row: SnapshotRow,
-        mut observation: Option<Observation>,
+        observation: Option<Observation>,
     ) -> sqlx::Result<Record> {
-        let kind = given(row.kind)?;
-        let schema = kinds::find(&kind).map_err(undecodable)?.schema();
-        let document = given(
-            self.documents
-                .read(row.ledger, |text| LedgerDocument::read(text, schema))?,
-        )?;
-        let intent = row
-            .intent
-            .map(|text| documents::read_intent(&text, schema, &document));
+        let document = given(self.documents.read(row.ledger)?)?;
+        let proposal = row.proposal.as_deref().map(documents::read).transpose();
         let status: Status = word(&given(row.phase)?)?;
-        let mut object = observation
-            .as_mut()
-            .and_then(|observation| observation.object.as_mut());
-        let mut unique_id = row.unique_id;
-        // Format 1 had one word for "being created" and "not ready", and bound an object before the commit.
-        if document.was_format_1 && status == Status::Pending {
-            match object.as_mut().filter(|_| !schema.is_in_aws()) {
-                Some(object) => object.not_ready = true,
-                None => unique_id = None,
-            }
-        }
+        let object = observation.as_ref().and_then(|it| it.object.as_ref());
         let phase = match status {
             Status::Pending if !object.is_some_and(|object| object.not_ready) => Phase::Creating,
             Status::Deleting => Phase::Deleting,
@@ -199,7 +176,7 @@ impl Parser {
         Ok(Record {
             id,
             identity: Identity {
-                kind,
+                kind: given(row.kind)?,
                 account: given(row.account)?,
                 region: row.region,
                 name: given(row.name)?,
@@ -209,14 +186,15 @@ impl Parser {
             aws_id: row.aws_id,
             phase,
             origin: word(&given(row.origin)?)?,
-            unique_id,
+            unique_id: row.unique_id,
             ledger: document.ledger,
-            owners: document.owners,
+            provenance: document.provenance,
             replacement: document.replacement,
             observation,
             unchecked: document.unchecked,
-            intent: intent.transpose().map_err(undecodable)?,
-            written_at: row.written_at,
+            proposal: proposal.map_err(undecodable)?,
+            journal: self.journals.read(row.journal)?.unwrap_or_default(),
+            is_restored: given(row.is_restored)?,
             unused_since: row.unused_since,
             needed_until: row.needed_until,
             is_kept: document.is_kept,

@@ -76,13 +76,10 @@ impl Store {
         }))
     }
 
-    /// A request that format 1 stored has only its token's name.
     pub async fn is_revoked(&self, caller: &Caller) -> Result<bool> {
         let query = sqlx::query_scalar!(
-            r#"select exists (select from tokens where revoked_at is not null and coalesce(id = $1, name = $2))
-               as "exists!""#,
-            caller.token_id,
-            caller.name
+            r#"select exists (select from tokens where revoked_at is not null and id = $1) as "exists!""#,
+            caller.token_id
         );
         Ok(query.fetch_one(&self.pool).await?)
     }

@@ -1,14 +1,14 @@
-//! What the reconciler has to do, and whether it may delete.
+//! What the reconciler has to do.
 
 use std::time::Duration;
 
 use ensured_core::Time;
 use ensured_core::model::identity::Identity;
 
-use super::{Result, Store, Tx};
+use super::{Result, Store};
 
 impl Store {
-    /// Cloud resources with unfinished work that nobody is doing, or something released before `cutoff`.
+    /// Cloud resources that are half made or half deleted with nobody at work, or have something released before `cutoff`.
     /// Each is put off by `retry_after`, so that replicas share the work and a failure waits its turn.
     /// `even_early` also takes claimed ones, as a request gives its claim back only after it has answered.
     pub async fn due(
@@ -23,8 +23,7 @@ impl Store {
             "update resources set reconcile_after = now() + interval '1 second' * $3 where id in (
                select id from resources r
                where account = $1 and aws_id is not null and phase <> 'deleted' and (reconcile_after <= now() or $4)
-                 and (intent is not null or status in ('pending', 'deleting')
-                        or id in (select resource_id from findings where code = 'unfinished')
+                 and (status in ('pending', 'deleting')
                    or (collectable and unused_since <= $2 and (needed_until > $2) is not true)
                    or (released_since <= $2 and (needed_until > $2) is not true
                      and not exists (select from refs where to_key = r.key)))
@@ -33,6 +32,31 @@ impl Store {
              returning kind, account, region, name, key, ignores_case",
             account,
             cutoff,
+            retry_after.as_secs_f64(),
+            even_early
+        );
+        Ok(query.fetch_all(&self.pool).await?)
+    }
+
+    /// Those with a write to finish, undo or watch for. One that needs no watching is put off by `retry_after`.
+    pub async fn unsettled(
+        &self,
+        account: &str,
+        retry_after: Duration,
+        even_early: bool,
+    ) -> Result<Vec<Identity>> {
+        let query = sqlx::query_as!(
+            Identity,
+            "update resources set reconcile_after = now() + interval '1 second' * case when watch_until > now() then $2::float8 / 3 else $2 end
+             where id in (
+               select id from resources r
+               where id in (select resource_id from findings where code = 'unfinished'
+                            union all select id from resources where watch_until > now())
+                 and account = $1 and aws_id is not null and phase <> 'deleted' and (reconcile_after <= now() or $3)
+                 and ($3 or proposal is null or not exists (select from claims where claims.key = r.key and expires_at > now()))
+               order by reconcile_after limit 50 for update skip locked)
+             returning kind, account, region, name, key, ignores_case",
+            account,
             retry_after.as_secs_f64(),
             even_early
         );
@@ -87,14 +111,6 @@ impl Store {
             .await?)
     }
 
-    /// Also true when this is not the database that was last in use, as it may lack dependents.
-    pub async fn deletions_paused(&self) -> Result<bool> {
-        let query = sqlx::query_scalar!(
-            r#"select deletions_paused or fingerprint <> database_fingerprint() as "paused!" from registry"#
-        );
-        Ok(query.fetch_one(&self.pool).await?)
-    }
-
     /// Drops rows that nothing will read again.
     pub async fn sweep(&self) -> Result<()> {
         let query = sqlx::query!(
@@ -104,17 +120,6 @@ impl Store {
              delete from tokens where exchanged and expires_at < now() - interval '1 day'"
         );
         query.execute(&self.pool).await?;
-        Ok(())
-    }
-}
-
-impl Tx {
-    pub async fn set_deletions_paused(&mut self, paused: bool) -> Result<()> {
-        let query = sqlx::query!(
-            "update registry set deletions_paused = $1, fingerprint = database_fingerprint()",
-            paused
-        );
-        query.execute(&mut self.0).await?;
         Ok(())
     }
 }

@@ -10,7 +10,7 @@ use ensured_client::wire::{
 };
 use ensured_core::base::words;
 use ensured_core::kinds;
-use ensured_core::records::standing::Undeclared;
+use ensured_core::records::settled::Undeclared;
 
 use super::frame::Frame;
 use super::here::Here;

@@ -55,6 +55,13 @@ fn rows() -> Vec<Row> {
             403,
         ),
         row(
+            "POST /v1/repair",
+            "",
+            json!({"kind": "iam_role", "name": "shared"}),
+            "write",
+            403,
+        ),
+        row(
             "POST /v1/prune",
             "",
             json!({"kind": "iam_role", "name": "shared"}),

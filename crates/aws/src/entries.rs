@@ -35,7 +35,7 @@ pub fn to_send<T>(
     let result = write.result();
     let is_ours = |key: &str| {
         let address = Address::of_part(field, key);
-        write.ours.contains(&write.schema.key(&address))
+        write.recent.contains(&write.schema.key(&address))
             || write.changes.iter().any(|change| change.field == address)
     };
     shown.retain(|entry| {

@@ -56,6 +56,12 @@ pub trait Driver: Send + Sync {
     /// then observes it and sends the rest as changes. Fails with [`Fault::Exists`] if it is there.
     async fn create(&self, aws: &Session, name: &str, values: &Values) -> Outcome<()>;
 
+    /// The same when an earlier create may have made an object that AWS does not show yet. That
+    /// matters only to a kind whose create does not fail for it.
+    async fn create_again(&self, aws: &Session, name: &str, values: &Values) -> Outcome<()> {
+        self.create(aws, name, values).await
+    }
+
     /// Writes one field. `object` includes the writes before this one.
     async fn write(&self, aws: &Session, object: &Object, write: &FieldWrite<'_>) -> Outcome<()>;
 

@@ -1,7 +1,7 @@
 //! Every AWS call goes through here: paced, counted, retried within bounds, and fenced by the claim.
 
 use ensured_core::model::account::Account;
-use ensured_core::rules::writes::Manner;
+use ensured_core::rules::writes::NameCheck;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
@@ -36,6 +36,7 @@ pub struct Session {
     lane: Lane,
     fence: Option<Fence>,
     calls: AtomicUsize,
+    unanswered: AtomicUsize,
 }
 
 impl Session {
@@ -51,12 +52,18 @@ impl Session {
             lane,
             fence,
             calls: AtomicUsize::new(0),
+            unanswered: AtomicUsize::new(0),
         }
     }
 
     /// How many calls it has sent, retries included.
     pub fn calls(&self) -> usize {
         self.calls.load(Ordering::Relaxed)
+    }
+
+    /// How many of those have failed or got no answer, and so may yet take effect.
+    pub fn unanswered(&self) -> usize {
+        self.unanswered.load(Ordering::Relaxed)
     }
 
     /// A client for this session's account and region: `aws.client(aws_sdk_ecr::Client::new)`.
@@ -202,14 +209,14 @@ impl Session {
     pub async fn put_policy<T, E: AwsFailure, F>(
         &self,
         action: &'static str,
-        manner: Manner,
+        name_check: NameCheck,
         send: impl Fn() -> F,
     ) -> Outcome<()>
     where
         F: Future<Output = Result<T, E>>,
     {
         let may_be_lag = |error: &CloudError| {
-            error.is_missing() || (manner == Manner::Patient && error.is_unknown_principal())
+            error.is_missing() || (name_check == NameCheck::Wait && error.is_unknown_principal())
         };
         self.call_through_lag(action, may_be_lag, send)
             .await
@@ -251,7 +258,10 @@ impl Session {
         let outcome = match error.map(|error| error.fault) {
             None | Some(Fault::Missing) => "ok",
             Some(Fault::Busy) => "throttled",
-            Some(Fault::Outage) => "failed",
+            Some(Fault::Outage) => {
+                self.unanswered.fetch_add(1, Ordering::Relaxed);
+                "failed"
+            }
             Some(_) => "refused",
         };
         self.calls.fetch_add(1, Ordering::Relaxed);

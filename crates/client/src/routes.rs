@@ -26,6 +26,10 @@ impl Client {
         self.call(Method::POST, "/v1/sync", body).await
     }
 
+    pub async fn repair(&self, body: &RepairBody) -> Result<Repaired> {
+        self.call(Method::POST, "/v1/repair", body).await
+    }
+
     pub async fn prune(&self, body: &PruneBody) -> Result<Pruned> {
         self.call(Method::POST, "/v1/prune", body).await
     }

@@ -10,7 +10,7 @@ use crate::diagnostics::{self, Outcome};
 use crate::handover::Handover;
 use crate::plugin::messages::{self as wire, Diagnostic};
 use crate::registry::Registry;
-use crate::resource::{Call, ResourceType};
+use crate::resource::{Call, Refreshes, ResourceType};
 use crate::schema::{Block, Role};
 use crate::value::Object;
 use crate::{AwsIdentity, PREFIX, lookup};
@@ -25,6 +25,7 @@ pub struct Provider {
     /// Unset while the provider block has unknown values.
     registry: OnceLock<Registry>,
     handover: Handover,
+    refreshes: Refreshes,
     /// An apply plans again, and would give each warning twice.
     warned: Mutex<HashSet<(String, String)>>,
 }
@@ -46,6 +47,7 @@ impl Provider {
             resources: resources.collect(),
             registry: OnceLock::new(),
             handover: Handover::default(),
+            refreshes: Refreshes::default(),
             warned: Mutex::default(),
         }
     }
@@ -56,6 +58,7 @@ impl Provider {
             of: &self.resources[type_name],
             registry: self.registry.get(),
             handover: &self.handover,
+            refreshes: &self.refreshes,
             said: Vec::new(),
         }
     }
@@ -126,11 +129,13 @@ impl Provider {
         }
     }
 
-    /// The state holds what was declared. How AWS compares with that, the plan asks the registry.
-    pub fn read(&self, request: wire::Typed) -> wire::State {
-        wire::State {
-            state: request.value,
-            diagnostics: Vec::new(),
+    /// The state holds what was declared, and stays as it is. How AWS compares with that, the plan asks the registry.
+    pub async fn read(&self, request: wire::Read) -> wire::Refreshed {
+        let call = self.call(&request.type_name);
+        let state = Object::decode(&call.of.block, request.state.clone());
+        wire::Refreshed {
+            private: call.refresh(state).await,
+            state: request.state,
         }
     }
 

@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
 use ensured_aws::{Driver, Session, drivers};
+use ensured_core::model::{documents, statements};
 use ensured_core::base::error::Error;
 use ensured_core::kinds;
 use ensured_core::kinds::samples;
@@ -18,7 +19,7 @@ use ensured_core::model::spec::Spec;
 use ensured_core::model::values::Values;
 use ensured_core::rules::delete::detachments;
 use ensured_core::rules::writes;
-use ensured_core::rules::writes::{FieldWrite, Manner};
+use ensured_core::rules::writes::{FieldWrite, NameCheck};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
@@ -77,8 +78,8 @@ impl Trial<'_> {
                 schema,
                 present: &object.values,
                 changes,
-                ours: &[],
-                manner: Manner::Patient,
+                recent: &[],
+                name_check: NameCheck::Wait,
             };
             self.driver
                 .write(&self.aws, &object, &write)
@@ -89,11 +90,12 @@ impl Trial<'_> {
         Ok(object)
     }
 
-    /// Settings that `wanted` leaves out stay, and parts go.
+    /// Settings that `wanted` leaves out stay, and parts and the base of a policy go.
     fn changes(&self, object: &Object, wanted: &Values) -> Vec<Change> {
         let schema = self.kind.schema();
         let mut changes = Change::between(schema, &object.values, wanted);
-        changes.retain(|change| !change.is_removal() || schema.has(&change.field, Field::is_part));
+        let may_go = |field: &Field| field.is_part() || field.required;
+        changes.retain(|change| !change.is_removal() || schema.has(&change.field, may_go));
         changes
     }
 
@@ -171,6 +173,14 @@ impl Trial<'_> {
         );
         Ok(())
     }
+}
+
+/// `last` with no statement left, for a kind whose policy then gets a placeholder. A key or a topic keeps AWS's own.
+fn emptied(kind: &dyn Kind, last: &Values) -> Option<Values> {
+    let schema = kind.schema();
+    statements::placeholder(schema)?;
+    let others = last.iter().filter(|(key, _)| !documents::holds_statements(schema, key));
+    Some(others.map(|(key, item)| (key.clone(), item.clone())).collect())
 }
 
 fn confirm() -> Result<()> {
@@ -285,6 +295,8 @@ pub async fn run(name: &str, settings: &AccountConfig, doctor: &Doctor) -> Resul
             let stages = specs
                 .iter()
                 .map(|spec| Spec::read(kind.schema(), spec, &[]).map(|spec| spec.values()));
+            let mut stages: Vec<Values> = stages.collect::<Result<_, _>>()?;
+            stages.extend(stages.last().and_then(|last| emptied(kind, last)));
             let trial = Trial {
                 kind,
                 driver: drivers::of(kind)?,
@@ -292,7 +304,7 @@ pub async fn run(name: &str, settings: &AccountConfig, doctor: &Doctor) -> Resul
                 identity,
                 aws,
                 marker,
-                stages: stages.collect::<Result<_, _>>()?,
+                stages,
                 may_exist: false,
             };
             match trial.observe().await {

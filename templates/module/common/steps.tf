@@ -110,9 +110,14 @@ data "http" "ensure" {
   url = "${local.url}/v1/${local.has_work || terraform_data.dependency.input.created_by_plan == plantimestamp() ? "ensure" : "plan"}"
 
   method             = "POST"
-  request_body       = jsonencode(merge(local.request, { holder = terraform_data.dependency.id }))
   request_timeout_ms = local.timeout_ms
   ca_cert_pem        = var.ca_cert_pem
+
+  # With `repairs`, an edit that was made by hand after the plan is left alone.
+  request_body = jsonencode(merge(local.request, {
+    holder  = terraform_data.dependency.id
+    repairs = try(local.planned.repairs, "none")
+  }))
 
   request_headers = merge(local.headers, {
     # Unknown while planning, which holds the request back until the apply.

@@ -144,11 +144,7 @@ impl Driver for EcrRepositoryDriver {
         object
             .values
             .set(&SCHEMA, "kms_key", encryption.and_then(|it| it.kms_key()));
-        match read_policy(aws, name).await {
-            // The rights that 0.1.0 printed do not cover it, and must go on working for all else.
-            Err(error) if error.code == "AccessDeniedException" => {}
-            outcome => statements::note(&mut object.values, &SCHEMA, outcome?),
-        }
+        statements::note(&mut object.values, &SCHEMA, read_policy(aws, name).await?);
         let request = ecr.list_tags_for_resource().resource_arn(object.arn());
         let Some(answer) = aws
             .call("ecr:ListTagsForResource", || request.clone().send())
@@ -223,30 +219,26 @@ impl Driver for EcrRepositoryDriver {
             RepositoryField::Encryption | RepositoryField::Key => {
                 return Err(CloudError::immutable(write));
             }
-            RepositoryField::Policy | RepositoryField::PolicyStatements => {
-                // Fails if the observation was not allowed to see what this would replace.
-                read_policy(aws, name).await?;
-                match write.policy() {
-                    Value::Null => {
-                        _ = aws
-                            .call("ecr:DeleteRepositoryPolicy", || {
-                                ecr.delete_repository_policy().repository_name(name).send()
-                            })
-                            .await
-                            .or_missing()?
-                    }
-                    document => {
-                        let request = ecr
-                            .set_repository_policy()
-                            .repository_name(name)
-                            .policy_text(policy::text(&document));
-                        aws.put_policy("ecr:SetRepositoryPolicy", write.manner, || {
-                            request.clone().send()
+            RepositoryField::Policy | RepositoryField::PolicyStatements => match write.policy() {
+                Value::Null => {
+                    _ = aws
+                        .call("ecr:DeleteRepositoryPolicy", || {
+                            ecr.delete_repository_policy().repository_name(name).send()
                         })
-                        .await?;
-                    }
+                        .await
+                        .or_missing()?
                 }
-            }
+                document => {
+                    let request = ecr
+                        .set_repository_policy()
+                        .repository_name(name)
+                        .policy_text(policy::text(&document));
+                    aws.put_policy("ecr:SetRepositoryPolicy", write.name_check, || {
+                        request.clone().send()
+                    })
+                    .await?;
+                }
+            },
             RepositoryField::Tags => {
                 for (key, value) in write.parts() {
                     match value.as_str() {

@@ -152,7 +152,7 @@ impl Driver for IamPolicyDriver {
             .iam()
             .create_policy()
             .policy_name(name)
-            .policy_document(policy::text(&statements::join(&SCHEMA, values)))
+            .policy_document(policy::text(&statements::for_aws(&SCHEMA, values)))
             .set_path(iam::owned(values, "path"))
             .set_description(iam::owned(values, "description"))
             .set_tags(iam::tag_list(values)?);

@@ -248,7 +248,7 @@ impl Driver for IamRoleDriver {
             .iam()
             .create_role()
             .role_name(name)
-            .assume_role_policy_document(policy::text(&statements::join(&SCHEMA, values)))
+            .assume_role_policy_document(policy::text(&statements::for_aws(&SCHEMA, values)))
             .set_path(iam::owned(values, "path"))
             .set_description(iam::owned(values, "description"))
             .set_max_session_duration(duration(values))
@@ -292,7 +292,7 @@ impl Driver for IamRoleDriver {
                     .update_assume_role_policy()
                     .role_name(role)
                     .policy_document(policy::text(&write.policy()));
-                aws.put_policy("iam:UpdateAssumeRolePolicy", write.manner, || {
+                aws.put_policy("iam:UpdateAssumeRolePolicy", write.name_check, || {
                     request.clone().send()
                 })
                 .await?;

@@ -194,7 +194,7 @@ impl Driver for SnsTopicDriver {
             }
             (_, None) => {
                 let request = setting("Policy", &write.policy());
-                aws.put_policy("sns:SetTopicAttributes", write.manner, || {
+                aws.put_policy("sns:SetTopicAttributes", write.name_check, || {
                     request.clone().send()
                 })
                 .await?;

@@ -161,7 +161,11 @@ impl Driver for SqsQueueDriver {
         match (write.field(), attribute(write.field())) {
             (QueueField::Fifo, _) => return Err(CloudError::immutable(write)),
             (_, Some(name)) => {
-                let request = setting(name, &write.after());
+                let mut request = setting(name, &write.after());
+                // Without its key, the queue would not be encrypted at all.
+                if matches!(write.field(), QueueField::Key) && write.after().is_null() {
+                    request = request.attributes(Attribute::SqsManagedSseEnabled, "true");
+                }
                 aws.call_through_lag("sqs:SetQueueAttributes", CloudError::is_missing, || {
                     request.clone().send()
                 })
@@ -189,7 +193,7 @@ impl Driver for SqsQueueDriver {
             }
             (_, None) => {
                 let request = setting(Attribute::Policy, &write.policy());
-                aws.put_policy("sqs:SetQueueAttributes", write.manner, || {
+                aws.put_policy("sqs:SetQueueAttributes", write.name_check, || {
                     request.clone().send()
                 })
                 .await?;

@@ -14,7 +14,7 @@ use ensured_core::model::identity::{Dependent, Identity, place};
 use ensured_core::model::kind::Outputs;
 use ensured_core::records::record::Origin;
 use ensured_core::records::record::Status;
-use ensured_core::rules::ensure::Action;
+use ensured_core::rules::decision::Action;
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Resource {
@@ -77,6 +77,9 @@ pub struct Answer {
     pub action: Action,
     pub summary: String,
     pub changes: Vec<Change>,
+    /// Stands for the drift that it repairs, if any. An ensure that sends it back repairs no other.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repairs: Option<String>,
     /// For a create or an update: who gains and who loses what, who else is touched, and each field before and after.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub review: Option<String>,
@@ -158,6 +161,17 @@ pub struct Pruned {
     pub changes: Vec<Change>,
     /// Who loses what by that.
     pub review: Option<String>,
+    pub warnings: Vec<Warning>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct Repaired {
+    pub dry_run: bool,
+    /// From what AWS held to what is in force.
+    pub changes: Vec<Change>,
+    /// Who gains and who loses what by that.
+    pub review: Option<String>,
+    /// Of the drift that it leaves.
     pub warnings: Vec<Warning>,
 }
 

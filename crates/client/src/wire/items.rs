@@ -11,7 +11,7 @@ use ensured_core::model::change::Change;
 use ensured_core::records::access::Permission;
 use ensured_core::records::record::Labels;
 use ensured_core::records::record::Status;
-use ensured_core::records::standing::Undeclared;
+use ensured_core::records::settled::Undeclared;
 use ensured_core::report::findings::FindingCode;
 use ensured_core::report::graph::{Edge, Node};
 

@@ -67,6 +67,14 @@ pub struct EnsureBody {
     /// Looks at the cloud now, whatever the age of the last observation.
     #[serde(default, with = "lenient::Flag")]
     pub refresh: bool,
+    /// The `repairs` of the plan's answer, or `none` if it had none. Later drift is then left, with a warning.
+    /// Without it, an ensure repairs all drift in what it declares.
+    #[serde(
+        default,
+        with = "lenient::Text",
+        skip_serializing_if = "Option::is_none"
+    )]
+    pub repairs: Option<String>,
     /// Seconds to wait for a resource that is absent or not ready.
     #[serde(default, with = "lenient::Span")]
     #[schema(value_type = Option<u32>, maximum = 900)]
@@ -138,6 +146,21 @@ pub struct PruneBody {
     /// Such as `inline_policies.pr-7`. The default is every released part.
     #[serde(default, with = "lenient::List")]
     pub parts: Vec<String>,
+    #[serde(default, with = "lenient::Flag")]
+    pub dry_run: bool,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RepairBody {
+    #[serde(with = "lenient::RequiredText")]
+    pub kind: String,
+    #[serde(with = "lenient::RequiredText")]
+    pub name: String,
+    #[serde(default, with = "lenient::Text")]
+    pub account: Option<String>,
+    #[serde(default, with = "lenient::Text")]
+    pub region: Option<String>,
     #[serde(default, with = "lenient::Flag")]
     pub dry_run: bool,
 }

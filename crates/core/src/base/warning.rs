@@ -42,18 +42,15 @@ pub enum WarningCode {
     DeletionsPaused,
     /// AWS differs from the spec, and this request will not repair it.
     #[strum(
-        message = "Apply a consumer that declares the field, or declare it again if none does. For an adopted resource, match the spec to AWS or set `take_over`."
+        message = "Plan and apply a consumer that declares the field, or run `ensured repair`. For an adopted resource, match the spec to AWS or set `take_over`."
     )]
     Drift,
     /// Policies are attached that nobody declares. The registry leaves them alone.
     #[strum(message = "Declare them, or take them off in AWS.")]
     ForeignParts,
-    /// A statement that nobody declares stays in force, as AWS takes no empty policy.
-    #[strum(message = "Declare another statement, or delete the resource.")]
-    LastEntry,
-    /// The release stands, but its entries are still in AWS. After a prune: the registry may not take a part off.
+    /// A part that nobody declares is still in AWS: the write failed, a dependent may rely on it, or the registry may not take it off.
     #[strum(
-        message = "After a release, nothing: the reconciler keeps trying. After a prune, take the part off in AWS."
+        message = "After a failed write, nothing: the reconciler keeps trying. Otherwise do as the message says."
     )]
     LeftBehind,
     /// The change shuts out a principal whom another consumer lets in.
@@ -71,6 +68,9 @@ pub enum WarningCode {
     /// A lower version replaces what a higher one left behind.
     #[strum(message = "Check that this is no old branch.")]
     RollsBack,
+    /// The apply stops declaring a setting that cannot go back to what it was.
+    #[strum(message = "Declare the value that it should have, or name it in `remove`.")]
+    SettingStays,
     /// The change reaches the named other consumers.
     #[strum(message = "Tell them, if it takes something away.")]
     SharedChange,

@@ -17,7 +17,9 @@ use crate::model::change::Change;
 use crate::model::documents::Document;
 use crate::model::identity::Identity;
 use crate::model::kind::{Effect, Kind, Outputs, Reference};
-use crate::model::schema::{Declarers, Field, Life, Location, Schema, Shape, Takes, fields};
+use crate::model::schema::{
+    Declarers, Field, Life, Location, Schema, Shape, Takes, USUAL_LAG, fields,
+};
 use crate::model::statements;
 use crate::model::terraform::{Child, Companion, Form, Repeated};
 use crate::model::values::Values;
@@ -55,7 +57,7 @@ pub struct EcrRepository;
 fields! {
     pub enum RepositoryField {
         /// MUTABLE or IMMUTABLE, or either with _WITH_EXCLUSION.
-        ImageTagMutability = Field::setting("image_tag_mutability", Takes::Text, |typed| readers::one_of(typed, &MUTABILITIES)),
+        ImageTagMutability = Field::setting("image_tag_mutability", Takes::Text, |typed| readers::one_of(typed, &MUTABILITIES)).or("MUTABLE"),
         /// Patterns such as dev-*, for the tags that a _WITH_EXCLUSION mutability treats the other way.
         Exclusions = Field {
             written_whole: true,
@@ -63,7 +65,7 @@ fields! {
             ..Field::parts(EXCLUSIONS, Shape::Set, Takes::Text, read_exclusion)
         },
         /// Whether images are scanned when pushed.
-        ScanOnPush = Field::setting("scan_on_push", Takes::Flag, readers::flag),
+        ScanOnPush = Field::setting("scan_on_push", Takes::Flag, readers::flag).or("false"),
         /// The lifecycle policy.
         LifecyclePolicy = Field {
             removable: true,
@@ -74,7 +76,7 @@ fields! {
         Encryption = Field {
             immutable: true,
             empty_is_omitted: true,
-            ..Field::setting("encryption_type", Takes::Text, |typed| readers::one_of(typed, &["AES256", "KMS", "KMS_DSSE"]))
+            ..Field::setting("encryption_type", Takes::Text, |typed| readers::one_of(typed, &["AES256", "KMS", "KMS_DSSE"])).or("AES256")
         },
         /// The ARN of the key that encrypts images.
         Key = Field {
@@ -102,6 +104,7 @@ pub static SCHEMA: Schema = Schema {
     location: Location::Regional,
     names_ignore_case: false,
     life: Life::Kept,
+    lag: USUAL_LAG,
     declarers: Declarers::Many,
     fields: FIELDS,
     terraform: Some(Form {

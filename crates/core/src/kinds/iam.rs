@@ -16,7 +16,7 @@ pub const NAME_PUNCTUATION: &str = "_+=,.@-";
 pub const PATH: Field = Field {
     immutable: true,
     empty_is_omitted: true,
-    ..Field::setting("path", Takes::Text, read_path)
+    ..Field::setting("path", Takes::Text, read_path).or("/")
 };
 
 pub const DESCRIPTION: Field = Field {

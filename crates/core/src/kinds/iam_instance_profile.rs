@@ -13,7 +13,9 @@ use crate::model::guardrail;
 use crate::model::guardrail::Rule;
 use crate::model::identity::Identity;
 use crate::model::kind::{Effect, Kind, Outputs, Reference, Subject};
-use crate::model::schema::{Compare, Declarers, Field, Life, Location, Schema, Takes, fields};
+use crate::model::schema::{
+    Compare, Declarers, Field, Life, Location, Schema, Takes, USUAL_LAG, fields,
+};
 use crate::model::terraform::Form;
 use crate::model::values::Values;
 
@@ -51,6 +53,7 @@ pub static SCHEMA: Schema = Schema {
     location: Location::Global,
     names_ignore_case: true,
     life: Life::Collected,
+    lag: USUAL_LAG,
     declarers: Declarers::Many,
     fields: FIELDS,
     terraform: Some(Form::new(

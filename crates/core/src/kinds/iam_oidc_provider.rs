@@ -12,7 +12,9 @@ use crate::model::account::Account;
 use crate::model::change::Change;
 use crate::model::identity::Identity;
 use crate::model::kind::{Effect, Kind, Outputs, Subject};
-use crate::model::schema::{Declarers, Field, Life, Location, Schema, Shape, Takes, fields};
+use crate::model::schema::{
+    Declarers, Field, Life, Location, Schema, Shape, Takes, USUAL_LAG, fields,
+};
 use crate::model::terraform::Form;
 use crate::model::values::Values;
 
@@ -59,6 +61,7 @@ pub static SCHEMA: Schema = Schema {
     location: Location::Global,
     names_ignore_case: true,
     life: Life::Collected,
+    lag: USUAL_LAG,
     declarers: Declarers::Many,
     fields: FIELDS,
     terraform: Some(Form {

@@ -1,6 +1,6 @@
 //! `iam_policy`: a customer managed policy.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{iam, tags};
 use crate::base::arn::Arn;
@@ -12,7 +12,9 @@ use crate::model::guardrail;
 use crate::model::guardrail::Rule;
 use crate::model::identity::Identity;
 use crate::model::kind::{Kind, Outputs, Subject};
-use crate::model::schema::{Compare, Declarers, Field, Life, Location, Schema, Takes, fields};
+use crate::model::schema::{
+    Compare, Declarers, Field, Life, Location, Schema, Takes, USUAL_LAG, fields,
+};
 use crate::model::statements;
 use crate::model::terraform::Form;
 use crate::model::values::Values;
@@ -20,7 +22,10 @@ use crate::policy;
 use crate::policy::Usage;
 
 const MAX_SIZE: usize = 6144;
-const POLICY: Document = Document::titled("policy");
+const POLICY: Document = Document {
+    placeholder: Some(|| json!({"Action": "sts:GetCallerIdentity", "Resource": "*"})),
+    ..Document::titled("policy")
+};
 
 pub struct IamPolicy;
 
@@ -37,7 +42,6 @@ fields! {
         },
         /// Statements of its policy, by a key of your own.
         PolicyStatements = Field {
-            keeps_last: true,
             reaches_users: true,
             ..statements::field("policy_statements", "policy", &POLICY, read_entry)
         },
@@ -74,6 +78,7 @@ pub static SCHEMA: Schema = Schema {
     location: Location::Global,
     names_ignore_case: true,
     life: Life::Collected,
+    lag: USUAL_LAG,
     declarers: Declarers::Many,
     fields: FIELDS,
     terraform: Some(Form {

@@ -1,6 +1,6 @@
 //! `iam_role`: its fields, limits and guardrails.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{iam, tags};
 use crate::base::arn::Arn;
@@ -8,12 +8,12 @@ use crate::base::error::{Error, Result};
 use crate::base::input::check_ascii;
 use crate::base::{input, words};
 use crate::model::account::Account;
-use crate::model::documents::Document;
+use crate::model::documents::{Document, Lends};
 use crate::model::guardrail;
 use crate::model::identity::Identity;
 use crate::model::kind::{Effect, Kind, Outputs, Reference, Subject};
 use crate::model::schema::{
-    Compare, Declarers, Field, Life, Location, Schema, Shape, Takes, fields,
+    Compare, Declarers, Field, Life, Location, Schema, Shape, Takes, USUAL_LAG, fields,
 };
 use crate::model::statements;
 use crate::model::terraform::{Child, Form};
@@ -27,7 +27,11 @@ use crate::model::guardrail::Rule;
 use crate::policy::trust;
 
 const MAX_INLINE_SIZE: usize = 10_240;
-const TRUST: Document = Document::titled("trust policy");
+const TRUST: Document = Document {
+    placeholder: Some(|| json!({"Principal": {"AWS": "*"}, "Action": "sts:AssumeRole"})),
+    lends: Lends::ServiceTrust,
+    ..Document::titled("trust policy")
+};
 
 pub struct IamRole;
 
@@ -50,16 +54,16 @@ fields! {
             ..Field::setting("assume_role_policy", Takes::Document, read_trust)
         },
         /// Statements of the trust policy, by a key of your own.
-        TrustStatements = Field {
-            keeps_last: true,
-            ..statements::field("trust_statements", "assume_role_policy", &TRUST, read_trust_entry)
-        },
+        TrustStatements = statements::field("trust_statements", "assume_role_policy", &TRUST, read_trust_entry),
         /// The path, such as /shared/.
         Path = iam::PATH,
         /// The role's description.
         Description = iam::DESCRIPTION,
         /// The longest session, in seconds.
-        MaxSessionDuration = Field::setting("max_session_duration", Takes::Integer, read_duration),
+        MaxSessionDuration = Field {
+            written_with: Some("description"),
+            ..Field::setting("max_session_duration", Takes::Integer, read_duration).or("3600")
+        },
         /// Inline policies, by name.
         InlinePolicies = Field {
             compare: Compare::Policy,
@@ -99,6 +103,7 @@ pub static SCHEMA: Schema = Schema {
     location: Location::Global,
     names_ignore_case: true,
     life: Life::Collected,
+    lag: USUAL_LAG,
     declarers: Declarers::Many,
     fields: FIELDS,
     terraform: Some(Form {

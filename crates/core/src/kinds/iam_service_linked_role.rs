@@ -8,7 +8,7 @@ use crate::model::account::Account;
 use crate::model::identity::Identity;
 use crate::model::kind::{Kind, Outputs, Reference};
 use crate::model::object::Object;
-use crate::model::schema::{Declarers, Field, Life, Location, Schema, fields};
+use crate::model::schema::{Declarers, Field, Life, Location, Schema, USUAL_LAG, fields};
 use crate::model::terraform::Form;
 
 pub struct ServiceLinkedRole;
@@ -38,6 +38,7 @@ pub static SCHEMA: Schema = Schema {
     location: Location::Global,
     names_ignore_case: false,
     life: Life::Kept,
+    lag: USUAL_LAG,
     declarers: Declarers::Many,
     fields: FIELDS,
     terraform: Some(Form {

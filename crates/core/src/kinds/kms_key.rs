@@ -14,7 +14,7 @@ use crate::model::change::Change;
 use crate::model::documents::Document;
 use crate::model::identity::Identity;
 use crate::model::kind::{Effect, Kind, Outputs, Reference};
-use crate::model::schema::{Declarers, Field, Life, Location, Schema, Takes, fields};
+use crate::model::schema::{Declarers, Field, Life, Location, Schema, Takes, USUAL_LAG, fields};
 use crate::model::statements;
 use crate::model::terraform::{Companion, Form, Link};
 use crate::model::values::Values;
@@ -31,6 +31,9 @@ const LIMITS: Limits = Limits {
 };
 
 const POLICY: Document = Document {
+    placeholder: Some(
+        || json!({"Principal": {"AWS": "*"}, "Action": "kms:Encrypt", "Resource": "*"}),
+    ),
     needed_actions: &[
         "kms:DescribeKey",
         "kms:GetKeyPolicy",
@@ -48,13 +51,10 @@ fields! {
         /// The key's description.
         Description = Field { removable: true, ..Field::setting("description", Takes::Text, read_description) },
         /// Whether KMS renews the key material each year.
-        Rotation = Field::setting("enable_key_rotation", Takes::Flag, readers::flag),
+        Rotation = Field::setting("enable_key_rotation", Takes::Flag, readers::flag).or("false"),
         Policy = statements::REST,
         /// Statements of its policy, by a key of your own.
-        PolicyStatements = Field {
-            keeps_last: true,
-            ..statements::field(ENTRIES, "policy", &POLICY, statements::read_for_resource)
-        },
+        PolicyStatements = statements::field(ENTRIES, "policy", &POLICY, statements::read_for_resource),
         /// Tags.
         Tags = tags::FIELD,
     }
@@ -73,6 +73,7 @@ pub static SCHEMA: Schema = Schema {
     location: Location::Regional,
     names_ignore_case: false,
     life: Life::Kept,
+    lag: USUAL_LAG,
     declarers: Declarers::Many,
     fields: FIELDS,
     terraform: Some(Form {

@@ -12,7 +12,7 @@ use crate::model::account::Account;
 use crate::model::change::Change;
 use crate::model::identity::Identity;
 use crate::model::kind::{Kind, Outputs};
-use crate::model::schema::{Declarers, Field, Life, Location, Schema, Takes, fields};
+use crate::model::schema::{Declarers, Field, Life, Location, Schema, Takes, USUAL_LAG, fields};
 use crate::model::terraform::Form;
 use crate::model::values::Values;
 
@@ -49,6 +49,7 @@ pub static SCHEMA: Schema = Schema {
     location: Location::Regional,
     names_ignore_case: false,
     life: Life::Kept,
+    lag: USUAL_LAG,
     declarers: Declarers::Many,
     fields: FIELDS,
     terraform: Some(Form::new("aws_cloudwatch_log_group", "log-group")),

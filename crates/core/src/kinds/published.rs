@@ -1,5 +1,7 @@
 //! `published`: values that one configuration makes known to others.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
 use crate::base::error::Result;
@@ -43,6 +45,7 @@ pub static SCHEMA: Schema = Schema {
     location: Location::Registry,
     names_ignore_case: false,
     life: Life::WithDeclarer,
+    lag: Duration::ZERO,
     declarers: Declarers::One,
     fields: FIELDS,
     terraform: None,

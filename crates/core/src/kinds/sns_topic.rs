@@ -13,7 +13,7 @@ use crate::model::change::Change;
 use crate::model::documents::Document;
 use crate::model::identity::Identity;
 use crate::model::kind::{Effect, Kind, Outputs, Reference};
-use crate::model::schema::{Declarers, Field, Life, Location, Schema, Takes, fields};
+use crate::model::schema::{Declarers, Field, Life, Location, Schema, Takes, USUAL_LAG, fields};
 use crate::model::statements;
 use crate::model::terraform::{Companion, Form};
 use crate::model::values::Values;
@@ -25,6 +25,9 @@ const LIMITS: Limits = Limits {
 };
 
 const POLICY: Document = Document {
+    placeholder: Some(
+        || json!({"Principal": {"AWS": "*"}, "Action": "sns:Publish", "Resource": "*"}),
+    ),
     needed_actions: &[
         "sns:GetTopicAttributes",
         "sns:ListTagsForResource",
@@ -40,7 +43,7 @@ fields! {
         /// It must agree with the name.
         Fifo = Field { immutable: true, ..Field::setting("fifo_topic", Takes::Flag, readers::flag) },
         /// Whether FIFO tells duplicates by their body.
-        Deduplication = Field::setting("content_based_deduplication", Takes::Flag, readers::flag),
+        Deduplication = Field::setting("content_based_deduplication", Takes::Flag, readers::flag).or("false"),
         /// The sender that mail and text messages show.
         DisplayName = Field { removable: true, ..Field::setting("display_name", Takes::Text, read_display_name) },
         /// The key that encrypts messages: its ARN, its id or an alias.
@@ -50,18 +53,15 @@ fields! {
             ..Field::setting("kms_master_key_id", Takes::Text, readers::key)
         },
         /// 1 for SHA-1, or 2 for SHA-256.
-        SignatureVersion = Field::setting("signature_version", Takes::Integer, |typed| readers::within(typed, 1..=2)),
+        SignatureVersion = Field::setting("signature_version", Takes::Integer, |typed| readers::within(typed, 1..=2)).or("1"),
         /// PassThrough or Active.
         Tracing = Field {
             empty_is_omitted: true,
-            ..Field::setting("tracing_config", Takes::Text, |typed| readers::one_of(typed, &["PassThrough", "Active"]))
+            ..Field::setting("tracing_config", Takes::Text, |typed| readers::one_of(typed, &["PassThrough", "Active"])).or("PassThrough")
         },
         Policy = statements::REST,
         /// Statements of its policy, by a key of your own.
-        PolicyStatements = Field {
-            keeps_last: true,
-            ..statements::field(ENTRIES, "policy", &POLICY, statements::read_for_resource)
-        },
+        PolicyStatements = statements::field(ENTRIES, "policy", &POLICY, statements::read_for_resource),
         /// Tags.
         Tags = tags::FIELD,
     }
@@ -75,6 +75,7 @@ pub static SCHEMA: Schema = Schema {
     location: Location::Regional,
     names_ignore_case: false,
     life: Life::Kept,
+    lag: USUAL_LAG,
     declarers: Declarers::Many,
     fields: FIELDS,
     terraform: Some(Form {

@@ -1,5 +1,7 @@
 //! `sqs_queue`: a queue, whose policy its consumers share.
 
+use std::time::Duration;
+
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -43,19 +45,19 @@ fields! {
         /// It must agree with the name.
         Fifo = Field { immutable: true, ..Field::setting("fifo_queue", Takes::Flag, readers::flag) },
         /// Whether FIFO tells duplicates by their body.
-        Deduplication = Field::setting("content_based_deduplication", Takes::Flag, readers::flag),
+        Deduplication = Field::setting("content_based_deduplication", Takes::Flag, readers::flag).or("false"),
         /// How long a received message stays hidden.
         VisibilityTimeout =
-            Field::setting("visibility_timeout_seconds", Takes::Integer, |typed| readers::within(typed, 0..=43_200)),
+            Field::setting("visibility_timeout_seconds", Takes::Integer, |typed| readers::within(typed, 0..=43_200)).or("30"),
         /// How long a message is kept. Shortening it drops messages.
         Retention =
-            Field::setting("message_retention_seconds", Takes::Integer, |typed| readers::within(typed, 60..=1_209_600)),
+            Field::setting("message_retention_seconds", Takes::Integer, |typed| readers::within(typed, 60..=1_209_600)).or("345600"),
         /// The largest message, in bytes.
-        MessageSize = Field::setting("max_message_size", Takes::Integer, |typed| readers::within(typed, 1024..=1_048_576)),
+        MessageSize = Field::setting("max_message_size", Takes::Integer, |typed| readers::within(typed, 1024..=1_048_576)).or("1048576"),
         /// How long a new message stays hidden.
-        Delay = Field::setting("delay_seconds", Takes::Integer, |typed| readers::within(typed, 0..=900)),
+        Delay = Field::setting("delay_seconds", Takes::Integer, |typed| readers::within(typed, 0..=900)).or("0"),
         /// How long a receive waits for a message.
-        ReceiveWait = Field::setting("receive_wait_time_seconds", Takes::Integer, |typed| readers::within(typed, 0..=20)),
+        ReceiveWait = Field::setting("receive_wait_time_seconds", Takes::Integer, |typed| readers::within(typed, 0..=20)).or("0"),
         /// deadLetterTargetArn and maxReceiveCount.
         Redrive = Field {
             removable: true,
@@ -69,7 +71,7 @@ fields! {
             ..Field::setting("kms_master_key_id", Takes::Text, readers::key)
         },
         /// Whether SQS encrypts with a key of its own.
-        ManagedEncryption = Field::setting("sqs_managed_sse_enabled", Takes::Flag, readers::flag),
+        ManagedEncryption = Field::setting("sqs_managed_sse_enabled", Takes::Flag, readers::flag).or("true"),
         Policy = statements::REST,
         /// Statements of its policy, by a key of your own.
         PolicyStatements = statements::field(ENTRIES, "policy", &POLICY, statements::read_for_resource),
@@ -90,6 +92,7 @@ pub static SCHEMA: Schema = Schema {
     location: Location::Regional,
     names_ignore_case: false,
     life: Life::Kept,
+    lag: Duration::from_secs(60),
     declarers: Declarers::Many,
     fields: FIELDS,
     terraform: Some(Form {

@@ -30,8 +30,9 @@ impl Change {
         Self::setting(schema, key, &opinion.address, opinion.value(), present)
     }
 
+    /// What would give `present` the value `to`.
     /// A part that is there keeps its spelling, unless that is only what its `Sid` has left of it.
-    fn setting(
+    pub fn setting(
         schema: &Schema,
         key: &Key,
         address: &Address,

@@ -18,6 +18,19 @@ pub struct Document {
     pub destination: fn(&Value) -> Option<String>,
     /// The actions that a statement in it could deny to the service itself.
     pub needed_actions: &'static [&'static str],
+    /// For a policy that AWS will not have empty: what a placeholder denies, and to whom.
+    pub placeholder: Option<fn() -> Value>,
+    pub lends: Lends,
+}
+
+/// What a release leaves in a document for the dependents that have no entry of their own there.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Lends {
+    Nothing,
+    /// The statements that trust an AWS service.
+    ServiceTrust,
+    /// The entries, if they are its last.
+    LastEntries,
 }
 
 impl Document {
@@ -27,6 +40,8 @@ impl Document {
             clash: |_, _| None,
             destination: |_| None,
             needed_actions: &[],
+            placeholder: None,
+            lends: Lends::Nothing,
         }
     }
 }
@@ -37,6 +52,18 @@ pub fn holding<'a>(schema: &'a Schema, address: &str) -> Option<&'a Field> {
     schema
         .documents()
         .find(|field| field.name == name || field.written_with == Some(name))
+}
+
+/// The field of entries that dependents may rely on without declaring any.
+pub fn lending(schema: &Schema) -> Option<(&Field, Lends)> {
+    let mut all = schema
+        .documents()
+        .filter_map(|field| Some((field, field.document?.lends)));
+    all.find(|(_, lends)| *lends != Lends::Nothing)
+}
+
+pub fn is_entry(schema: &Schema, address: &str) -> bool {
+    schema.has(address, |field| field.document.is_some())
 }
 
 /// The title of the document that `address` stands in.

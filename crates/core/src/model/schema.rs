@@ -1,11 +1,12 @@
 //! How a kind describes itself to code that knows no kind.
 
+use std::time::Duration;
+
 use serde_json::Value;
 
 use super::address;
 use super::address::{Address, Key};
 use super::documents::Document;
-use super::spec::Opinion;
 use super::terraform::Form;
 use super::types::Type;
 use super::values::Values;
@@ -18,6 +19,9 @@ use uuid::Uuid;
 /// Gives the clean form of a typed value, or says what is wrong with it. `Null` declares absence.
 pub type Reader = fn(&Value) -> Result<Value, String>;
 
+/// What most of AWS's services are allowed for a write to show in every read.
+pub const USUAL_LAG: Duration = Duration::from_secs(120);
+
 pub struct Schema {
     pub kind: &'static str,
     pub about: &'static str,
@@ -28,6 +32,8 @@ pub struct Schema {
     pub location: Location,
     pub names_ignore_case: bool,
     pub life: Life,
+    /// For how long after a write its service may still show what was before.
+    pub lag: Duration,
     pub declarers: Declarers,
     /// In the order in which they are written to the cloud.
     pub fields: &'static [Field],
@@ -102,6 +108,8 @@ pub struct Field {
     pub immutable: bool,
     /// May be named in `remove`.
     pub removable: bool,
+    /// What a new object has in a setting that cannot be absent, as someone would type it.
+    pub default: Option<&'static str>,
     /// Once it has a part, AWS never lets it be empty.
     pub keeps_last: bool,
     /// Must be taken off before the resource can be deleted.
@@ -140,9 +148,16 @@ pub enum Compare {
     Statements,
 }
 
-/// Stands for a value in the ledger's memory, which a whole policy would make large.
+/// Stands for a value in the records, which a whole policy would make large.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Fingerprint(Uuid);
+
+impl Fingerprint {
+    /// A short word for this value in the place `key`.
+    pub fn word(self, key: &str) -> String {
+        Uuid::new_v5(&self.0, key.as_bytes()).simple().to_string()[..12].to_owned()
+    }
+}
 
 impl Field {
     pub const fn setting(name: &'static str, takes: Takes, read: Reader) -> Self {
@@ -158,6 +173,7 @@ impl Field {
             required: false,
             immutable: false,
             removable: false,
+            default: None,
             keeps_last: false,
             attachment: false,
             empty_is_omitted: false,
@@ -190,6 +206,26 @@ impl Field {
             document: Some(document),
             ..Self::parts(name, shape, takes, read)
         }
+    }
+
+    pub const fn or(self, default: &'static str) -> Self {
+        Self {
+            default: Some(default),
+            ..self
+        }
+    }
+
+    /// What it holds where nobody has set it, if that can be told. `Null` is absent.
+    pub fn unset(&self) -> Option<Value> {
+        match self.default {
+            Some(typed) => (self.read)(&typed.into()).ok(),
+            None => self.removable.then_some(Value::Null),
+        }
+    }
+
+    /// Changing it takes two calls, and nothing is attached between them.
+    pub fn is_swapped(&self) -> bool {
+        self.attachment && !self.is_part()
     }
 
     pub fn about(&self) -> &'static str {
@@ -255,6 +291,17 @@ impl Schema {
         self.fields.iter().filter(|field| field.document.is_some())
     }
 
+    /// Whether a write of one key also sends the other.
+    pub fn is_one_call(&self, a: &str, b: &str) -> bool {
+        let Some((first, second)) = self.field(a).zip(self.field(b)) else {
+            return false;
+        };
+        a == b
+            || (first.name == second.name && first.written_whole)
+            || first.written_with == Some(second.name)
+            || second.written_with == Some(first.name)
+    }
+
     pub fn position(&self, name: &str) -> Option<usize> {
         self.fields.iter().position(|field| field.name == name)
     }
@@ -269,10 +316,9 @@ impl Schema {
         }
     }
 
-    /// Equal for opinions that mean the same. It is stored, so it must never change.
-    pub fn fingerprint(&self, opinion: &Opinion) -> Fingerprint {
-        let value = opinion.value();
-        let text = match self.field(&opinion.address).map(|field| field.compare) {
+    /// Equal for values that mean the same. It is stored, so it must never change.
+    pub fn fingerprint(&self, address: &str, value: &Value) -> Fingerprint {
+        let text = match self.field(address).map(|field| field.compare) {
             Some(Compare::IgnoreCase) => value.to_string().to_ascii_lowercase(),
             Some(Compare::Policy) if !value.is_null() => policy::meaning(value).to_string(),
             Some(Compare::Statements) if !value.is_null() => {

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::address;
 use super::address::{Address, Key};
-use super::schema::{Field, Schema, Shape};
+use super::schema::{Field, Fingerprint, Schema, Shape};
 use super::values::{Item, Values};
 use super::{documents, statements};
 use crate::base::error::{Error, Result};
@@ -132,6 +132,10 @@ impl Opinion {
             }),
             Wanted::Absent => None,
         }
+    }
+
+    pub fn fingerprint(&self, schema: &Schema) -> Fingerprint {
+        schema.fingerprint(&self.address, self.value())
     }
 
     pub fn agrees(&self, other: &Self, schema: &Schema) -> bool {

@@ -23,6 +23,8 @@ pub(crate) const VERSION: &str = "2012-10-17";
 /// Of what SNS and KMS put into the policy of a new topic or key.
 const DEFAULT_SIDS: [&str; 2] = ["__default_statement_ID", "Enable IAM User Permissions"];
 
+const PLACEHOLDER_SID: &str = "EnsuredPlaceholder";
+
 /// The rest of a policy that takes only entries.
 pub const REST: Field = Field {
     compare: Compare::Policy,
@@ -117,12 +119,43 @@ pub fn read_for_resource(typed: &Value) -> Result<Value, String> {
     read(typed, Usage::Resource)
 }
 
+/// No account has this id, so the condition never holds.
+fn never() -> Value {
+    json!({"StringEquals": {"aws:PrincipalAccount": "000000000000"}})
+}
+
+fn is_inert(statement: &Value) -> bool {
+    let condition =
+        |condition: &Value| policy::meaning(&json!({"Statement": [{"Condition": condition}]}));
+    statement["Effect"] == "Deny" && condition(&statement["Condition"]) == condition(&never())
+}
+
+/// What stands in a policy with no statement, where AWS takes no empty one. It grants nothing and denies nothing.
+pub fn placeholder(schema: &Schema) -> Option<Value> {
+    let mut statement = schema
+        .documents()
+        .find_map(|field| field.document?.placeholder)?();
+    statement["Sid"] = PLACEHOLDER_SID.into();
+    statement["Effect"] = "Deny".into();
+    statement["Condition"] = never();
+    Some(json!({"Version": VERSION, "Statement": [statement]}))
+}
+
+/// The kind's whole policy as it is sent, or `Null` to take it off.
+pub fn for_aws(schema: &Schema, values: &Values) -> Value {
+    match join(schema, values) {
+        Value::Null => placeholder(schema).unwrap_or_default(),
+        document => document,
+    }
+}
+
 /// Gives the rest, and the entries by their keys. `Null` is no policy.
 pub fn split(mut document: Value) -> (Value, BTreeMap<String, Value>) {
     let mut entries = BTreeMap::<String, (String, Vec<Value>)>::new();
     let mut others = Vec::new();
     for statement in policy::statements(&document) {
         match key_of(statement) {
+            None if statement["Sid"] == PLACEHOLDER_SID && is_inert(statement) => {}
             Some(key) => {
                 let first = || (key.to_owned(), Vec::new());
                 entries
@@ -134,7 +167,7 @@ pub fn split(mut document: Value) -> (Value, BTreeMap<String, Value>) {
             None => others.push(statement.clone()),
         }
     }
-    if !entries.is_empty() {
+    if others.len() < policy::statements(&document).len() {
         document["Statement"] = others.into();
     }
     if document == json!({"Version": VERSION, "Statement": []}) {

@@ -152,7 +152,7 @@ impl Form {
             match (field.compare, field.shape, field.written_with) {
                 (Compare::Statements, _, Some(rest)) => {
                     spec.remove(field.name);
-                    spec.insert(rest.into(), statements::join(schema, values));
+                    spec.insert(rest.into(), statements::for_aws(schema, values));
                 }
                 (_, Shape::Set, _) => {
                     let members = values

@@ -3,6 +3,7 @@
 mod compare;
 mod grammar;
 mod meaning;
+pub mod principals;
 mod text;
 pub mod trust;
 

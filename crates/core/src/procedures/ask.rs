@@ -8,9 +8,9 @@ use crate::base::warning::{Warning, WarningCode};
 use crate::records::access::Permission;
 use crate::records::record::{Phase, Snapshot};
 use crate::records::request::Job;
-use crate::rules::ensure;
-use crate::rules::ensure::{Decision, Refusal};
-use crate::rules::watch;
+use crate::rules::decide;
+use crate::rules::decision::{Decision, Refusal};
+use crate::rules::freshness;
 
 /// Waiters ask again and again, and share an observation of an absent object for this long.
 const ABSENCE_AGE: Duration = Duration::from_secs(2);
@@ -35,12 +35,10 @@ pub enum First {
 }
 
 pub(super) async fn decide(host: &impl Reader, job: &Job, snapshot: &Snapshot) -> Result<Decision> {
-    let mut outcome = ensure::decide(job, snapshot, false);
+    let mut outcome = decide::decide(job, snapshot, false);
     // Asked only when it matters, to keep the usual request at one read.
-    if outcome.as_ref().is_ok_and(|decision| decision.drops_parts)
-        && host.deletions_paused().await?
-    {
-        outcome = ensure::decide(job, snapshot, true);
+    if outcome.as_ref().is_ok_and(|decision| decision.drops) && host.deletions_paused().await? {
+        outcome = decide::decide(job, snapshot, true);
     }
     match outcome {
         Ok(decision) => Ok(decision),
@@ -76,7 +74,7 @@ impl Observed {
             unverified: None,
             is_checked: !is_in_aws,
         };
-        if !is_in_aws || (!request.refresh && watch::is_fresh(&observed.snapshot, max_age)) {
+        if !is_in_aws || (!request.refresh && freshness::is_fresh(&observed.snapshot, max_age)) {
             return Ok(observed);
         }
         observed.refreshed(host, job, request.refresh).await
@@ -134,7 +132,7 @@ impl Observed {
                 );
                 return Err(Code::Unavailable.because(why));
             }
-            let is_recent = watch::is_fresh(&self.snapshot, ABSENCE_AGE);
+            let is_recent = freshness::is_fresh(&self.snapshot, ABSENCE_AGE);
             let will_ask_again = error.is_not_yet() && !freshness.is_last_attempt;
             if self.is_checked || !error.rests_on_observation || (will_ask_again && is_recent) {
                 return Err(error);

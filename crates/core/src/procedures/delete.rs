@@ -2,20 +2,19 @@
 
 use uuid::Uuid;
 
-use super::{Commit, Writer, cloud, undo};
+use super::{Commit, Writer, converge};
 use crate::base::error::{Code, Error, Result};
 use crate::model::change::Change;
+use crate::model::object::Object;
 use crate::model::schema::Life;
 use crate::records::access::Caller;
 use crate::records::event::{Event, EventAction};
 use crate::records::record::{Phase, Record};
+use crate::records::settled::Settled;
 use crate::rules::collect;
 use crate::rules::collect::{Grace, Kept};
-use crate::rules::dead::Contributors;
 use crate::rules::delete;
 use crate::rules::delete::{Asked, Removal};
-use crate::rules::watch;
-use crate::rules::watch::LONGEST_LAG;
 
 pub struct Deleted {
     pub record: Record,
@@ -47,16 +46,15 @@ pub async fn delete(
         Asked::InUse => return Err(host.in_use(caller, &recorded, None).await),
         Asked::Forget => return forget(host, caller, &recorded).await.map(Some),
         Asked::UndoAndForget => {
-            let left = undo::take_back(host, snapshot).await?;
-            return forget(host, caller, &left.unwrap_or(recorded))
-                .await
-                .map(Some);
+            let mut record = converge::look(host, snapshot).await?.unwrap_or(recorded);
+            converge::catch_up(host, caller, &mut record).await?;
+            return forget(host, caller, &record).await.map(Some);
         }
         Asked::Remove => {}
     }
     // Believing a read that lags would leave an orphan, and deleting what is gone does no harm.
-    let may_lag = recorded.was_written_within(LONGEST_LAG, now);
-    let observed = cloud::observed(host, snapshot).await?;
+    let may_lag = recorded.journal.is_recent(host.kind().schema(), now);
+    let observed = converge::look(host, snapshot).await?;
     let record = observed
         .filter(|record| record.object().is_some() || !may_lag)
         .unwrap_or(recorded);
@@ -92,8 +90,14 @@ pub(super) async fn keep(host: &impl Writer, record: &Record, kept: &Kept) -> Re
             format!("kept {}: {}", record.identity, kept.why),
         )
     });
-    host.commit(Commit::of(&delete::kept(record, kept)).with(event))
-        .await
+    let mut record = delete::kept(record, kept);
+    host.commit(Commit::of(&record).with(event)).await?;
+    if !record.journal.owes_nothing() {
+        // What cannot be attached again now is left to the reconciler.
+        converge::converge(host, &mut record, None).await?;
+        host.commit(Commit::of(&record)).await?;
+    }
+    Ok(())
 }
 
 async fn check(host: &impl Writer, caller: &Caller, record: &Record) -> Result<Removal> {
@@ -117,7 +121,7 @@ async fn remove(
     record: &Record,
     removal: Removal,
 ) -> Result<Result<Deleted, Error>> {
-    let (detachments, mut object) = match (removal, record.object()) {
+    let (detachments, object) = match (removal, record.object()) {
         (Removal::Delete(detachments), Some(object)) => (detachments, object.clone()),
         (Removal::Forget, _) => return forget(host, caller, record).await.map(Ok),
         _ => {
@@ -134,42 +138,49 @@ async fn remove(
             error
         });
     }
-    let outcome = match cloud::write(
-        host,
-        &mut object,
-        &detachments,
-        &mut Contributors::default(),
-    )
-    .await
-    {
-        Ok(()) => host.delete(&object).await,
-        failure => failure,
-    };
+    let outcome = detach_and_delete(host, &mut deleting, &object, &detachments).await;
     let refusal = match outcome {
         Ok(()) => return mark_deleted(host, caller, &deleting, true).await.map(Ok),
         // It stays `deleting`, for the next request or the reconciler to finish.
         Err(error) if error.is_transient() => return Err(error),
         Err(refusal) => refusal,
     };
-    let schema = host.kind().schema();
-    let taken_off = detachments
-        .iter()
-        .rev()
-        .filter(|change| change.shows_in(schema, &object.values));
-    let restoring: Vec<Change> = taken_off.map(Change::reversed).collect();
-    // What cannot be attached again shows as drift.
-    let _ = cloud::write(host, &mut object, &restoring, &mut Contributors::default()).await;
-    watch::set_values(&mut deleting, object.values);
-    keep(
-        host,
-        &deleting,
-        &Kept {
-            why: refusal.detail.clone(),
-            is_needed: false,
-        },
-    )
-    .await?;
+    let kept = Kept {
+        why: refusal.detail.clone(),
+        is_needed: false,
+    };
+    keep(host, &deleting, &kept).await?;
     Ok(Err(refusal))
+}
+
+/// The detachments are never confirmed, so they are taken back unless the object goes.
+async fn detach_and_delete(
+    host: &impl Writer,
+    record: &mut Record,
+    object: &Object,
+    detachments: &[Change],
+) -> Result<()> {
+    let proposed = record.clone();
+    converge::try_out(host, record, &proposed, detachments, None).await?;
+    host.delete(record.object().unwrap_or(object)).await
+}
+
+/// Deletes what a create that nobody will finish has made.
+pub(super) async fn remove_half_made(host: &impl Writer, mut record: Record) -> Result<()> {
+    let (schema, Some(object)) = (host.kind().schema(), record.object().cloned()) else {
+        return Ok(());
+    };
+    let settled = Settled::of(schema, Some(&record), &object);
+    let detachments = delete::all_detachments(schema, &object, &settled);
+    detach_and_delete(host, &mut record, &object, &detachments).await?;
+    if record.ledger.dependents() == 0 {
+        // The row stays, so that a stale read of the object is known for one.
+        record.unique_id = Some(object.unique_id);
+        return host.commit(Commit::of(&delete::deleted(&record))).await;
+    }
+    (record.phase, record.journal) = (Phase::Live, Default::default());
+    record.set_object(None);
+    host.commit(Commit::of(&record)).await
 }
 
 async fn forget(host: &impl Writer, caller: &Caller, record: &Record) -> Result<Deleted> {

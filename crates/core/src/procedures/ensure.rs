@@ -1,19 +1,21 @@
-//! Carrying out a request: the intent, then calls that can each be repeated, then the commit.
+//! Carrying out requests: propose, write, and commit. On failure the proposal is dropped.
+
+use std::collections::BTreeSet;
 
 use super::ask::{Answered, decide};
-use super::{Commit, DependencyChange, Writer, cloud, delete, undo};
+use super::create::Creation;
+use super::{Commit, DependencyChange, Writer, converge, delete, reconcile};
+use crate::Time;
 use crate::base::error::{Code, Error, Result};
 use crate::base::warning::Warning;
-use crate::model::object::{MARKER_TAG, Observation};
+use crate::model::object::Observation;
 use crate::records::event::{Event, EventAction};
-use crate::records::intent;
-use crate::records::intent::{Next, Stage, WriteEvent};
+use crate::records::proposal::{FINISH_WITHIN, Proposal};
 use crate::records::record::{Phase, Record, Snapshot, Status};
 use crate::records::request::Job;
-use crate::rules::dead::{Contributors, Names};
-use crate::rules::ensure;
-use crate::rules::ensure::Decision;
-use crate::rules::watch;
+use crate::records::settled::Whose;
+use crate::rules::decide::check_request;
+use crate::rules::{look, permission, writes};
 
 /// `unverified` is the warning of [`super::ensure_without_claim`], if it gave one.
 pub async fn ensure(
@@ -25,289 +27,231 @@ pub async fn ensure(
     let mut snapshot = host.load(dependent).await?;
     // A dying object is never handed out: the deletion ends first, or is called off if it cannot.
     if snapshot.phase() == Some(Phase::Deleting) {
-        ensure::check_may_recreate(job)?;
-        if let Some(record) = cloud::observed(host, snapshot).await? {
+        permission::check_may_recreate(job)?;
+        if let Some(record) = converge::look(host, snapshot).await? {
             delete::remove_or_keep(host, &record).await?;
         }
         snapshot = host.load(dependent).await?;
     }
 
     let is_in_aws = job.kind.schema().is_in_aws();
-    let is_known = snapshot.record.as_ref().is_some_and(|record| {
-        watch::is_enough_to_join(job.kind.schema(), record, unverified.is_some())
-    });
-    if is_known || !is_in_aws {
+    if !is_in_aws || snapshot.status().is_some_and(Status::is_usable) {
         let mut decision = decide(host, job, &snapshot).await?;
         if decision.only_joins() || !is_in_aws {
             host.authorize(job, &snapshot, &decision, false).await?;
             decision.warnings.extend(unverified);
-            return commit(host, job, snapshot, decision).await;
+            let was_usable = snapshot.status().is_some_and(Status::is_usable);
+            if let Some(object) = decision.described(job) {
+                let (object, at) = (Some(object), snapshot.now);
+                snapshot.set_observation(Observation { object, at });
+            }
+            let record = decision.committed(job, &snapshot, host.new_id());
+            let mut answered = Answered { snapshot, decision };
+            commit(host, &record, &mut [(job, &mut answered)], was_usable).await?;
+            return Ok(answered);
         }
     }
-    Attempt::new(host, job, snapshot, false).run().await
+    carry_out(host, job, snapshot, None).await
 }
 
-/// Runs an interrupted request again. Nobody waits for its answer.
-pub(super) async fn resume(host: &impl Writer, job: &Job) -> Result<()> {
-    let snapshot = host.load(Some(&job.request.dependent)).await?;
-    Attempt::new(host, job, snapshot, true)
-        .run()
-        .await
-        .map(drop)
-}
-
-/// The record, the dependency and the event, in one transaction.
-async fn commit(
+/// With `resumed`, the request is one whose writer was killed, and that lapses then. Nobody waits for its answer.
+pub(super) async fn carry_out(
     host: &impl Writer,
     job: &Job,
     mut snapshot: Snapshot,
-    decision: Decision,
+    resumed: Option<Time>,
 ) -> Result<Answered> {
-    let was_usable = snapshot.status().is_some_and(Status::is_usable);
-    if let Some(object) = decision.described(job) {
-        snapshot.set_observation(Observation {
-            object: Some(object),
-            at: snapshot.now,
-        });
-    }
-    let record = decision.committed(job, &snapshot, host.new_id());
-    let dependency = match decision.dependency.clone() {
-        dependency if decision.displaces_declarer => DependencyChange::Displace(dependency),
-        dependency => DependencyChange::Put(dependency),
-    };
-    host.commit(Commit {
-        dependencies: vec![(&job.request.dependent, dependency)],
-        announces: record.status().is_usable() && !was_usable,
-        ..Commit::of(&record).with(decision.event(job, &record))
-    })
-    .await?;
-    snapshot.record = Some(record);
-    Ok(Answered { snapshot, decision })
-}
-
-/// What the attempt knows of the create that it has sent.
-#[derive(Clone, Copy, PartialEq)]
-enum Create {
-    NotSent,
-    /// No answer, or "it exists" with no look since.
-    Unknown,
-    NotMade,
-    Made,
-}
-
-struct Attempt<'a, H> {
-    host: &'a H,
-    job: &'a Job,
-    /// The records as last committed, with the object as the attempt has left it.
-    snapshot: Snapshot,
-    is_resumed: bool,
-    /// Whether the intent on record is this request's.
-    has_intent: bool,
-    /// Whether an earlier write may still show.
-    is_unsettled: bool,
-    /// Whether the object in `snapshot` was observed by this attempt.
-    has_observed: bool,
-    create: Create,
-    refused_in_create: Names,
-}
-
-impl<'a, H: Writer> Attempt<'a, H> {
-    fn new(host: &'a H, job: &'a Job, snapshot: Snapshot, is_resumed: bool) -> Self {
-        let is_unsettled = snapshot.record.as_ref().is_some_and(|record| {
-            record.intent.is_some() && !watch::is_settled(record, snapshot.now)
-        });
-        Self {
-            host,
-            job,
-            snapshot,
-            is_resumed,
-            has_intent: is_resumed,
-            is_unsettled,
-            has_observed: false,
-            create: Create::NotSent,
-            refused_in_create: Names::new(),
-        }
-    }
-
-    async fn run(mut self) -> Result<Answered> {
-        match self.write().await {
-            // If this fails the intent stays, and the next ensure or the reconciler commits.
-            Ok(decision) => commit(self.host, self.job, self.snapshot, decision).await,
-            Err(error) => {
-                // If this fails the intent stays too, and the first error says more.
-                let _ = self.recover(&error).await;
-                Err(error)
-            }
-        }
-    }
-
-    async fn write(&mut self) -> Result<Decision> {
-        let (host, job) = (self.host, self.job);
-        let mut obstacle = None;
+    let proposal = Proposal::of([job], resumed.unwrap_or(snapshot.now + FINISH_WITHIN));
+    let mut creation = Creation::default();
+    let deciding = async {
         loop {
-            self.observe().await?;
-            ensure::check_request(job.kind, &job.account, &job.request)?;
-            let mut decision = decide(host, job, &self.snapshot).await?;
-            host.authorize(job, &self.snapshot, &decision, true).await?;
+            let mut read = host.observe(&snapshot).await?;
+            creation.recognize(host.kind(), &snapshot, &mut read);
+            converge::note(host, &mut snapshot, read).await?;
+            check_request(job.kind, &job.account, &job.request)?;
+            let decision = decide(host, job, &snapshot).await?;
+            host.authorize(job, &snapshot, &decision, true).await?;
             if !decision.creates() {
-                self.change(&mut decision).await?;
                 return Ok(decision);
             }
-            // AWS has said that the object exists, but does not show it yet.
-            if let Some(obstacle) = obstacle.clone() {
-                if !host.pause().await {
-                    return Err(obstacle);
-                }
-                if self.create == Create::Made {
-                    continue;
-                }
-            }
-            obstacle = Some(self.create(&decision).await?);
+            creation
+                .advance(host, job, &mut snapshot, &decision, &proposal)
+                .await?;
         }
-    }
-
-    async fn observe(&mut self) -> Result<()> {
-        let mut observation = self.host.observe(&self.snapshot).await?;
-        let record = self.snapshot.record.as_ref();
-        match (self.create, observation.object.as_mut().zip(record)) {
-            // Tags can show later than the object.
-            (Create::Made, Some((object, record))) => {
-                if object.marker.is_none()
-                    && !self.job.kind.has_unique_id()
-                    && self.job.kind.schema().has_tags()
-                {
-                    object.unique_id = record.id.to_string();
+    };
+    let (mut record, outcome) = match deciding.await {
+        Ok(decision) => {
+            let mut record = decision.begun(job, &snapshot, host.new_id());
+            record.provenance.dead.extend(creation.dead);
+            let proposed = decision.committed(job, &snapshot, record.id);
+            let mut answered = Answered { snapshot, decision };
+            let answers = &mut [(job, &mut answered)];
+            match write(host, &mut record, proposed, proposal, answers).await {
+                // If this fails the proposal stays, and the next ensure or the reconciler commits.
+                Ok(done) => {
+                    let was_usable = record.status().is_usable();
+                    return commit(host, &done, answers, was_usable)
+                        .await
+                        .map(|()| answered);
                 }
-                object.marker = object.marker.or(Some(record.id))
-            }
-            (Create::Unknown, _) => self.create = Create::NotMade,
-            _ => {}
-        }
-        cloud::note(self.host, &mut self.snapshot, observation).await?;
-        self.has_observed = true;
-        Ok(())
-    }
-
-    async fn intend(&mut self, decision: &Decision) -> Result<Record> {
-        let record = decision.intended(
-            self.job,
-            &self.snapshot,
-            self.host.new_id(),
-            self.has_intent,
-        );
-        self.host.commit(Commit::of(&record)).await?;
-        self.has_intent = true;
-        Ok(self.snapshot.record.insert(record).clone())
-    }
-
-    /// Gives what to say should the object never show.
-    async fn create(&mut self, decision: &Decision) -> Result<Error> {
-        let schema = self.job.kind.schema();
-        let record = self.intend(decision).await?;
-        let mut values = decision.result.clone();
-        values.set_part(schema, "tags", MARKER_TAG, record.id.to_string());
-        let mut contributors = Contributors::of(schema, &record, None);
-        let mut outcome = self.host.create(&record.identity.name, &values).await;
-        while let Some(left) = outcome
-            .as_ref()
-            .err()
-            .and_then(|refusal| contributors.without_named(schema, &values, refusal))
-        {
-            values = left;
-            outcome = self.host.create(&record.identity.name, &values).await;
-        }
-        self.refused_in_create = contributors.dead;
-        self.create = match &outcome {
-            Ok(None) => Create::Made,
-            Err(error) if !error.is_transient() => Create::NotMade,
-            _ => Create::Unknown,
-        };
-        match outcome? {
-            None => Ok(Code::Unavailable.because(format!(
-                "AWS has made {}, but does not show it yet.",
-                record.identity
-            ))),
-            Some(taken) if schema.has_tags() => Ok(taken),
-            // With no tag to tell by, the intent would lay claim to a stranger's object.
-            Some(taken) => {
-                self.snapshot.record = undo::undo(self.host, &record, true, None).await?;
-                self.has_intent = false;
-                Ok(taken)
+                Err(error) => (record, error),
             }
         }
+        Err(error) => match snapshot.record {
+            Some(record) if creation.has_begun() || resumed.is_some() => (record, error),
+            _ => return Err(error),
+        },
+    };
+    if resumed.is_none() || !outcome.is_transient() {
+        let event = refusal(job, &outcome, resumed.is_some());
+        // If this fails the proposal stays, and the first error says more.
+        let _ = drop_proposal(host, &mut record, &outcome, event, resumed.is_some()).await;
+    } else {
+        let _ = host.commit(Commit::of(&record)).await;
     }
+    Err(outcome)
+}
 
-    async fn change(&mut self, decision: &mut Decision) -> Result<()> {
-        let Some(mut object) = self
-            .snapshot
-            .object()
-            .cloned()
-            .filter(|_| decision.writes())
-        else {
-            return Ok(());
-        };
-        let mut record = self.intend(decision).await?;
-        let schema = self.job.kind.schema();
-        let mut contributors =
-            Contributors::of(schema, &record, self.job.request.declaration.as_ref());
-        contributors.dead.append(&mut self.refused_in_create);
-        let outcome =
-            cloud::write(self.host, &mut object, &decision.changes, &mut contributors).await;
-        decision.note_dead(self.job, &contributors.dead);
-        watch::set_written(schema, &mut record, object.values);
-        let record = self.snapshot.record.insert(record);
-        outcome?;
-        record.written_at = Some(self.host.now().await?);
-        Ok(())
-    }
-
-    /// Leaves the earlier declarations in force, and nothing that would be retried for ever.
-    async fn recover(&self, error: &Error) -> Result<()> {
-        let Some(record) = self.snapshot.record.as_ref().filter(|_| self.has_intent) else {
-            return Ok(());
-        };
-        let event = if !error.is_transient() {
-            WriteEvent::Refused
-        } else if self.create == Create::Unknown && !self.job.kind.schema().has_tags() {
-            WriteEvent::OutageInUntaggedCreate
-        } else if self.is_resumed {
-            WriteEvent::OutageOnResume
-        } else {
-            WriteEvent::Outage
-        };
-        let refusal = (error.code == Code::CloudRefused
-            || (self.is_resumed && !error.is_transient()))
-        .then(|| {
-            let request = &self.job.request;
-            // Other refusals may name consumers that a reader of this event must not see.
-            let why = if error.code == Code::CloudRefused {
-                &error.detail
-            } else {
-                <&str>::from(error.code)
-            };
-            let summary = format!(
-                "{} could not write {}: {why}",
-                request.dependent, request.identity
+/// Answers those of `jobs` that can be one proposal. The others, and all of them if this fails, are as if
+/// they had not been tried, and must each be ensured alone.
+pub async fn ensure_together(host: &impl Writer, jobs: &[Job]) -> Result<Vec<Option<Answered>>> {
+    let (schema, snapshot) = (host.kind().schema(), host.load(None).await?);
+    let lapses_at = snapshot.now + FINISH_WITHIN;
+    let mut answers: Vec<Option<Answered>> = jobs.iter().map(|_| None).collect();
+    let record = match snapshot.status().is_some_and(Status::is_usable) {
+        true => converge::look(host, snapshot).await?,
+        false => None,
+    };
+    let Some(mut record) = record else {
+        return Ok(answers);
+    };
+    let (mut proposed, mut dependents) = (record.clone(), BTreeSet::new());
+    for (job, answer) in jobs.iter().zip(&mut answers) {
+        // A second request of one dependent must see what the first has committed.
+        if dependents.insert(job.request.dependent.to_string()) {
+            *answer = decide_after(host, job, &proposed).await;
+        }
+        if let Some(Answered { snapshot, decision }) = answer {
+            proposed = look::as_if_written(
+                schema,
+                decision.committed(job, snapshot, record.id),
+                &decision.changes,
             );
-            Event::new(EventAction::Refused, &self.job.caller, summary).about(&request.dependent)
-        });
-        let has_unseen_object = record.object().is_none()
-            && match self.create {
-                Create::Made => true,
-                Create::Unknown => event == WriteEvent::Refused,
-                Create::NotSent => self.is_resumed,
-                Create::NotMade => false,
-            };
-        match intent::next(Stage::Running, event) {
-            // The reconciler undoes it, once it has seen how far it got.
-            Next::Undo if has_unseen_object || !self.has_observed => {
-                undo::mark(self.host, record, Stage::Abandoned, refusal).await
-            }
-            Next::Undo => undo::undo(self.host, record, !self.is_unsettled, refusal)
-                .await
-                .map(drop),
-            Next::Become(stage) => undo::mark(self.host, record, stage, None).await,
-            Next::Stay | Next::Finish => Ok(()),
         }
     }
+    let accepted = jobs.iter().zip(&mut answers);
+    let mut accepted: Vec<_> = accepted
+        .filter_map(|(job, it)| Some((job, it.as_mut()?)))
+        .collect();
+    if !accepted.is_empty() {
+        let proposal = Proposal::of(accepted.iter().map(|(job, _)| *job), lapses_at);
+        match write(host, &mut record, proposed, proposal, &mut accepted).await {
+            Ok(done) => commit(host, &done, &mut accepted, true).await?,
+            Err(error) => {
+                let _ = drop_proposal(host, &mut record, &error, None, false).await;
+                return Err(error);
+            }
+        }
+    }
+    Ok(answers)
+}
+
+/// Decides as if `record` were committed. A refusal could rest on a request before this one, which may
+/// yet fail, so it is left to be found again. What changes whose the object is goes alone.
+async fn decide_after(host: &impl Writer, job: &Job, record: &Record) -> Option<Answered> {
+    let mut snapshot = host.load(Some(&job.request.dependent)).await.ok()?;
+    snapshot.record = Some(record.clone());
+    let decision = decide(host, job, &snapshot).await.ok();
+    let decision = decision.filter(|it| it.whose == Some(Whose::Known) && !it.takes_over)?;
+    host.authorize(job, &snapshot, &decision, true).await.ok()?;
+    Some(Answered { snapshot, decision })
+}
+
+/// Makes the changes of `answers`. Gives `proposed` as they leave it, which is ready to commit.
+async fn write(
+    host: &impl Writer,
+    record: &mut Record,
+    mut proposed: Record,
+    proposal: Proposal,
+    answers: &mut [(&Job, &mut Answered)],
+) -> Result<Record> {
+    let (schema, mut asked) = (host.kind().schema(), Vec::new());
+    for (_, Answered { decision, .. }) in answers.iter().rev() {
+        writes::add_others(schema, &mut asked, decision.changes.clone());
+    }
+    if !asked.is_empty() {
+        // Waiting for a new principal holds up all the others, so only a request that goes alone may.
+        let own = match &*answers {
+            [(job, _)] => job.request.declaration.as_ref(),
+            _ => None,
+        };
+        record.proposal = Some(proposal);
+        converge::try_out(host, record, &proposed, &asked, own).await?;
+        proposed.proposal = None;
+    }
+    proposed.observation = record.observation.clone();
+    proposed.journal = record.journal.clone();
+    proposed.journal.confirm(schema, &asked);
+    proposed.provenance.dead = record.provenance.dead.clone();
+    look::tidy(schema, &mut proposed);
+    for (job, answered) in answers {
+        answered.decision.note_dead(job, &proposed.provenance.dead);
+    }
+    Ok(proposed)
+}
+
+/// The record, the dependencies and the events, in one transaction.
+async fn commit(
+    host: &impl Writer,
+    record: &Record,
+    answers: &mut [(&Job, &mut Answered)],
+    was_usable: bool,
+) -> Result<()> {
+    let mut commit = Commit::of(record);
+    commit.announces = record.status().is_usable() && !was_usable;
+    for (job, Answered { snapshot, decision }) in answers {
+        let dependency = match decision.dependency.clone() {
+            dependency if decision.displaces_declarer => DependencyChange::Displace(dependency),
+            dependency => DependencyChange::Put(dependency),
+        };
+        commit
+            .dependencies
+            .push((&job.request.dependent, dependency));
+        commit.events.extend(decision.event(job, record));
+        snapshot.record = Some(record.clone());
+    }
+    host.commit(commit).await
+}
+
+/// Leaves the earlier declarations in force. After a refusal, AWS is there to take the writes back at once.
+async fn drop_proposal(
+    host: &impl Writer,
+    record: &mut Record,
+    error: &Error,
+    event: Option<Event>,
+    is_resumed: bool,
+) -> Result<()> {
+    let keeps_half = error.is_transient() && record.phase == Phase::Creating;
+    record.proposal = record.proposal.take().filter(|_| keeps_half);
+    record
+        .proposal
+        .iter_mut()
+        .for_each(|it| it.has_failed = true);
+    host.commit(Commit::of(record).with(event)).await?;
+    match error.is_transient() || is_resumed {
+        true => Ok(()),
+        false => reconcile::take_back(host, record.clone(), false).await,
+    }
+}
+
+fn refusal(job: &Job, error: &Error, is_resumed: bool) -> Option<Event> {
+    // Other refusals may name consumers that a reader of this event must not see.
+    let why = match error.code {
+        Code::CloudRefused => &error.detail,
+        code if is_resumed => <&str>::from(code),
+        _ => return None,
+    };
+    let (dependent, identity) = (&job.request.dependent, &job.request.identity);
+    let summary = format!("{dependent} could not write {identity}: {why}");
+    Some(Event::new(EventAction::Refused, &job.caller, summary).about(dependent))
 }

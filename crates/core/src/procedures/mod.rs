@@ -9,16 +9,16 @@
 )]
 
 mod ask;
-mod cloud;
+mod converge;
+mod create;
 mod delete;
 mod ensure;
 mod prune;
 mod reconcile;
 mod release;
 mod rename;
-mod take_off;
-mod together;
-mod undo;
+mod repair;
+mod send;
 
 use std::time::Duration;
 
@@ -26,13 +26,12 @@ use uuid::Uuid;
 
 pub use ask::{Answered, First, Freshness, ensure_without_claim, plan};
 pub use delete::{Deleted, delete};
-pub use ensure::ensure;
+pub use ensure::{ensure, ensure_together};
 pub use prune::{plan_prune, prune};
 pub use reconcile::reconcile;
-pub use release::{Released, release};
+pub use release::{Released, release, take_off};
 pub use rename::rename;
-pub use take_off::take_off;
-pub use together::ensure_together;
+pub use repair::{plan_repair, repair};
 
 use crate::Time;
 use crate::base::error::{Error, Result};
@@ -47,7 +46,7 @@ use crate::records::access::Caller;
 use crate::records::event::Event;
 use crate::records::record::{Dependency, Record, Snapshot};
 use crate::records::request::Job;
-use crate::rules::ensure::Decision;
+use crate::rules::decision::Decision;
 use crate::rules::merge::Conflict;
 use crate::rules::writes::FieldWrite;
 
@@ -94,7 +93,7 @@ pub trait Writer: Reader {
     async fn commit(&self, commit: Commit<'_>) -> Result<()>;
 
     /// Removes the record of a resource that never came to be.
-    async fn discard(&self, record: &Record, events: Vec<Event>) -> Result<()>;
+    async fn discard(&self, record: &Record) -> Result<()>;
 
     async fn is_revoked(&self, caller: &Caller) -> Result<bool>;
 
@@ -107,10 +106,14 @@ pub trait Writer: Reader {
     /// Refuses if the object is on record under another kind too, and has dependents there.
     async fn check_alias(&self, object: &Object) -> Result<()>;
 
+    /// What AWS shows, which the journal has yet to correct.
     async fn observe(&self, snapshot: &Snapshot) -> Result<Observation>;
 
-    /// Gives AWS's refusal if the name is taken.
-    async fn create(&self, name: &str, values: &Values) -> Result<Option<Error>>;
+    /// How many of its calls to AWS have got no answer so far, even if they were repeated with success.
+    fn unanswered(&self) -> usize;
+
+    /// Gives AWS's refusal if the name is taken. With `may_exist`, an earlier create may have made what no read shows yet.
+    async fn create(&self, name: &str, values: &Values, may_exist: bool) -> Result<Option<Error>>;
 
     async fn write(&self, object: &Object, write: &FieldWrite<'_>) -> Result<()>;
 

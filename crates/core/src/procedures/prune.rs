@@ -1,30 +1,17 @@
-//! Taking off released parts, when their time has come or on request.
+//! Taking off released parts on request.
 
-use super::{Commit, Writer, cloud};
+use super::{Commit, Writer, converge};
 use crate::base::error::{Code, Result};
 use crate::model::address;
-use crate::model::change::Change;
 use crate::records::access::Caller;
 use crate::records::event::{Event, EventAction};
 use crate::records::record::Record;
-use crate::rules::collect::Expiry;
-use crate::rules::dead::Contributors;
-use crate::rules::prune;
-use crate::rules::prune::Prune;
+use crate::rules::prune::{self, Prune};
 
 /// What a prune would do, with the record that it would do it to.
 pub async fn plan_prune(host: &impl Writer, parts: &[String]) -> Result<(Record, Prune)> {
-    let snapshot = host.load(None).await?;
-    let record = cloud::observed(host, snapshot)
-        .await?
-        .ok_or_else(|| Code::NotFound.because("The resource has just been deleted."))?;
-    let prune = prune::decide(
-        host.kind(),
-        host.account(),
-        &record,
-        parts,
-        host.now().await?,
-    )?;
+    let record = converge::look_at_registered(host).await?;
+    let prune = prune::decide(host.kind(), host.account(), &record, parts)?;
     if !prune.parts.is_empty() && host.deletions_paused().await? {
         let why = "Deletions are paused, as the database may have lost a declaration. See `ensured deletions`.";
         return Err(Code::DeletionsPaused.because(why));
@@ -32,71 +19,24 @@ pub async fn plan_prune(host: &impl Writer, parts: &[String]) -> Result<(Record,
     Ok((record, prune))
 }
 
-pub async fn prune(
-    host: &impl Writer,
-    caller: &Caller,
-    record: &Record,
-    prune: &Prune,
-) -> Result<()> {
+/// The parts leave the spec in force first. If they do not come off now, the reconciler finishes.
+pub async fn prune(host: &impl Writer, caller: &Caller, prune: &Prune) -> Result<()> {
     if prune.parts.is_empty() {
         return Ok(());
+    }
+    let mut record = prune.pruned.clone();
+    if !prune.removals.is_empty() {
+        host.kind().protect(host.account(), &record.identity.name)?;
     }
     let summary = format!(
         "pruned {}: {}",
         record.identity,
         address::list(&prune.parts)
     );
-    let event = Event::new(EventAction::Prune, caller, summary);
-    expire(
-        host,
-        record,
-        &prune.expiry,
-        Commit::of(&prune.expiry.intended),
-        Some(event),
-    )
-    .await
-}
-
-/// Stops if another resource has come to name this one, as that may rely on any part.
-pub(super) async fn collect_parts(
-    host: &impl Writer,
-    record: &Record,
-    expiry: &Expiry,
-) -> Result<()> {
-    let summary = format!(
-        "removed released parts of {}: {}",
-        record.identity,
-        Change::fields(&expiry.removals)
-    );
     let event =
-        (!expiry.removals.is_empty()).then(|| Event::noticed(EventAction::Collect, summary));
-    expire(
-        host,
-        record,
-        expiry,
-        Commit::of(&expiry.intended).unless_referenced(),
-        event,
-    )
-    .await
-}
-
-async fn expire(
-    host: &impl Writer,
-    record: &Record,
-    expiry: &Expiry,
-    intent: Commit<'_>,
-    event: Option<Event>,
-) -> Result<()> {
-    let (removals, mut committed) = (&expiry.removals, expiry.committed.clone());
-    if let Some(mut object) = record.object().cloned().filter(|_| !removals.is_empty()) {
-        host.kind().protect(host.account(), &record.identity.name)?;
-        host.commit(intent).await?;
-        let mut contributors = Contributors::of(host.kind().schema(), &committed, None);
-        cloud::write(host, &mut object, removals, &mut contributors).await?;
-        committed.written_at = Some(host.now().await?);
-    }
-    host.commit(
-        Commit::of(&committed).with(event.map(|event| event.with_changes(removals.clone()))),
-    )
-    .await
+        Event::new(EventAction::Prune, caller, summary).with_changes(prune.removals.clone());
+    host.commit(Commit::of(&record).with([event])).await?;
+    let done = converge::converge(host, &mut record, Some(&prune.removals)).await?;
+    host.commit(Commit::of(&record)).await?;
+    done.failure.map_or(Ok(()), Err)
 }

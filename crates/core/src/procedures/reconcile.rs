@@ -1,83 +1,117 @@
-//! What the reconciler does to one resource: it ends unfinished writes and releases, and collects.
+//! What the reconciler does to one resource: it finishes or drops a proposal, converges, and collects.
 
-use super::{Writer, cloud, delete, ensure, prune, take_off, undo};
+use super::{Commit, Writer, converge, delete, ensure};
 use crate::base::error::Result;
 use crate::records::access::Caller;
-use crate::records::intent;
-use crate::records::intent::Next;
-use crate::records::record::Phase;
+use crate::records::event::{Event, EventAction};
+use crate::records::proposal::Sent;
+use crate::records::record::{Phase, Record};
 use crate::records::request::Job;
-use crate::rules::collect;
-use crate::rules::collect::{Collect, Grace};
-use crate::rules::take_off::Earlier;
+use crate::rules::collect::{self, Collect, Grace};
+use crate::rules::half_made::{self, GiveUp};
 
 pub async fn reconcile(host: &impl Writer) -> Result<()> {
-    let deletions_paused = host.deletions_paused().await?;
     // Asked first: a referrer that leaves after this has restarted the grace period by the load.
     let is_referenced = host.is_referenced().await?;
+    let finished = end_proposal(host).await;
+    let Some(record) = converge::look(host, host.load(None).await?).await? else {
+        return finished;
+    };
+    take_back(host, record, true).await?;
     let snapshot = host.load(None).await?;
-    let now = snapshot.now;
-    let Some(record) = &snapshot.record else {
-        return Ok(());
+    let Some(record) = snapshot.record else {
+        return finished;
     };
-
-    if let Some(intent) = record
-        .intent
-        .clone()
-        .filter(|_| record.phase != Phase::Deleting)
-    {
-        let is_revoked = match &intent.sent {
-            Some(sent) => host.is_revoked(&sent.caller).await?,
-            None => false,
-        };
-        match (
-            intent::next(
-                intent.stage,
-                intent.found(is_revoked, deletions_paused, now),
-            ),
-            &intent.sent,
-        ) {
-            (Next::Stay, _) => {}
-            (Next::Become(stage), _) => return undo::mark(host, record, stage, None).await,
-            (Next::Finish, Some(sent)) => {
-                let job = Job {
-                    kind: host.kind(),
-                    account: host.account().clone(),
-                    caller: sent.caller.clone(),
-                    request: sent.request.clone(),
-                };
-                return ensure::resume(host, &job).await;
-            }
-            (Next::Finish | Next::Undo, _) => {
-                return undo::take_back(host, snapshot).await.map(drop);
-            }
-        }
-    }
-
-    let had_leaving = record.owners.leaving().next().is_some();
-    let Some(mut record) = cloud::observed(host, snapshot).await? else {
-        return Ok(());
-    };
-    if had_leaving {
-        let decided = take_off::decide(host, &record, &Earlier::default()).await?;
-        take_off::carry_out(host, &Caller::reconciler(), record, &decided).await?;
-        let Some(left) = host.load(None).await?.record else {
-            return Ok(());
-        };
-        record = left;
-    }
+    let is_paused = host.deletions_paused().await?;
     let grace = Grace {
-        period: host.grace().filter(|_| !deletions_paused),
-        now,
+        period: host.grace().filter(|_| !is_paused),
+        now: snapshot.now,
     };
     match collect::decide(host.kind().schema(), &record, is_referenced, grace) {
-        Collect::Nothing => Ok(()),
-        Collect::GiveUpCreate => undo::undo(host, &record, true, None).await.map(drop),
-        Collect::Keep(kept) => delete::keep(host, &record, &kept).await,
-        Collect::Delete => delete::remove_or_keep(host, &record).await,
+        Collect::Nothing => {}
+        Collect::Keep(kept) => delete::keep(host, &record, &kept).await?,
+        Collect::Delete => delete::remove_or_keep(host, &record).await?,
         Collect::ExpireParts(due) => {
-            let expiry = collect::expire_parts(host.kind(), host.account(), &record, &due, now);
-            prune::collect_parts(host, &record, &expiry).await
+            let mut record = collect::expire_parts(host.kind(), host.account(), &record, &due);
+            // Another resource that has come to name this one may rely on any part.
+            host.commit(Commit::of(&record).unless_referenced()).await?;
+            converge::catch_up(host, &Caller::reconciler(), &mut record).await?;
         }
     }
+    finished
 }
+
+/// Runs each request again whose writer was killed, unless its hour is up or its token revoked.
+async fn end_proposal(host: &impl Writer) -> Result<()> {
+    let snapshot = host.load(None).await?;
+    let Some((mut record, proposal)) = snapshot
+        .record
+        .and_then(|it| Some((it.clone(), it.proposal?)))
+    else {
+        return Ok(());
+    };
+    // A restored database may hold a request that others have long overtaken.
+    let has_lapsed = proposal.lapses_at <= snapshot.now || host.deletions_paused().await?;
+    let (mut jobs, mut events) = (Vec::new(), Vec::new());
+    for Sent { caller, request } in proposal.requests {
+        if has_lapsed || host.is_revoked(&caller).await? {
+            let (dependent, identity) = (&request.dependent, &request.identity);
+            let summary = format!("gave up the unfinished request of {dependent} for {identity}");
+            events.push(Event::noticed(EventAction::Undo, summary).about(dependent));
+            record.withdraw(|other| other.dependent == *dependent);
+        } else if !proposal.has_failed {
+            let (kind, account) = (host.kind(), host.account().clone());
+            jobs.push(Job {
+                caller,
+                request,
+                kind,
+                account,
+            });
+        }
+    }
+    if !events.is_empty() {
+        host.commit(Commit::of(&record).with(events)).await?;
+    }
+    for job in &jobs {
+        let snapshot = host.load(Some(&job.request.dependent)).await?;
+        ensure::carry_out(host, job, snapshot, Some(proposal.lapses_at)).await?;
+    }
+    Ok(())
+}
+
+/// Undoes what no request is behind any more, a create included. `record` has just been observed.
+pub(super) async fn take_back(host: &impl Writer, mut record: Record, tells: bool) -> Result<()> {
+    let (schema, caller) = (host.kind().schema(), &Caller::reconciler());
+    let has_half = record.object().is_some();
+    record.proposal.take_if(|it| it.has_failed && !has_half);
+    if record.phase == Phase::Creating && record.proposal.is_none() {
+        let (paused, now) = (host.deletions_paused().await?, host.now().await?);
+        match (
+            half_made::decide(schema, &record, paused, now),
+            record.object(),
+        ) {
+            (GiveUp::Forget, _) => half_made::forget(schema, &mut record),
+            (GiveUp::Delete, Some(object)) if host.users(object).await?.is_empty() => {
+                return delete::remove_half_made(host, record).await;
+            }
+            _ => {}
+        }
+    }
+    if record.never_was() {
+        return host.discard(&record).await;
+    } else if record.phase == Phase::Creating && record.proposal.is_some() {
+        host.commit(Commit::of(&record)).await?;
+    } else if tells {
+        converge::catch_up(host, caller, &mut record).await?;
+    } else {
+        converge::converge(host, &mut record, None).await?;
+        host.commit(Commit::of(&record)).await?;
+    }
+    match record.never_was() {
+        true => host.discard(&record).await,
+        false => Ok(()),
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,19 +1,21 @@
 //! Ending a dependency, or some of its holders.
 
-use super::{Commit, DependencyChange, Writer};
-use crate::base::error::Result;
-use crate::model::address::Key;
+use super::{Commit, DependencyChange, Writer, converge};
+use crate::base::error::{Code, Result};
+use crate::base::warning::Warning;
 use crate::model::identity::Dependent;
 use crate::records::access::Caller;
 use crate::records::event::{Event, EventAction};
-use crate::records::owners::Owner;
+use crate::records::record::Phase;
 use crate::rules::release;
 use crate::rules::release::{Ending, Holders, Release};
+use crate::rules::{loans, target};
 
 pub struct Released {
     pub ending: Ending,
-    /// The parts that have left with it, which [`take_off`](super::take_off) is to remove.
-    pub parts: Vec<Key>,
+    /// Whether the object may hold what nobody declares, which [`take_off`] is to remove.
+    pub has_work: bool,
+    pub warnings: Vec<Warning>,
 }
 
 pub async fn release(
@@ -32,7 +34,8 @@ pub async fn release(
     let Some(record) = record else {
         return Ok(Released {
             ending,
-            parts: Vec::new(),
+            has_work: snapshot.record.as_ref().is_some_and(target::has_work),
+            warnings: Vec::new(),
         });
     };
     let mut commit = Commit::of(&record);
@@ -53,16 +56,23 @@ pub async fn release(
         Ending::Nothing | Ending::Blocked => {}
     }
     host.commit(commit).await?;
-    let before = snapshot.record.as_ref();
-    let was_leaving =
-        |key: &&Key| before.and_then(|before| before.owners.of(key)) == Some(Owner::Leaving);
+    let before = snapshot.record.unwrap_or_else(|| record.clone()).ledger;
     Ok(Released {
         ending,
-        parts: record
-            .owners
-            .leaving()
-            .filter(|key| !was_leaving(key))
-            .cloned()
-            .collect(),
+        has_work: record.phase != Phase::Deleted && target::has_work(&record),
+        warnings: Vec::from_iter(loans::warning(&record.identity, &before, &record.ledger)),
     })
+}
+
+/// Follows a release that has left work. If it fails, the reconciler finishes.
+pub async fn take_off(host: &impl Writer, caller: &Caller) -> Result<Vec<Warning>> {
+    let snapshot = host.load(None).await?;
+    let (had_object, now) = (snapshot.object().is_some(), snapshot.now);
+    let Some(mut record) = converge::look(host, snapshot).await? else {
+        return Ok(Vec::new());
+    };
+    if had_object && record.is_missing() && record.journal.is_recent(host.kind().schema(), now) {
+        return Err(Code::Unavailable.because("AWS does not show it at the moment."));
+    }
+    converge::catch_up(host, caller, &mut record).await
 }

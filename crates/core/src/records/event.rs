@@ -15,6 +15,7 @@ pub enum EventAction {
     Rename,
     Retire,
     Prune,
+    Repair,
     Refused,
     Undo,
     Ready,

@@ -43,6 +43,9 @@ pub(crate) struct Hold {
     /// When a declarer of the field last left. Without that, the hold only keeps an outranked value
     /// out, and ends with the field's last declaration.
     pub grace_from: Option<Time>,
+    /// It would have left with its declarer, and stays only while a dependent may rely on it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_lent: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -148,6 +151,7 @@ impl FieldLedger {
             version: before.version,
             left_at: before.left_at.unwrap_or(now),
             grace_from: Some(now),
+            is_lent: false,
         };
         self.withdraw(version);
         if !self.live.contains_key(&hold.version) {
@@ -169,7 +173,7 @@ impl FieldLedger {
         }
         // The field would go to the highest live version, which must be this one.
         let is_highest = self.live.keys().all(|version| *version <= new.version);
-        let fingerprint = schema.fingerprint(new.opinion);
+        let fingerprint = new.opinion.fingerprint(schema);
         let is_known = self.outranked.contains_key(&fingerprint)
             || self.former.contains(&fingerprint)
             || hold.opinion.agrees(new.opinion, schema);
@@ -184,7 +188,7 @@ impl FieldLedger {
         if self.outranked.is_empty() {
             return;
         }
-        let fingerprint = schema.fingerprint(top.opinion);
+        let fingerprint = top.opinion.fingerprint(schema);
         let higher = self
             .outranked
             .get(&fingerprint)
@@ -196,6 +200,7 @@ impl FieldLedger {
                     version,
                     left_at: now,
                     grace_from: None,
+                    is_lent: false,
                 })
             }
             _ => _ = self.outranked.remove(&fingerprint),
@@ -215,11 +220,11 @@ impl FieldLedger {
             } else if say.version < winning {
                 let by = field
                     .outranked
-                    .entry(schema.fingerprint(say.opinion))
+                    .entry(say.opinion.fingerprint(schema))
                     .or_default();
                 *by = winning.max(*by);
             } else {
-                field.add_former(schema.fingerprint(say.opinion));
+                field.add_former(say.opinion.fingerprint(schema));
             }
         };
         past.into_iter().for_each(|say| note(self, say));
@@ -286,7 +291,7 @@ mod tests {
         assert_eq!(world.role(), "d=y p=y");
 
         // Nobody has left, so the hold ends with the field's last declaration.
-        assert_eq!(world.ensure(&role("b", 1, "")).writes(), "p=-");
+        assert_eq!(world.ensure(&role("b", 1, "")).writes(), "d=- p=-");
     }
 
     #[test]

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::field::{Declared, FieldLedger, Hold, Say};
 use super::ledger::Ledger;
-use super::owners::{Owner, Owners};
+use super::provenance::{PartOrigin, Provenance};
 use crate::Time;
 use crate::model::address::Key;
 use crate::model::schema::Schema;
@@ -17,7 +17,7 @@ use crate::model::spec::{Opinion, Wanted};
 pub struct OldLedger {
     claims: BTreeMap<Key, BTreeMap<i32, OldClaim>>,
     held: BTreeMap<Key, OldHold>,
-    tenures: BTreeMap<Key, Owner>,
+    tenures: BTreeMap<Key, PartOrigin>,
     declarers: usize,
     users: usize,
 }
@@ -38,7 +38,7 @@ struct OldHold {
 }
 
 impl OldLedger {
-    pub fn upgrade(self, schema: &Schema) -> (Ledger, Owners) {
+    pub fn upgrade(self, schema: &Schema) -> (Ledger, Provenance) {
         let mut fields = BTreeMap::<Key, FieldLedger>::new();
         for (key, claims) in self.claims {
             let declared = |claim: OldClaim| Declared {
@@ -59,6 +59,7 @@ impl OldLedger {
                 version: old.version,
                 left_at: old.since,
                 grace_from: Some(old.since),
+                is_lent: false,
             });
             let opinion = |(version, wanted)| {
                 (
@@ -85,10 +86,9 @@ impl OldLedger {
             fields: Arc::new(fields),
             declarers: self.declarers,
             users: self.users,
+            borrowers: 0,
         };
-        let mut owners = Owners::from_iter(self.tenures);
-        owners.remember_settings(schema, &ledger.values());
-        (ledger, owners)
+        (ledger, Provenance::from_iter(self.tenures))
     }
 }
 
@@ -108,7 +108,7 @@ mod tests {
             "tenures": {"inline_policies.p": "made"}, "declarers": 1, "users": 2,
         });
 
-        let (ledger, owners) = serde_json::from_value::<OldLedger>(old)
+        let (ledger, provenance) = serde_json::from_value::<OldLedger>(old)
             .unwrap()
             .upgrade(ROLE);
 
@@ -119,7 +119,7 @@ mod tests {
             ),
             (1, 3)
         );
-        assert_eq!(owners.of("inline_policies.p"), Some(Owner::Made));
+        assert_eq!(provenance.of("inline_policies.p"), Some(PartOrigin::Made));
         world.record.as_mut().unwrap().ledger = ledger;
         let description = |world: &mut World, fields| {
             world

@@ -4,15 +4,18 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::field::{FieldLedger, InForce, Say};
 use super::record::Dependency;
 use crate::Time;
 use crate::model::address::Key;
 use crate::model::change::Change;
+use crate::model::documents::{self, Lends};
 use crate::model::schema::{Field, Schema};
 use crate::model::spec::{Declaration, Opinion, Wanted};
 use crate::model::values::Values;
+use crate::policy::principals;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Ledger {
@@ -21,6 +24,8 @@ pub struct Ledger {
     pub declarers: usize,
     /// Dependents without a declaration.
     pub users: usize,
+    /// Declarers that have nothing in the document that [lends](documents::lending) its entries.
+    pub borrowers: usize,
 }
 
 /// Two live declarations that differ at one version.
@@ -118,12 +123,19 @@ impl Ledger {
         self.leading_fields().map(|(_, version)| version).max()
     }
 
-    pub fn count(&mut self, before: Option<&Dependency>, after: Option<&Dependency>) {
+    pub fn count(
+        &mut self,
+        schema: &Schema,
+        before: Option<&Dependency>,
+        after: Option<&Dependency>,
+    ) {
         if let Some(before) = before {
             *self.counter_of(before) -= 1;
+            self.borrowers -= usize::from(before.borrows(schema));
         }
         if let Some(after) = after {
             *self.counter_of(after) += 1;
+            self.borrowers += usize::from(after.borrows(schema));
         }
     }
 
@@ -216,20 +228,38 @@ impl Ledger {
         }))
     }
 
-    /// Ends a declaration. The spec in force stays as it was, but for the parts that it takes along, which are given.
-    pub fn release(&mut self, schema: &Schema, declaration: &Declaration, now: Time) -> Vec<Key> {
-        let fields = Arc::make_mut(&mut self.fields);
-        let mut taken = Vec::new();
+    /// Ends a declaration. The spec in force stays as it was, but for the parts that it takes along.
+    /// Of those, what dependents may rely on is lent to them.
+    pub fn release(&mut self, schema: &Schema, declaration: &Declaration, now: Time) {
+        let lending = documents::lending(schema).filter(|_| declaration.on_release.is_none());
         for (key, _) in declaration.spec.iter() {
-            if let Some(field) = fields.get_mut(key) {
-                field.release(declaration.version, now);
-                if field.live.is_empty() && declaration.takes_along(schema, key) {
-                    taken.push(key.clone());
-                }
+            let Some(field) = Arc::make_mut(&mut self.fields).get_mut(key) else {
+                continue;
+            };
+            field.release(declaration.version, now);
+            let is_taken = field.live.is_empty() && declaration.takes_along(schema, key);
+            let Some(hold) = field.hold.as_mut().filter(|_| is_taken) else {
+                continue;
+            };
+            let lent = match lending.filter(|(field, _)| documents::is_in(field, key)) {
+                Some((_, Lends::ServiceTrust)) => principals::only_services(hold.opinion.value()),
+                Some((_, Lends::LastEntries)) => hold.opinion.value().clone(),
+                _ => Value::Null,
+            };
+            match lent {
+                Value::Null => self.expire(key),
+                lent => (hold.opinion.wanted, hold.is_lent) = (lent.into(), true),
             }
         }
-        taken.iter().for_each(|key| self.expire(key));
-        taken
+    }
+
+    /// The released parts that stay only while a dependent may rely on them.
+    pub fn loans(&self) -> impl Iterator<Item = &Key> {
+        let is_lent = |field: &FieldLedger| {
+            field.live.is_empty() && field.hold.as_ref().is_some_and(|hold| hold.is_lent)
+        };
+        let lent = self.fields.iter().filter(move |(_, field)| is_lent(field));
+        lent.map(|(key, _)| key)
     }
 
     /// The parts that only released dependencies declared, and when the last of those left.

@@ -2,18 +2,21 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::intent::Intent;
+use super::journal::Journal;
 use super::ledger::Ledger;
-use super::owners::Owners;
+use super::proposal::Proposal;
+use super::provenance::Provenance;
 use super::replacement::Replacement;
+use super::request::Request;
 use crate::Time;
+use crate::model::change::Change;
+use crate::model::documents;
 use crate::model::identity::Identity;
 use crate::model::kind::{Kind, Outputs, Reference};
 use crate::model::object::{Object, Observation};
@@ -98,16 +101,19 @@ pub struct Record {
     pub aws_id: Option<String>,
     pub phase: Phase,
     pub origin: Origin,
-    /// Of the object that `origin` and `owners` speak of. A new object takes its place only once
+    /// Of the object that `origin` and `provenance` speak of. A new object takes its place only once
     /// the write that made it is committed.
     pub unique_id: Option<String>,
     pub ledger: Ledger,
-    pub owners: Owners,
+    pub provenance: Provenance,
     pub replacement: Option<Replacement>,
+    /// As believed: the last read, corrected by the journal.
     pub observation: Option<Observation>,
     pub unchecked: Option<Unchecked>,
-    pub intent: Option<Intent>,
-    pub written_at: Option<Time>,
+    pub proposal: Option<Proposal>,
+    pub journal: Journal,
+    /// The database may have been restored, and AWS has not been looked at since.
+    pub is_restored: bool,
     /// Set by the store, as it depends on other resources' references.
     pub unused_since: Option<Time>,
     /// When something last stopped relying on it unseen. No grace period starts earlier.
@@ -151,6 +157,20 @@ pub struct Snapshot {
     pub now: Time,
 }
 
+impl Dependency {
+    /// Whether it has a spec, but nothing in the document that lends its entries.
+    pub fn borrows(&self, schema: &Schema) -> bool {
+        let Some((own, (entries, _))) = self.declaration.as_ref().zip(documents::lending(schema))
+        else {
+            return false;
+        };
+        let fills = |key: &str| {
+            documents::is_in(entries, key) && schema.has(key, |it| it.is_part() || it.is_policy())
+        };
+        !(own.spec.iter()).any(|(key, opinion)| fills(key) && !opinion.value().is_null())
+    }
+}
+
 impl Record {
     pub fn new(id: Uuid, identity: Identity, aws_id: Option<String>) -> Self {
         Self {
@@ -161,12 +181,13 @@ impl Record {
             origin: Origin::Created,
             unique_id: None,
             ledger: Ledger::default(),
-            owners: Owners::default(),
+            provenance: Provenance::default(),
             replacement: None,
             observation: None,
             unchecked: None,
-            intent: None,
-            written_at: None,
+            proposal: None,
+            journal: Journal::default(),
+            is_restored: false,
             unused_since: None,
             needed_until: None,
             is_kept: false,
@@ -197,18 +218,47 @@ impl Record {
         }
     }
 
+    pub fn is_missing(&self) -> bool {
+        self.status() == Status::Missing
+    }
+
     pub fn is_collectable(&self, schema: &Schema) -> bool {
         schema.life == Life::Collected && self.origin == Origin::Created
     }
 
-    pub fn was_written_within(&self, span: Duration, now: Time) -> bool {
-        self.written_at.is_some_and(|at| now < at + span)
+    /// It was made for a request that has come to nothing, and nothing of that is left to watch or undo.
+    pub fn never_was(&self) -> bool {
+        self.is_provisional() && self.proposal.is_none() && self.journal.is_idle()
+    }
+
+    /// No request has been committed with the object.
+    pub fn is_provisional(&self) -> bool {
+        self.phase == Phase::Live && self.unique_id.is_none() && self.ledger.dependents() == 0
+    }
+
+    /// Notes what the registry's own writes have made of the object.
+    pub fn set_object(&mut self, object: Option<Object>) {
+        if let Some(observation) = &mut self.observation {
+            observation.object = object;
+        }
+    }
+
+    /// Finishing such a request would bring back what its caller has since changed or let go.
+    pub fn withdraw(&mut self, is_withdrawn: impl Fn(&Request) -> bool) {
+        let proposal = self.proposal.take();
+        self.proposal = proposal.and_then(|proposal| proposal.without(is_withdrawn));
     }
 
     /// Counts a dependency that comes, changes or goes.
-    pub fn count(&mut self, before: Option<&Dependency>, after: Option<&Dependency>, now: Time) {
+    pub fn count(
+        &mut self,
+        schema: &Schema,
+        before: Option<&Dependency>,
+        after: Option<&Dependency>,
+        now: Time,
+    ) {
         let had_users = self.ledger.users > 0;
-        self.ledger.count(before, after);
+        self.ledger.count(schema, before, after);
         if had_users && self.ledger.users == 0 {
             self.needed_until = Some(now);
         }
@@ -224,13 +274,14 @@ impl Record {
             return Vec::new();
         }
         let mut references = kind.references(&self.ledger.values());
-        if let Some(intent) = &self.intent {
-            let requested = intent
-                .request()
-                .and_then(|request| request.declaration.as_ref());
-            let values =
-                requested.map_or_else(Values::default, |declaration| declaration.spec.values());
-            references.extend(kind.references(&values.after(kind.schema(), &intent.changes)));
+        let proposed = self.proposal.iter().flat_map(|proposal| &proposal.requests);
+        for declaration in proposed.filter_map(|sent| sent.request.declaration.as_ref()) {
+            references.extend(kind.references(&declaration.spec.values()));
+        }
+        if let Some(object) = self.object() {
+            let undoing = self.journal.owed(object);
+            let written = Vec::from_iter(undoing.iter().map(Change::reversed));
+            references.extend(kind.references(&Values::default().after(kind.schema(), &written)));
         }
         references
     }
@@ -243,10 +294,6 @@ impl Snapshot {
 
     pub fn status(&self) -> Option<Status> {
         self.record.as_ref().map(Record::status)
-    }
-
-    pub fn intent(&self) -> Option<&Intent> {
-        self.record.as_ref()?.intent.as_ref()
     }
 
     pub fn observation(&self) -> Option<&Observation> {

@@ -1,5 +1,6 @@
 //! A request to plan or ensure, once it has been checked.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -7,16 +8,17 @@ use serde_json::Value;
 
 use super::access::Caller;
 use super::record::Labels;
+use super::repairs::Repairs;
 use crate::base::error::{Code, Error, Result};
 use crate::base::glob::glob_matches;
 use crate::model::account::Account;
+use crate::model::documents;
 use crate::model::identity;
 use crate::model::identity::{Dependent, Identity};
 use crate::model::kind::Kind;
 use crate::model::schema::Declarers;
 use crate::model::schema::Schema;
 use crate::model::spec::{Declaration, Spec};
-use std::sync::Arc;
 
 pub const MAX_WAIT: Duration = Duration::from_secs(900);
 const MAX_VERSION: i64 = 1_000_000_000;
@@ -32,6 +34,8 @@ pub struct Request {
     pub declaration: Option<Declaration>,
     pub take_over: bool,
     pub refresh: bool,
+    /// The drift that its plan showed, which is all that it repairs. `None` repairs all of its own.
+    pub repairs: Option<Repairs>,
     pub source: Labels,
 }
 
@@ -51,6 +55,16 @@ pub struct Job {
 }
 
 impl Job {
+    /// Whether it is worth waiting for others who write the same document.
+    pub fn declares_entries(&self) -> bool {
+        let mut opinions = self
+            .request
+            .declaration
+            .iter()
+            .flat_map(|own| own.spec.iter());
+        opinions.any(|(key, _)| documents::is_entry(self.kind.schema(), key))
+    }
+
     pub fn aws_id(&self) -> Option<String> {
         self.kind
             .schema()

@@ -23,6 +23,8 @@ pub fn check(schema: &Schema, record: &Record, dependencies: &[Dependency]) -> V
     let declarers = declarations().count();
     compare("declarers", record.ledger.declarers, declarers);
     compare("users", record.ledger.users, dependencies.len() - declarers);
+    let borrowers = dependencies.iter().filter(|it| it.borrows(schema));
+    compare("borrowers", record.ledger.borrowers, borrowers.count());
     if let Some(replacement) = &record.replacement {
         let untold = dependencies
             .iter()

@@ -11,9 +11,9 @@ use crate::base::words;
 use crate::model::address;
 use crate::model::change::Change;
 use crate::model::schema::Schema;
-use crate::records::owners::Owner;
+use crate::records::provenance::PartOrigin;
 use crate::records::record::{Phase, Record, Status};
-use crate::rules::watch::Condition;
+use crate::rules::condition::Condition;
 
 /// After this long without a look at AWS, the lack of a finding says little.
 pub const STALE_AFTER: chrono::TimeDelta = chrono::TimeDelta::days(1);
@@ -57,19 +57,21 @@ pub enum FindingCode {
     Missing,
     /// AWS differs from the spec in force.
     #[strum(
-        message = "Apply a consumer that declares the field, with `take_over` if the resource is adopted. Or change the spec to match AWS."
+        message = "Apply a consumer that declares the field, with `take_over` if the resource is adopted, or run `ensured repair`. Or change the spec to match AWS."
     )]
     Drift,
     /// The resource predates a guardrail, and breaks it.
     #[strum(message = "Change its spec, or add an exemption to the configuration file.")]
     OutsideGuardrails,
     /// A write or a deletion has begun and not ended.
-    #[strum(message = "Apply again. If it lasts over an hour, read the server's log.")]
+    #[strum(
+        message = "The reconciler keeps trying. If it lasts over an hour, read the server's log."
+    )]
     Unfinished,
     /// The resource is being created, or its probe has not passed.
     #[strum(message = "Wait, or mend what the probe looks at.")]
     NotReady,
-    /// Parts have outlived the grace period, because a consumer without a spec or a referrer may rely on them.
+    /// Parts have outlived their declarer, because a consumer that declares none or a referrer may rely on them.
     #[strum(
         message = "Declare those that are still needed, and take the rest off with `ensured prune`."
     )]
@@ -98,6 +100,8 @@ pub struct Finding {
     pub since: Option<Time>,
     /// It names no consumer, as any token that covers the resource reads it.
     pub detail: String,
+    /// It counts only once the grace period has passed.
+    pub awaits_grace: bool,
 }
 
 /// What lists and the reconciler need to know of a record, without reading its ledger.
@@ -113,14 +117,15 @@ pub struct Summary {
     pub leading_fields: BTreeMap<String, i32>,
     /// The earliest release of a part that no dependent may rely on.
     pub released_since: Option<Time>,
-    /// All but `unused`. One of `released_parts` counts once the grace period has passed.
+    /// All but `unused`.
     pub findings: Vec<Finding>,
 }
 
 impl Summary {
     pub fn of(schema: &Schema, record: &Record) -> Self {
         let condition = Condition::of(schema, record);
-        let released = record.ledger.released_parts(schema).map(|(_, since)| since);
+        let released = record.ledger.released_parts(schema);
+        let released = released.filter(|(key, _)| record.ledger.loans().all(|lent| lent != *key));
         Self {
             status: match record.status() {
                 Status::Unused => Status::Ready,
@@ -135,7 +140,10 @@ impl Summary {
                 .leading_fields()
                 .map(|(key, version)| (key.to_string(), version))
                 .collect(),
-            released_since: released.min().filter(|_| record.ledger.users == 0),
+            released_since: released
+                .map(|(_, since)| since)
+                .min()
+                .filter(|_| record.ledger.users == 0),
             findings: findings(schema, record, &condition),
         }
     }
@@ -158,20 +166,22 @@ fn findings(schema: &Schema, record: &Record, condition: &Condition) -> Vec<Find
             code,
             since: None,
             detail: detail?,
+            awaits_grace: false,
         })
     };
     let unchecked = record.unchecked.as_ref().map(|unchecked| Finding {
         code: FindingCode::Unchecked,
         since: Some(unchecked.since),
         detail: unchecked.cause.clone(),
+        awaits_grace: false,
     });
     let all = [
         unchecked,
         found(FindingCode::ForeignGrant, foreign_grant(condition)),
         found(FindingCode::Replaced, replaced(record, condition)),
         found(FindingCode::Missing, missing(record)),
-        found(FindingCode::Drift, drift(condition)),
-        found(FindingCode::Unfinished, unfinished(record)),
+        found(FindingCode::Drift, drift(record, condition)),
+        found(FindingCode::Unfinished, unfinished(record, condition)),
         found(FindingCode::NotReady, not_ready(record)),
         released_parts(schema, record),
         found(FindingCode::Behind, behind(record)),
@@ -197,39 +207,33 @@ fn replaced(record: &Record, condition: &Condition) -> Option<String> {
 }
 
 fn missing(record: &Record) -> Option<String> {
-    (record.status() == Status::Missing).then(|| "It is gone from AWS.".into())
+    record.is_missing().then(|| "It is gone from AWS.".into())
 }
 
-fn drift(condition: &Condition) -> Option<String> {
-    (!condition.drift.is_empty()).then(|| {
-        format!(
-            "AWS differs from the spec in {}.",
-            Change::fields(&condition.drift)
-        )
-    })
-}
-
-fn unfinished(record: &Record) -> Option<String> {
-    if record.phase == Phase::Deleting {
-        return Some("Its deletion has begun and not ended.".into());
-    }
-    let shown = record
-        .owners
-        .leaving()
-        .filter_map(|key| record.object()?.values.item(key));
-    let leaving = address::list(shown.map(|item| &item.address));
-    if record.intent.is_none() && !leaving.is_empty() {
-        return Some(format!(
-            "Whoever declared {leaving} has left, and the registry has yet to take that off."
-        ));
-    }
-    let fields = match Change::fields(&record.intent.as_ref()?.changes).as_str() {
-        "" => String::new(),
-        fields => format!(" to {fields}"),
+fn drift(record: &Record, condition: &Condition) -> Option<String> {
+    let restored = match record.provenance.contradicted.is_empty() {
+        true => "",
+        false => {
+            " The database was restored, so the spec may be what is out of date: have its declarers apply, or retire them."
+        }
     };
-    Some(format!(
-        "A write{fields} has begun and not ended. It is finished or undone within an hour."
-    ))
+    let fields = Change::fields(&condition.drift);
+    (!fields.is_empty()).then(|| format!("AWS differs from the spec in {fields}.{restored}"))
+}
+
+fn unfinished(record: &Record, condition: &Condition) -> Option<String> {
+    let [owed, leaving] = [&condition.owed, &condition.leaving].map(|it| Change::fields(it));
+    if record.phase == Phase::Deleting {
+        Some("Its deletion has begun and not ended.".into())
+    } else if record.proposal.is_some() || record.is_provisional() {
+        Some("A write has begun and not ended. It is finished or undone within an hour.".into())
+    } else if !leaving.is_empty() {
+        Some(format!(
+            "Whoever declared {leaving} has left, and the registry has yet to take that off."
+        ))
+    } else {
+        (!owed.is_empty()).then(|| format!("A write to {owed} failed or got no answer, and the registry has yet to put that right."))
+    }
 }
 
 fn not_ready(record: &Record) -> Option<String> {
@@ -244,16 +248,17 @@ fn released_parts(schema: &Schema, record: &Record) -> Option<Finding> {
     let made = record
         .ledger
         .released_parts(schema)
-        .filter(|(key, _)| record.owners.of(key) == Some(Owner::Made));
+        .filter(|(key, _)| record.provenance.of(key) == Some(PartOrigin::Made));
     let (keys, times): (Vec<_>, Vec<Time>) = made.unzip();
     let since = times.into_iter().min()?;
     let winners = keys.into_iter().filter_map(|key| record.ledger.winner(key));
     Some(Finding {
         code: FindingCode::ReleasedParts,
         since: Some(since),
+        awaits_grace: record.ledger.loans().next().is_none(),
         detail: format!(
-            "Whoever declared {} has left. Such parts stay while a user without a spec, or a resource that names \
-             this one, may rely on them, and for a grace period after.",
+            "Whoever declared {} has left. Such parts stay while a consumer that declares none, or a resource that names \
+             this one, may rely on them.",
             address::list(winners.map(|winner| &winner.opinion.address))
         ),
     })

@@ -4,24 +4,16 @@
 
 use std::time::Duration;
 
-use super::take_off;
-use super::watch;
-use super::writes;
+use super::{guard, target};
 use crate::Time;
 use crate::model::account::Account;
 use crate::model::address::Key;
 use crate::model::change::Change;
-use crate::model::kind::{Effect, Kind};
+use crate::model::kind::Kind;
 use crate::model::object::MARKER_TAG;
 use crate::model::schema::Schema;
-use crate::records::intent::{Intent, Stage};
-use crate::records::owners::Owner;
 use crate::records::record::{Phase, Record};
-use crate::records::standing::{Committed, Standing};
-use crate::rules::guard;
-
-/// A create that got no reply may still land for this long.
-pub const CREATE_MAY_LAND: Duration = Duration::from_secs(300);
+use crate::records::settled::Whose;
 
 #[derive(Clone, Copy)]
 pub struct Grace {
@@ -33,8 +25,6 @@ pub struct Grace {
 #[derive(Debug, PartialEq)]
 pub enum Collect {
     Nothing,
-    /// Its object never came.
-    GiveUpCreate,
     Keep(Kept),
     /// As far as the rules of deletion allow.
     Delete,
@@ -63,19 +53,13 @@ pub fn decide(schema: &Schema, record: &Record, is_referenced: bool, grace: Grac
     if record.phase == Phase::Deleting {
         return Collect::Delete;
     }
-    if record.phase == Phase::Creating && object.is_none() {
-        let may_land = record.was_written_within(CREATE_MAY_LAND, grace.now);
-        return if may_land {
-            Collect::Nothing
-        } else {
-            Collect::GiveUpCreate
-        };
+    if record.proposal.is_some() || (record.phase == Phase::Creating && object.is_none()) {
+        return Collect::Nothing;
     }
     let has_waited =
         |since: Option<Time>| since.is_some() && grace.has_passed(since.max(record.needed_until));
     if record.is_collectable(schema) && has_waited(record.unused_since) {
-        let ours =
-            object.filter(|object| !Standing::of(schema, Some(record), object).is_strangers());
+        let ours = object.filter(|object| !Whose::of(schema, Some(record), object).is_strangers());
         return match ours.map(|object| (object.marker, object.last_used)) {
             // Terraform takes the tag off when it imports a resource, so someone else may manage it now.
             Some((marker, _)) if marker != Some(record.id) => Collect::Keep(Kept {
@@ -95,17 +79,12 @@ pub fn decide(schema: &Schema, record: &Record, is_referenced: bool, grace: Grac
         };
     }
     // A user without a spec, or a resource that names this one, may rely on any of its parts.
-    if record.ledger.users > 0
-        || is_referenced
-        || record.intent.is_some()
-        || record.phase != Phase::Live
-    {
+    if record.ledger.users > 0 || is_referenced || record.phase != Phase::Live {
         return Collect::Nothing;
     }
-    let due = record
-        .ledger
-        .released_parts(schema)
-        .filter(|(_, since)| has_waited(Some(*since)));
+    let due = record.ledger.released_parts(schema).filter(|(key, since)| {
+        has_waited(Some(*since)) && record.ledger.loans().all(|lent| lent != *key)
+    });
     match due.map(|(key, _)| key.clone()).collect::<Vec<_>>() {
         due if due.is_empty() => Collect::Nothing,
         due => Collect::ExpireParts(due),
@@ -124,71 +103,17 @@ pub fn after_keeping(record: &Record, grace: Grace) -> Option<Record> {
     })
 }
 
-pub struct Expiry {
-    pub removals: Vec<Change>,
-    /// To commit before the removals are sent. If they are cut short, they are undone and made again.
-    pub intended: Record,
-    /// To commit afterwards.
-    pub committed: Record,
-}
-
-pub fn expire_parts(
-    kind: &dyn Kind,
-    account: &Account,
-    record: &Record,
-    due: &[Key],
-    now: Time,
-) -> Expiry {
-    let schema = kind.schema();
-    // Outside the guardrails, nobody may take off what could deny something.
+/// The record with those of the released parts `due` out of force that may go. A converge then takes them off.
+pub fn expire_parts(kind: &dyn Kind, account: &Account, record: &Record, due: &[Key]) -> Record {
     let is_outside = guard::breach(kind, account, record).is_some();
-    let may_go = |key: &&Key| {
+    let must_stay = |key: &Key| {
         let item = record.object().and_then(|object| object.values.item(key));
-        !is_outside
-            || item.is_none_or(|item| {
-                !matches!(
-                    kind.effect(&Change::removal(item)),
-                    Effect::LiftsLimit | Effect::Detaches
-                )
-            })
+        is_outside && item.is_some_and(|item| target::may_widen(kind, &Change::removal(item)))
     };
-    let due: Vec<&Key> = due.iter().filter(may_go).collect();
-    let mut committed = record.clone();
-    due.iter().for_each(|key| committed.ledger.expire(key));
-
-    let is_known =
-        |object: &&_| Committed::of(schema, Some(record), object).standing == Standing::Known;
-    let mut removals = Vec::new();
-    if let Some(object) = record.object().filter(is_known) {
-        let made = due
-            .iter()
-            .filter(|key| record.owners.of(key) == Some(Owner::Made));
-        let all = made
-            .filter_map(|key| object.values.item(key))
-            .map(Change::removal);
-        let all = all.collect();
-        removals = writes::sendable(kind, account, &committed, &object.values, all, now);
-        let result = object.values.after(schema, &removals);
-        committed.owners.settle(schema, &committed.ledger, &result);
-        watch::set_written(schema, &mut committed, result);
-    }
-    let intent = Intent {
-        stage: Stage::Abandoned,
-        sent: None,
-        since: now,
-        changes: removals.clone(),
-        is_first: false,
-    };
-    let intended = Record {
-        intent: Some(intent),
-        written_at: Some(now),
-        ..record.clone()
-    };
-    Expiry {
-        removals,
-        intended,
-        committed: take_off::ended_if_empty(schema, committed),
-    }
+    let mut expired = record.clone();
+    let going = due.iter().filter(|key| !must_stay(key));
+    going.for_each(|key| expired.ledger.expire(key));
+    expired
 }
 
 #[cfg(test)]
@@ -301,14 +226,15 @@ mod tests {
         let mut world = with_a_released_part();
         world
             .wait(GRACE)
-            .ensure_but(&role("c", 1, "r=x"), Fault::LostReply, Call::Write, 1);
-        assert_eq!(world.reconcile().writes(), "");
+            .ensure_but(&role("c", 1, "r=x"), Fault::Kill, Call::Write, 1);
+        let grace = Grace { period: Some(GRACE), now: world.now };
+        assert_eq!(decide(ROLE, world.record(), false, grace), Collect::Nothing);
     }
 
     #[test]
     fn a_collection_that_is_killed_loses_no_part_that_is_declared_again() {
         let mut world = with_a_released_part();
-        world.wait(GRACE).reconcile_with(&[(3, Fault::Kill)]);
+        world.wait(GRACE).reconcile_with(&[(5, Fault::Kill)]);
         assert_eq!(world.role(), "d=x q=x");
 
         assert_eq!(world.ensure(&role("a", 1, "d=x p=x")).writes(), "p=x");
@@ -318,7 +244,10 @@ mod tests {
     fn a_create_that_never_landed_is_given_up_after_a_while() {
         let mut world = World::of("iam_role");
         world.ensure_but(&role("a", 1, ""), Fault::Outage, Call::Create, 1);
-        world.wait(CREATE_MAY_LAND - MINUTE).reconcile().ok();
+        world
+            .wait(crate::records::journal::MAY_LAND + LAG - MINUTE)
+            .reconcile()
+            .ok();
         assert_eq!(world.record().phase, Phase::Creating);
         world.wait(MINUTE).reconcile().ok();
         assert_eq!(world.record, None);

@@ -3,49 +3,23 @@
 //!
 //! Only a refused write proves that one is dead: a read may be stale, and a role may be made again.
 
-use std::collections::BTreeSet;
-
 use serde_json::Value;
 
-use super::writes::{FieldWrite, Manner};
+use super::writes::{FieldWrite, NameCheck};
 use crate::base::arn::is_unique_id;
 use crate::base::error::Error;
 use crate::base::warning::{Warning, WarningCode};
 use crate::model::address::Key;
-use crate::model::change::Change;
-use crate::model::documents::{holding, holds_statements, is_empty, is_in};
+use crate::model::documents::{holding, holds_statements, is_in};
 use crate::model::identity::Identity;
 use crate::model::schema::{Field, Schema};
 use crate::model::spec::{Declaration, Opinion};
 use crate::model::values::Values;
 use crate::policy;
+use crate::policy::principals::{Names, named_by, principals, shows_deleted, without};
 use crate::records::ledger::Ledger;
-use crate::records::owners::Owner;
+use crate::records::provenance::PartOrigin;
 use crate::records::record::Record;
-
-/// ARNs, or account ids.
-pub type Names = BTreeSet<String>;
-
-fn named_by(statement: &Value) -> impl Iterator<Item = String> {
-    policy::texts(&statement["Principal"]["AWS"]).map(policy::as_account)
-}
-
-fn principals(document: &Value) -> impl Iterator<Item = String> {
-    policy::statements(document).iter().flat_map(named_by)
-}
-
-/// Whether it still names a principal that is known to be gone.
-pub fn shows_deleted(document: &Value) -> bool {
-    principals(document).any(|name| is_unique_id(&name))
-}
-
-/// Whether nothing in it would be left without those.
-pub fn shows_only_deleted(document: &Value) -> bool {
-    let deleted: Names = principals(document)
-        .filter(|name| is_unique_id(name))
-        .collect();
-    !deleted.is_empty() && without(document, &deleted).is_null()
-}
 
 /// What AWS checks the existence of, in one entry or in the rest of a policy.
 fn names_in(schema: &Schema, key: &str, value: &Value) -> Vec<String> {
@@ -61,36 +35,6 @@ fn names_of(schema: &Schema, field: &Field, values: &Values) -> Names {
     items
         .flat_map(|(key, item)| names_in(schema, key, &item.value))
         .collect()
-}
-
-/// Without the statements that name nobody else, and `Null` if none is left.
-fn without(document: &Value, dead: &Names) -> Value {
-    if !principals(document).any(|name| dead.contains(&name)) {
-        return document.clone();
-    }
-    let mut statements = policy::statements(document).to_vec();
-    statements.retain_mut(|statement| {
-        let Some(principal) = statement
-            .get_mut("Principal")
-            .and_then(Value::as_object_mut)
-        else {
-            return true;
-        };
-        let named = principal.remove("AWS").unwrap_or_default();
-        let alive: Vec<String> = policy::texts(&named)
-            .filter(|name| !dead.contains(&policy::as_account(name.clone())))
-            .collect();
-        if !alive.is_empty() {
-            principal.insert("AWS".into(), alive.into());
-        }
-        !principal.is_empty()
-    });
-    if statements.is_empty() {
-        return Value::Null;
-    }
-    let mut left = document.clone();
-    left["Statement"] = statements.into();
-    left
 }
 
 /// Whether `present` would satisfy `opinion`, but for principals that were left out.
@@ -162,8 +106,6 @@ pub struct Contributors {
     in_force: Values,
     /// What the request declares.
     own: Values,
-    /// Entries that were taken off lately.
-    left: Vec<Key>,
     pub dead: Names,
 }
 
@@ -171,7 +113,7 @@ impl Contributors {
     pub fn of(schema: &Schema, record: &Record, declaration: Option<&Declaration>) -> Self {
         let values = record.ledger.values();
         let is_ours = |key: &Key| {
-            holding(schema, key).is_some() && record.owners.of(key) != Some(Owner::Found)
+            holding(schema, key).is_some() && record.provenance.of(key) != Some(PartOrigin::Found)
         };
         Self {
             in_force: values
@@ -180,18 +122,8 @@ impl Contributors {
                 .map(|(key, item)| (key.clone(), item.clone()))
                 .collect(),
             own: declaration.map(|own| own.spec.values()).unwrap_or_default(),
-            left: record.owners.leaving().cloned().collect(),
-            dead: record.owners.dead.clone(),
+            dead: record.provenance.dead.clone(),
         }
-    }
-
-    pub fn keys(&self) -> Vec<Key> {
-        self.in_force
-            .iter()
-            .map(|(key, _)| key)
-            .chain(&self.left)
-            .cloned()
-            .collect()
     }
 
     /// Principals in force that the write would bring back.
@@ -203,20 +135,14 @@ impl Contributors {
     /// Those of them that something speaks against. The caller's own may have been made again a moment ago.
     fn suspects(&self, field: &Field, write: &FieldWrite) -> Names {
         let own = names_of(write.schema, field, &self.own);
-        let beside_an_id = self
-            .in_force
-            .iter()
-            .filter(|(key, _)| shows_deleted(write.present.get(key)));
-        let evident: Names = beside_an_id
-            .flat_map(|(_, item)| principals(&item.value))
-            .collect();
+        let evident = self.beside_an_id(write);
         &self.unshown(field, write) & &(&(&evident - &own) | &self.dead)
     }
 
     /// Waiting holds up all other writers, so it is only for what the caller may just have made.
-    pub fn manner(&self, write: &FieldWrite) -> Manner {
+    pub fn name_check(&self, write: &FieldWrite) -> NameCheck {
         let Some(field) = holding(write.schema, write.name()) else {
-            return Manner::Patient;
+            return NameCheck::Wait;
         };
         let of = |values: &Values| names_of(write.schema, field, values);
         let sent = of(&write.result());
@@ -224,9 +150,9 @@ impl Contributors {
             sent.iter().any(|name| is_unique_id(name)) || !self.suspects(field, write).is_empty();
         let brings_own = !(&(&of(&self.own) & &sent) - &of(write.present)).is_empty();
         if brings_own && !is_hopeless {
-            Manner::Patient
+            NameCheck::Wait
         } else {
-            Manner::Once
+            NameCheck::Once
         }
     }
 
@@ -250,8 +176,8 @@ impl Contributors {
         tries
     }
 
-    /// `values` without `names`. `None` if AWS would not have a policy so empty.
-    pub fn leaving_out(&self, schema: &Schema, values: &Values, names: &Names) -> Option<Values> {
+    /// `values` without `names`.
+    pub fn leaving_out(&self, schema: &Schema, values: &Values, names: &Names) -> Values {
         let mut left = values.clone();
         for (key, item) in values
             .iter()
@@ -263,10 +189,7 @@ impl Contributors {
                 without(values.get(key), names),
             );
         }
-        (!schema
-            .documents()
-            .any(|field| field.keeps_last && is_empty(field, &left)))
-        .then_some(left)
+        left
     }
 
     /// `values` without the principals in force that a refused create has named, if it named any.
@@ -282,9 +205,7 @@ impl Contributors {
         let named: Names = in_force
             .filter(|name| refusal.is_for_a_name && mentions(refusal, name))
             .collect();
-        let left = self
-            .leaving_out(schema, values, &named)
-            .filter(|left| left != values)?;
+        let left = Some(self.leaving_out(schema, values, &named)).filter(|left| left != values)?;
         self.dead.extend(named);
         Some(left)
     }
@@ -306,20 +227,22 @@ impl Contributors {
             .then_some(named)
     }
 
-    /// AWS has taken the document of `changes` as `written` has it, with `dead` left out or unchecked.
-    pub fn note_written(
-        &mut self,
-        schema: &Schema,
-        changes: &[Change],
-        written: &Values,
-        dead: Names,
-    ) {
-        if let Some(field) = changes
-            .first()
-            .and_then(|change| holding(schema, &change.field))
-        {
-            self.dead = &(&self.dead - &names_of(schema, field, written)) | &dead;
-        }
+    /// AWS has taken the document of `write` as `written` has it, with `dead` left out or unchecked.
+    pub fn note_written(&mut self, write: &FieldWrite, written: &Values, mut dead: Names) {
+        let Some(field) = holding(write.schema, write.name()) else {
+            return;
+        };
+        let alive = names_of(write.schema, field, written);
+        dead.extend(&self.beside_an_id(write) - &alive);
+        self.dead = &(&self.dead - &alive) | &dead;
+    }
+
+    /// The principals of each statement in force that shows a deleted one.
+    fn beside_an_id(&self, write: &FieldWrite) -> Names {
+        let all = self.in_force.iter();
+        all.filter(|(key, _)| shows_deleted(write.present.get(key)))
+            .flat_map(|(_, item)| principals(&item.value))
+            .collect()
     }
 
     /// Adds to `refusal` the foreign statements that name a deleted principal.

@@ -1,6 +1,7 @@
 //! Whether a resource may be deleted, and what that takes.
 
 use super::collect::Kept;
+use super::{target, writes};
 use crate::base::error::{Code, Error, Result};
 use crate::base::words;
 use crate::model::account::Account;
@@ -9,9 +10,9 @@ use crate::model::kind::{CloudUser, Kind};
 use crate::model::object::Object;
 use crate::model::schema::{Life, Schema};
 use crate::records::access::{Caller, Permission};
-use crate::records::intent::{Intent, Stage};
+use crate::records::journal::Journal;
 use crate::records::record::{Origin, Phase, Record};
-use crate::records::standing::Committed;
+use crate::records::settled::Settled;
 
 const MOST_NAMED: usize = 10;
 
@@ -20,7 +21,7 @@ const MOST_NAMED: usize = 10;
 pub enum Asked {
     InUse,
     Forget,
-    /// What a failed take-over wrote would otherwise stay on a stranger's object.
+    /// What a failed take-over wrote, or a leaver's entry, would otherwise stay on a stranger's object.
     UndoAndForget,
     Remove,
 }
@@ -46,7 +47,7 @@ pub fn asked(
     if record.ledger.dependents() > 0 || (is_referenced && !only_forget) {
         return Ok(Asked::InUse);
     }
-    if !only_forget && record.origin == Origin::Adopted && record.intent.is_some() {
+    if !only_forget && record.origin == Origin::Adopted && target::has_work(record) {
         return Ok(Asked::UndoAndForget);
     }
     if only_forget || !schema.is_in_aws() || record.origin == Origin::Adopted {
@@ -72,8 +73,8 @@ pub fn decide(
     let Some(object) = record.object() else {
         return Ok(Removal::AlreadyGone);
     };
-    let committed = Committed::of(schema, Some(record), object);
-    if committed.standing.is_strangers() {
+    let settled = Settled::of(schema, Some(record), object);
+    if settled.whose.is_strangers() {
         return Ok(Removal::Forget);
     }
     if deletions_paused {
@@ -83,8 +84,8 @@ pub fn decide(
         ));
     }
     kind.protect(account, &record.identity.name)?;
-    let foreign: Vec<String> = committed
-        .foreign_attachments(schema)
+    let foreign: Vec<String> = settled
+        .foreign_attachments(schema, &record.ledger)
         .map(|item| item.address.to_string())
         .collect();
     if !foreign.is_empty() {
@@ -96,7 +97,7 @@ pub fn decide(
             total,
         ));
     }
-    Ok(Removal::Delete(detachments(schema, object)))
+    Ok(Removal::Delete(all_detachments(schema, object, &settled)))
 }
 
 /// What must come off before AWS deletes the object.
@@ -106,6 +107,21 @@ pub fn detachments(schema: &Schema, object: &Object) -> Vec<Change> {
         .iter()
         .filter(|(key, _)| schema.has(key, |field| field.attachment));
     attached.map(|(_, item)| Change::removal(item)).collect()
+}
+
+/// The same with each attachment that a write with no answer may have made.
+pub fn all_detachments(schema: &Schema, object: &Object, settled: &Settled) -> Vec<Change> {
+    let mut all = detachments(schema, object);
+    let unknown = settled
+        .owed
+        .iter()
+        .filter(|it| schema.has(&it.field, |field| field.attachment));
+    let removals = unknown.map(|change| Change {
+        to: Default::default(),
+        ..change.clone()
+    });
+    writes::add_others(schema, &mut all, removals);
+    all
 }
 
 /// Refuses while anything in AWS uses the object or lives in it.
@@ -137,20 +153,13 @@ fn held_by(record: &Record, what: &str, names: Vec<String>, total: usize) -> Err
     Code::InUse.because(why).with("dependents", names)
 }
 
-/// The record to commit before the first write. An unfinished write stays on it, to be undone if the
-/// deletion is called off.
+/// The record to commit before the first write.
 pub fn deleting(schema: &Schema, record: &Record, object: &Object) -> Record {
-    let committed = Committed::of(schema, Some(record), object);
-    let unfinished = record.intent.clone().filter(|_| committed.has_intent);
     Record {
         phase: Phase::Deleting,
         unique_id: Some(object.unique_id.clone()),
-        owners: committed.owners,
-        intent: unfinished.map(|intent| Intent {
-            stage: Stage::Abandoned,
-            is_first: false,
-            ..intent
-        }),
+        provenance: Settled::of(schema, Some(record), object).provenance,
+        proposal: None,
         ..record.clone()
     }
 }
@@ -158,7 +167,8 @@ pub fn deleting(schema: &Schema, record: &Record, object: &Object) -> Record {
 pub fn deleted(record: &Record) -> Record {
     Record {
         phase: Phase::Deleted,
-        intent: None,
+        proposal: None,
+        journal: Journal::default(),
         note: None,
         ..record.clone()
     }
@@ -169,6 +179,16 @@ pub fn forgotten(record: &Record) -> Record {
     Record {
         unique_id: None,
         ..deleted(record)
+    }
+}
+
+/// A resource that is nothing but its entries goes with the last of them and of its dependents.
+pub fn ended_if_empty(schema: &Schema, record: Record) -> Record {
+    let is_idle =
+        record.phase == Phase::Live && record.proposal.is_none() && record.ledger.dependents() == 0;
+    match schema.life == Life::WithLastEntry && is_idle && record.object().is_none() {
+        true => forgotten(&record),
+        false => record,
     }
 }
 
@@ -333,9 +353,9 @@ mod tests {
     #[test]
     fn a_delete_that_aws_refuses_puts_the_parts_back() {
         let mut world = unused();
-        let refused = world.delete_as(Permission::Write, false, &[(5, Fault::Refusal)]);
+        let refused = world.delete_as(Permission::Write, false, &[(7, Fault::Refusal)]);
 
-        assert_eq!(refused.writes(), "p=- q=- q=x p=x");
+        assert_eq!(refused.writes(), "p=- q=- p=x q=x");
         let record = world.record();
         assert_eq!(
             (record.phase, record.note.as_deref(), record.is_kept),
@@ -346,7 +366,7 @@ mod tests {
     #[test]
     fn a_delete_that_is_cut_short_is_finished_or_else_called_off() {
         let mut world = unused();
-        world.delete_as(Permission::Write, false, &[(4, Fault::Kill)]);
+        world.delete_as(Permission::Write, false, &[(6, Fault::Kill)]);
         assert_eq!(
             (world.role().as_str(), world.findings()),
             ("q=x", vec!["unfinished", "released_parts"])
@@ -364,7 +384,7 @@ mod tests {
 
         world.deletions_paused = true;
         assert_eq!(world.reconcile().events(), ["keep"]);
-        assert_eq!(world.findings(), ["drift", "released_parts"]);
+        assert_eq!((world.role().as_str(), world.findings()), ("p=x q=x", vec!["released_parts"]));
     }
 
     #[test]

@@ -47,10 +47,10 @@ fn entries_add_up_and_each_leaves_with_its_last_declarer() {
 }
 
 #[test]
-fn the_last_entry_stays_with_a_warning_until_another_comes() {
+fn the_last_entry_goes_too() {
     let mut world = World::after([entries("a", "a")]);
-    assert_eq!(release(&mut world, "a", &[]), ["last_entry"]);
-    assert_eq!(world.trusted(), "a");
+    assert_eq!(release(&mut world, "a", &[]), NONE);
+    assert_eq!((world.trusted(), world.findings()), ("".into(), vec![]));
     world.ensure(&entries("b", "b")).does(Action::Update);
     assert_eq!(world.trusted(), "b");
 }
@@ -147,13 +147,14 @@ fn not_even_a_take_over_changes_a_foreign_entry() {
 }
 
 #[test]
-fn beside_a_base_any_other_statement_is_drift_and_without_one_it_is_foreign() {
+fn a_statement_that_nobody_declares_is_foreign_unless_it_edits_a_base() {
     let mut world = World::after([base("a", 1, &["a"]), entries("b", "b")]);
     world.set_by_hand("trust_statements.x", json!({"Statement": [trusting("x")]}));
     world.wait(HOUR).check().ok();
-    assert!(world.findings().contains(&"drift"));
-    world.ensure(&base("a", 1, &["a"])).does(Action::Update);
-    assert_eq!(world.trusted(), "a b");
+    assert_eq!(world.findings(), ["foreign_grant"]);
+    world.set_by_hand("assume_role_policy", json!({"Statement": [trusting("a"), trusting("hand")]}));
+    world.ensure(&base("a", 1, &["a"]).refreshing()).does(Action::Update);
+    assert_eq!(world.trusted(), "a b x");
 
     let mut world = World::after([entries("b", "b")]);
     world.set_by_hand(
@@ -362,15 +363,37 @@ fn an_entry_returns_after_a_replace_although_its_version_is_then_ignored() {
     assert_eq!(world.trusted(), "a b");
 }
 
+
 #[test]
 fn an_entry_that_took_three_attempts_survives_anothers_undo() {
     let mut world = World::after([entries("a", "a")]);
-    world.ensure_with(&entries("b", "b"), &[(2, Fault::LostReply)]);
-    world.ensure_with(&entries("b", "b=x"), &[(3, Fault::Kill)]);
-    let last = [entries("b", "b"), entries("c", "c")];
-    let answers = world.ensure_together(&last, &[(4, Fault::Refusal)]).ok();
-    assert!(answers[0].is_ok() && answers[1].is_err());
+    world.ensure_but(&entries("b", "b"), Fault::LostReply, Call::Write, 1);
+    world.ensure_but(&entries("b", "b=x"), Fault::Kill, Call::Commit, 2);
+    world.ensure(&entries("b", "b")).ok();
+    world.ensure_but(&entries("c", "c"), Fault::Refusal, Call::Write, 1).refused(Code::CloudRefused);
+    world.reconcile().ok();
     assert_eq!(world.trusted(), "a b");
+}
+
+#[test]
+fn what_is_owed_in_a_document_goes_with_its_next_write() {
+    let mut world = World::after([entries("a", "a")]);
+    release(&mut world, "a", &[(1, Fault::Outage)]);
+    world.ensure_but(&entries("b", "b=x"), Fault::LostReply, Call::Write, 1);
+    world.ensure(&entries("c", "c")).ok();
+    assert_eq!((world.trusted(), world.findings()), ("c".into(), vec![]));
+}
+
+#[test]
+fn a_principal_that_is_made_again_gets_in_only_by_its_declarers_apply() {
+    let mut world = World::after([entries("a", "a"), entries("b", "b")]);
+    world.wait(HOUR).delete_principal("b");
+    world.deleted_principals.clear();
+    world.ensure(&entries("c", "c")).ok();
+    assert_eq!(world.trusted(), "a c");
+    assert_eq!(world.plan(&entries("b", "b")).ok().codes(), ["dead_principal"]);
+    assert_eq!(world.ensure(&entries("b", "b")).ok().codes(), NONE);
+    assert_eq!(world.trusted(), "a b c");
 }
 
 #[test]
@@ -382,15 +405,6 @@ fn an_unfinished_entry_whose_principal_is_deleted_blocks_no_release() {
     assert_eq!(world.trusted(), "c");
 }
 
-#[test]
-fn an_entry_that_an_undo_must_spare_goes_with_the_next_write() {
-    let mut world = World::after([entries("a", "a")]);
-    release(&mut world, "a", &[(1, Fault::Outage)]);
-    world.ensure_with(&entries("b", "b=x"), &[(2, Fault::LostReply)]);
-    let last = [entries("b", "b"), entries("c", "c")];
-    world.ensure_together(&last, &[(2, Fault::Refusal)]).ok();
-    assert_eq!(world.trusted(), "c");
-}
 
 #[test]
 fn a_stale_read_of_an_unfinished_entry_does_not_stand_for_its_write() {

@@ -9,7 +9,7 @@ use crate::model::values::Values;
 use crate::records::ledger::Ledger;
 use crate::records::record::{Origin, Phase, Record, Snapshot};
 use crate::records::request::Job;
-use crate::records::standing::Standing;
+use crate::records::settled::Whose;
 
 /// Policies that come off a resource outside the guardrails. Only AWS knows whether one denies something.
 #[derive(Debug)]
@@ -22,7 +22,7 @@ pub struct Detachments {
 /// The record, if the registry may write the object. What is in force on a stranger's has only been compared with it.
 fn owned<'a>(schema: &Schema, snapshot: &'a Snapshot) -> Option<&'a Record> {
     snapshot.record.as_ref().filter(|record| {
-        let is_strangers = |object| Standing::of(schema, Some(record), object).is_strangers();
+        let is_strangers = |object| Whose::of(schema, Some(record), object).is_strangers();
         record.origin != Origin::Adopted && !record.object().is_some_and(is_strangers)
     })
 }
@@ -126,6 +126,30 @@ pub fn check_writes(
     if widens_spec {
         return Err(refusal);
     }
+    only_narrowing_or_restoring(kind, in_force, changes, refusal)
+}
+
+/// The same for a repair.
+pub fn check_repair(
+    kind: &dyn Kind,
+    account: &Account,
+    record: &Record,
+    changes: &[Change],
+    result: &Values,
+) -> Result<Option<Detachments>> {
+    match kind.guard(account, &record.identity.name, result, Subject::Result) {
+        Ok(()) => Ok(None),
+        Err(refusal) => only_narrowing_or_restoring(kind, Some(record), changes, refusal),
+    }
+}
+
+fn only_narrowing_or_restoring(
+    kind: &dyn Kind,
+    in_force: Option<&Record>,
+    changes: &[Change],
+    refusal: Error,
+) -> Result<Option<Detachments>> {
+    let schema = kind.schema();
     let restores = |change: &Change| {
         let winner = in_force.and_then(|record| record.ledger.winner(&schema.key(&change.field)));
         winner.is_some_and(|winner| schema.same(&change.field, winner.opinion.value(), &change.to))
@@ -161,6 +185,7 @@ pub fn breach(kind: &dyn Kind, account: &Account, record: &Record) -> Option<Str
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::rules::condition::Condition;
     use crate::testing::*;
 
     const BOUNDARY: &str = "arn:aws:iam::123456789012:policy/edge";
@@ -208,14 +233,9 @@ mod tests {
             .map(|(key, _)| key.clone())
             .collect();
         let removed = |account: &Account| {
-            let expiry = crate::rules::collect::expire_parts(
-                world.kind.0,
-                account,
-                world.record(),
-                &due,
-                world.now,
-            );
-            Change::fields(&expiry.removals)
+            let expiry =
+                crate::rules::collect::expire_parts(world.kind.0, account, world.record(), &due);
+            Change::fields(&Condition::of(ROLE, &expiry).leaving)
         };
         assert_eq!(
             removed(&ACCOUNT),

@@ -1,12 +1,14 @@
 //! Putting one request into the ledger.
 
 use super::conflicts::{Clash, Oversize};
+use super::loans;
 use super::merge_warnings;
 use crate::base::warning::Warning;
 use crate::model::schema::{Declarers, Life, Schema};
 use crate::model::spec::Declaration;
 use crate::records::field::Say;
 use crate::records::ledger::{Disagreement, Ledger};
+use crate::records::record::Dependency;
 use crate::records::record::Snapshot;
 use crate::records::request::Request;
 
@@ -18,8 +20,6 @@ pub struct Merged {
     pub warnings: Vec<Warning>,
     /// The resource's one declarer is to become a user.
     pub displaces_declarer: bool,
-    /// The caller stops declaring, and takes parts along.
-    pub takes_parts_along: bool,
 }
 
 #[derive(Debug)]
@@ -41,13 +41,33 @@ pub fn merge(schema: &Schema, snapshot: &Snapshot, request: &Request) -> Result<
         declaration: snapshot.declaration().cloned(),
         warnings: Vec::new(),
         displaces_declarer: false,
-        takes_parts_along: false,
     };
-    match (&request.declaration, schema.declarers) {
-        (None, _) => Ok(without_spec(schema, snapshot, request, unchanged)),
-        (Some(new), Declarers::One) => as_only_declarer(schema, snapshot, request, new, unchanged),
-        (Some(new), Declarers::Many) => beside_others(schema, snapshot, request, new, unchanged),
+    let mut merged = match (&request.declaration, schema.declarers) {
+        (None, _) => without_spec(schema, snapshot, request, unchanged),
+        (Some(new), Declarers::One) => {
+            return as_only_declarer(schema, snapshot, request, new, unchanged);
+        }
+        (Some(new), Declarers::Many) => beside_others(schema, snapshot, request, new, unchanged)?,
+    };
+    if let Some(record) = &snapshot.record
+        && merged.ledger.loans().next().is_some()
+    {
+        let (mut counted, declaration) = (record.ledger.clone(), merged.declaration.clone());
+        let own = Dependency {
+            declaration,
+            ..Default::default()
+        };
+        counted.count(schema, snapshot.dependency.as_ref(), Some(&own));
+        loans::end_needless(
+            schema,
+            &mut merged.ledger,
+            &counted,
+            record.settled(schema).as_ref(),
+        );
+        let lent = loans::warning(&request.identity, &record.ledger, &merged.ledger);
+        merged.warnings.extend(lent);
     }
+    Ok(merged)
 }
 
 impl Declaration {
@@ -110,10 +130,7 @@ fn without_spec(
             .warnings
             .push(merge_warnings::still_published(request));
     } else if !has_other_holder(snapshot, request) {
-        merged.takes_parts_along = !merged
-            .ledger
-            .release(schema, earlier, snapshot.now)
-            .is_empty();
+        merged.ledger.release(schema, earlier, snapshot.now);
         merged.declaration = None;
     }
     merged
@@ -145,7 +162,6 @@ fn as_only_declarer(
         declaration: None,
         warnings: Vec::new(),
         displaces_declarer,
-        takes_parts_along: false,
     };
     emptied.declaring(schema, snapshot, new.clone())
 }

@@ -1,24 +1,31 @@
 //! What happens to a resource, as functions from what is known to what is to be done.
 
 pub mod collect;
+pub mod condition;
 pub mod conflicts;
 pub mod dead;
+pub mod decide;
+pub mod decision;
 pub mod delete;
-pub mod ensure;
+mod drift;
+pub mod freshness;
 pub mod guard;
+pub mod half_made;
+mod limits;
+pub mod loans;
 pub mod lock_out;
+pub mod look;
 pub mod merge;
 mod merge_warnings;
 pub mod overreach;
+pub mod permission;
 mod plan;
 pub mod prune;
 pub mod release;
 pub mod rename;
-pub mod restore;
-pub mod take_off;
-pub mod together;
-pub mod undo;
-pub mod watch;
+pub mod repair;
+mod settings;
+pub mod target;
 pub mod writes;
 
 #[cfg(test)]

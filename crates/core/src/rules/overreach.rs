@@ -27,7 +27,13 @@ pub enum Overreach {
 }
 
 impl Overreach {
-    pub fn of(kind: &dyn Kind, snapshot: &Snapshot, merged: &Merged) -> Option<Self> {
+    /// `going_back` are the settings that change because it stops declaring them.
+    pub fn of(
+        kind: &dyn Kind,
+        snapshot: &Snapshot,
+        merged: &Merged,
+        going_back: &[Change],
+    ) -> Option<Self> {
         let schema = kind.schema();
         let before = &snapshot.record.as_ref()?.ledger;
         let is_new =
@@ -51,6 +57,7 @@ impl Overreach {
         };
         let changes = changes
             .iter()
+            .chain(going_back)
             .filter(|change| !change.is_removal() && !is_there(change));
         if let Some(change) = changes.clone().find(|change| is_limit(schema, change)) {
             return Some(Self::Limits(change.field.clone()));

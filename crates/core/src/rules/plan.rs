@@ -1,228 +1,358 @@
-//! From the spec in force and the object to the writes that are needed and allowed.
+//! From the spec in force and the object to the changes that one request makes: those of its own keys.
 
-use std::collections::BTreeSet;
-
-use super::dead;
-use super::ensure::Refusal;
-use super::guard;
-use super::guard::Detachments;
-use super::merge::{Conflict, Merged};
-use super::prune;
-use super::restore::Records;
-use super::take_off;
-use super::watch::LONGEST_LAG;
-use super::writes;
+use super::drift::{self, Left};
+use super::merge::Merged;
+use super::{dead, settings, target, writes};
 use crate::base::error::{Code, Error, Result};
 use crate::base::warning::{Warning, WarningCode};
 use crate::base::words;
-use crate::model::address;
-use crate::model::address::Key;
+use crate::model::address::{self, Key};
 use crate::model::change::Change;
 use crate::model::documents;
 use crate::model::object::Object;
 use crate::model::schema::{Declarers, Field, Schema};
+use crate::model::spec::Declaration;
 use crate::model::values::Values;
 use crate::records::field::InForce;
 use crate::records::ledger::Ledger;
-use crate::records::owners::{Owner, Owners, PartEvent};
+use crate::records::provenance::{PartEvent, PartOrigin, Provenance};
 use crate::records::record::{Origin, Snapshot};
+use crate::records::repairs::Repairs;
 use crate::records::request::{Job, Request};
-use crate::records::standing::{Committed, Standing};
-use crate::rules::conflicts;
-use crate::rules::restore;
+use crate::records::settled::{Settled, Whose, origin_of};
 
+#[derive(Default)]
 pub(super) struct Plan {
     pub changes: Vec<Change>,
+    /// The settings among them that go back, as nobody declares them any more.
+    pub going_back: Vec<Change>,
+    /// The drift among them.
+    pub repairs: Repairs,
     pub result: Values,
-    pub origin: Origin,
-    pub owners: Owners,
+    pub provenance: Provenance,
     pub takes_over: bool,
-    pub takes_over_privileged: bool,
-    pub drops_parts: bool,
+    /// Something goes only because nobody declares it.
+    pub drops: bool,
     pub warnings: Vec<Warning>,
 }
 
-/// How the object differs from what is in force, sorted by what may be done about it.
-#[derive(Default)]
-struct Differences {
-    writable: Vec<Change>,
-    /// Not the registry's to write, and asked for by the caller's own declaration.
-    own: Vec<Change>,
-    /// Not the registry's to write, and asked for by others.
-    others: Vec<Change>,
-    /// Asked for by nobody who is still here.
-    released: Vec<Change>,
-    owners: Owners,
-    takes_over_part: bool,
+/// One request, and the spec in force before and after it.
+pub(super) struct Planner<'a> {
+    job: &'a Job,
+    before: &'a Ledger,
+    after: &'a Ledger,
+    /// What it declares, unless it only uses the resource.
+    own: Option<&'a Declaration>,
+    /// Whether that differs from what its consumer had declared.
+    is_new: bool,
+    pub origin: Origin,
+    takes_over_object: bool,
 }
 
-/// Runs before merging, so that two paths are reported as what they are and not as a disagreement.
-pub(super) fn check_immutable(job: &Job, snapshot: &Snapshot) -> Result<()> {
-    let (schema, request) = (job.kind.schema(), &job.request);
-    let (Some(new), Some(object)) = (&request.declaration, snapshot.object()) else {
-        return Ok(());
-    };
-    let is_outranked = |key: &Key| {
-        let winner = snapshot
-            .record
+impl<'a> Planner<'a> {
+    pub fn new(
+        job: &'a Job,
+        snapshot: &Snapshot,
+        before: &'a Ledger,
+        merged: &'a Merged,
+        whose: Option<Whose>,
+    ) -> Self {
+        let origin = origin_of(whose, snapshot.record.as_ref());
+        let own = job
+            .request
+            .declaration
             .as_ref()
-            .and_then(|record| record.ledger.winner(key));
-        winner.is_some_and(|winner| winner.version > new.version && winner.is_declared)
-    };
-    let change = new
-        .spec
-        .iter()
-        .filter(|(key, _)| schema.has(key, |field| field.immutable) && !is_outranked(key))
-        .find_map(|(key, opinion)| Change::towards(schema, key, opinion, &object.values));
-    let Some(change) = change.filter(|_| !new.repeats(snapshot.declaration(), schema)) else {
-        return Ok(());
-    };
-    let (field, from, to) = (
-        &change.field,
-        words::show(&change.from),
-        words::show(&change.to),
-    );
-    let why = format!(
-        "`{field}` of {} is {from} and cannot become {to}: AWS would have to replace the resource. \
-         Declare the present value, leave the field out, or choose another name.",
-        request.identity
-    );
-    Err(Code::ImmutableField
-        .because(why)
-        .with("field", field)
-        .with("differences", [&change])
-        .observed())
-}
-
-pub(super) fn plan(
-    job: &Job,
-    snapshot: &Snapshot,
-    merged: &Merged,
-    committed: Option<Committed>,
-    deletions_paused: bool,
-) -> Result<Plan> {
-    let standing = committed.as_ref().map(|committed| committed.standing);
-    let origin = match (
-        standing,
-        snapshot.record.as_ref().map(|record| record.origin),
-    ) {
-        (Some(Standing::Found | Standing::Replaced), _) => Origin::Adopted,
-        // Whoever made the first one may think it theirs, so the new one is never collected.
-        (None | Some(Standing::HalfMade), Some(Origin::Adopted)) => Origin::TakenOver,
-        (_, origin) => origin.unwrap_or(Origin::Created),
-    };
-    Ok(
-        match (snapshot.object().zip(committed), &job.request.declaration) {
-            (None, _) => to_create(job, merged, origin)?,
-            (Some((object, committed)), None) if !merged.takes_parts_along => {
-                to_use(job, merged, object, committed, origin)?
-            }
-            (Some((object, committed)), _) => {
-                let is_new = merged.declaration.as_ref() != snapshot.declaration();
-                let update = Update {
-                    job,
-                    merged,
-                    object,
-                    just_written: snapshot
-                        .record
-                        .as_ref()
-                        .filter(|record| {
-                            committed.standing == Standing::Known
-                                && record.was_written_within(LONGEST_LAG, snapshot.now)
-                        })
-                        .map(|record| &record.ledger),
-                    unfinished: snapshot
-                        .record
-                        .as_ref()
-                        .and_then(|record| record.intent.as_ref())
-                        .map_or(&[], |intent| &intent.changes),
-                    committed,
-                    is_new,
-                    deletions_paused,
-                };
-                update.plan(origin)?
-            }
-        },
-    )
-}
-
-impl Plan {
-    fn unchanged(result: Values, origin: Origin, owners: Owners) -> Self {
+            .and(merged.declaration.as_ref());
+        let takes_over_object = own.is_some() && job.request.take_over && origin == Origin::Adopted;
         Self {
-            changes: Vec::new(),
-            result,
-            origin,
-            owners,
-            takes_over: false,
-            takes_over_privileged: false,
-            drops_parts: false,
-            warnings: Vec::new(),
+            job,
+            before,
+            after: &merged.ledger,
+            own,
+            is_new: merged.declaration.as_ref() != snapshot.declaration(),
+            origin: if takes_over_object {
+                Origin::TakenOver
+            } else {
+                origin
+            },
+            takes_over_object,
         }
     }
-}
 
-pub(super) fn guard(
-    job: &Job,
-    snapshot: &Snapshot,
-    ledger: &Ledger,
-    plan: &Plan,
-) -> Result<Option<Detachments>, Refusal> {
-    let (kind, account, name) = (job.kind, &*job.account, &job.request.identity.name);
-    let creates = snapshot.object().is_none();
-    let widens_spec = guard::widens_spec(job, snapshot, ledger);
-    if !creates && !plan.takes_over && plan.changes.is_empty() && !widens_spec {
-        return Ok(None);
+    fn schema(&self) -> &'static Schema {
+        self.job.kind.schema()
     }
-    kind.protect(account, name)?;
-    let detachments = guard::check_writes(job, snapshot, &plan.changes, &plan.result, widens_spec)?;
-    // What only takes parts away cannot break a limit, even on a resource that is already over it.
-    if creates || !plan.changes.iter().all(Change::is_removal) {
-        let schema = kind.schema();
-        let written = if creates {
-            &Change::between(schema, &Values::default(), &plan.result)
-        } else {
-            &plan.changes
-        };
-        conflicts::check_clashes(schema, ledger, written, &plan.result)
-            .map_err(|clash| Refusal::Conflict(Conflict::Clash(clash)))?;
-        conflicts::check_variables(schema, written, &plan.result)?;
-        let within_limits = kind
-            .check_limits(account, &plan.result)
-            .and_then(|()| kind.check_for_name(name, &plan.result));
-        within_limits.map_err(|mut error| {
-            error.detail += &prune::suggestion(schema, ledger, &plan.result);
-            match conflicts::oversize(schema, ledger, &plan.result, &error) {
-                Some(oversize) => Refusal::Conflict(Conflict::Oversize(oversize.into())),
-                None => {
-                    error.detail +=
-                        " This counts what other consumers declare and what is attached directly.";
-                    error.into()
-                }
+
+    /// Whether the request itself declares the value in force.
+    fn declares(&self, key: &Key, winner: InForce) -> bool {
+        let opinion = self.own.and_then(|own| own.spec.opinion(key));
+        opinion.is_some_and(|own| own.agrees(winner.opinion, self.schema()))
+    }
+
+    /// Whether it is the request that brings the value into force.
+    fn moves(&self, key: &Key, winner: InForce) -> bool {
+        let old = self.before.winner(key);
+        old.is_none_or(|old| !old.opinion.agrees(winner.opinion, self.schema()))
+    }
+
+    /// A new object gets all that is in force, but for what a restored database alone vouches for.
+    pub fn create(&self, snapshot: &Snapshot) -> Result<Plan> {
+        let (schema, request) = (self.schema(), &self.job.request);
+        let record = snapshot.record.as_ref();
+        let earlier = record.map(|it| it.provenance.clone()).unwrap_or_default();
+        let in_force = self.after.in_force().filter(|(key, winner)| {
+            !earlier.contradicted.contains(*key) || self.declares(key, *winner)
+        });
+        let values: Values = in_force
+            .filter_map(|(key, winner)| Some((key.clone(), winner.opinion.item()?)))
+            .collect();
+        let lacking = schema.lacking(&values);
+        if self.own.is_none() || !lacking.is_empty() {
+            let why = self.job.kind.explain_absence(&request.identity, &lacking);
+            return Err(Code::NotFound.because(why).observed());
+        }
+        // If it was never whole, or went with its last value, nobody has deleted it by hand.
+        let was_deleted = record.is_some_and(|it| it.is_missing() && self.before.declarers > 0)
+            && schema.lacking(&self.before.values()).is_empty();
+        if was_deleted && request.repairs.as_ref().is_some_and(|it| !it.has_missing()) {
+            if record.is_some_and(|it| it.journal.is_recent(schema, snapshot.now)) {
+                let why = format!(
+                    "AWS does not show {}, which was written a moment ago.",
+                    request.identity
+                );
+                return Err(Code::Unavailable.because(why).observed());
             }
-        })?;
+            let why = format!(
+                "{} has been deleted outside the registry, which the plan did not show. Plan again to make it anew.",
+                request.identity
+            );
+            return Err(Code::NotFound.because(why).observed());
+        }
+        let all = Change::between(schema, &Values::default(), &values);
+        Ok(Plan {
+            warnings: cautions(self.job, &all, true),
+            provenance: earlier.made_again(schema, &values),
+            repairs: if was_deleted {
+                Repairs::of_missing()
+            } else {
+                Repairs::default()
+            },
+            result: values,
+            ..Plan::default()
+        })
     }
-    Ok(detachments)
-}
 
-fn to_create(job: &Job, merged: &Merged, origin: Origin) -> Result<Plan> {
-    let schema = job.kind.schema();
-    let values = merged.ledger.values();
-    let lacking = schema.lacking(&values);
-    if job.request.declaration.is_none() || !lacking.is_empty() {
-        return Err(Code::NotFound
-            .because(job.kind.explain_absence(&job.request.identity, &lacking))
-            .observed());
+    pub fn update(
+        &self,
+        object: &Object,
+        settled: &Settled,
+        deletions_paused: bool,
+    ) -> Result<Plan> {
+        let (schema, request) = (self.schema(), &self.job.request);
+        let is_half_made = settled.whose == Whose::HalfMade;
+        // What a failed request gave it must not stand in for a required setting.
+        if is_half_made && (self.own.is_none() || !schema.lacking(&self.after.values()).is_empty())
+        {
+            return Err(still_being_created(request));
+        }
+        if object.not_ready && self.own.is_none() && !self.is_new {
+            let why = format!("{} is recorded, but is not ready yet.", request.identity);
+            return Err(Code::NotReady.because(why));
+        }
+        let mut plan = Plan {
+            provenance: settled.provenance.clone(),
+            takes_over: self.takes_over_object,
+            ..Plan::default()
+        };
+        let left = self.sort_differences(object, settled, &mut plan)?;
+        plan.warnings = drift::warnings(&request.identity, left);
+        if self.is_new {
+            self.drop_undeclared(settled, deletions_paused, &mut plan)?;
+        }
+        writes::order(
+            self.job.kind,
+            &self.job.account,
+            &settled.values,
+            &mut plan.changes,
+        );
+        plan.result = settled.values.after(schema, &plan.changes);
+
+        let added = plan.changes.iter().filter(|it| !it.is_removal());
+        for key in added.map(|change| schema.key(&change.field)) {
+            if schema.has(&key, Field::is_part) && !settled.values.has(&key) {
+                plan.provenance.note(&key, PartEvent::Added);
+            }
+        }
+        if self.is_new && !is_half_made && schema.is_in_aws() {
+            let ledgers = [self.before, self.after];
+            settings::remember(schema, &mut plan.provenance, ledgers, &settled.values);
+        }
+        plan.provenance.tidy(self.after, &plan.result);
+        plan.provenance.dead = dead::still_named(schema, self.after, &plan.provenance.dead);
+        // What is leaving anyway takes up no room.
+        for key in plan.provenance.leaving(self.after) {
+            let is_entry = documents::is_entry(schema, key) && !deletions_paused;
+            if let Some(item) = settled.values.item(key).filter(|_| is_entry) {
+                plan.result = plan.result.after(schema, [&Change::removal(item)]);
+            }
+        }
+        plan.warnings
+            .extend(self.own.and_then(|_| self.foreign_parts(settled)));
+        plan.warnings
+            .extend(cautions(self.job, &plan.changes, is_half_made));
+        Ok(plan)
     }
-    let owners = Owners::of_new_object(schema, &values);
-    let warnings = cautions(
-        job,
-        &Change::between(schema, &Values::default(), &values),
-        true,
-    );
-    Ok(Plan {
-        warnings,
-        ..Plan::unchanged(values, origin, owners)
-    })
+
+    /// Puts into `plan` the differences that are the request's to write, and gives the others.
+    fn sort_differences(
+        &self,
+        object: &Object,
+        settled: &Settled,
+        plan: &mut Plan,
+    ) -> Result<Vec<(Left, Change)>> {
+        let (schema, request) = (self.schema(), &self.job.request);
+        let is_half_made = settled.whose == Whose::HalfMade;
+        let (mut left, mut refused) = (Vec::new(), Vec::new());
+        for (key, winner) in self.after.in_force() {
+            let declares = self.declares(key, winner);
+            let moves = self.is_new && self.moves(key, winner);
+            let change = Change::towards(schema, key, winner.opinion, &settled.values);
+            if declares {
+                plan.provenance.contradicted.remove(key);
+                self.claim(key, change.is_none(), object, settled, plan);
+            }
+            let Some(change) = change else {
+                // It is as it should be only once the journal's debt is paid.
+                let mut owed = settled.owed.iter().filter(|_| declares);
+                plan.changes
+                    .extend(owed.find(|it| schema.key(&it.field) == *key).cloned());
+                continue;
+            };
+            let is_own = declares || moves;
+            let why = if !drift::may_write(schema, self.origin, &plan.provenance, settled, key) {
+                refused.extend((declares && self.is_new).then(|| change.clone()));
+                Left::Foreign
+            } else if !is_own && plan.provenance.contradicted.contains(key) {
+                Left::Contradicted
+            } else if moves || is_half_made || (is_own && self.takes_over_object) {
+                plan.changes.push(change);
+                continue;
+            } else if !is_own && drift::is_for_the_dead(schema, settled, key, winner) {
+                continue;
+            } else if !is_own && winner.is_declared {
+                Left::Others
+            } else if !is_own {
+                Left::Released
+            } else if request
+                .repairs
+                .as_ref()
+                .is_some_and(|it| !it.has(schema, &change))
+            {
+                Left::Unplanned
+            } else {
+                plan.repairs.add(schema, &change);
+                plan.changes.push(change);
+                continue;
+            };
+            left.push((why, change));
+        }
+        match refused.is_empty() {
+            true => Ok(left),
+            false => Err(not_ours(schema, request, self.origin, refused)),
+        }
+    }
+
+    /// Notes whose a part is that the request declares and the object has.
+    fn claim(&self, key: &Key, matches: bool, object: &Object, settled: &Settled, plan: &mut Plan) {
+        let schema = self.schema();
+        if !schema.has(key, Field::is_part) || !settled.values.has(key) {
+            return;
+        }
+        // On a stranger's object, a statement with the registry's `Sid` may be a copy.
+        let trusts_sids = self.origin != Origin::Adopted || object.marker.is_some();
+        plan.provenance
+            .note_declared(schema, key, matches, trusts_sids);
+        // Not even a take-over changes a foreign entry.
+        let may_take = self.job.request.take_over && (matches || !documents::is_entry(schema, key));
+        if may_take && plan.provenance.of(key) == Some(PartOrigin::Found) {
+            plan.provenance.note(key, PartEvent::TakeOver);
+            plan.takes_over = true;
+        }
+    }
+
+    /// Takes off the parts that the request leaves undeclared, and puts back the settings.
+    fn drop_undeclared(
+        &self,
+        settled: &Settled,
+        deletions_paused: bool,
+        plan: &mut Plan,
+    ) -> Result<()> {
+        let schema = self.schema();
+        let is_dropped = |key: &Key| {
+            let is_ours = schema.declarers == Declarers::One
+                || plan.provenance.of(key) == Some(PartOrigin::Made);
+            is_ours && self.before.winner(key).is_some() && self.after.winner(key).is_none()
+        };
+        let dropped = settled.values.iter().filter(|(key, _)| is_dropped(key));
+        let removals = Vec::from_iter(dropped.map(|(_, item)| Change::removal(item)));
+        plan.drops = !removals.is_empty();
+        match deletions_paused && schema.is_in_aws() && plan.drops {
+            true => plan.warnings.push(target::paused(&removals)),
+            false => plan.changes.extend(removals),
+        }
+        let spared = writes::spare_last_part(schema, &settled.values, &mut plan.changes);
+        let result = settled.values.after(schema, &plan.changes);
+        // A last part that is merely dropped stays. One that is declared absent never could be.
+        let empties = |change: &&Change| {
+            schema.has(&change.field, |field| field.required && !field.is_part())
+                && !schema.lacking(&result).is_empty()
+        };
+        let last = spared.as_ref().or(plan.changes.iter().find(empties));
+        if let Some(last) = last.filter(|it| self.after.winner(&schema.key(&it.field)).is_some()) {
+            let why = format!(
+                "`{}` is the last, and AWS keeps at least one. Declare its successor too.",
+                last.field
+            );
+            return Err(Error::invalid("remove", why));
+        }
+        if schema.is_in_aws() && self.origin != Origin::Adopted {
+            let ledgers = [self.before, self.after];
+            let (back, staying) = settings::going_back(
+                self.job,
+                ledgers,
+                settled,
+                self.origin,
+                &result,
+                deletions_paused,
+            );
+            plan.drops |= !back.is_empty();
+            plan.changes.extend(back.iter().cloned());
+            plan.going_back = back;
+            plan.warnings.extend(staying);
+        }
+        Ok(())
+    }
+
+    /// Other tools add tags all the time, so only parts that grant something earn a warning.
+    fn foreign_parts(&self, settled: &Settled) -> Option<Warning> {
+        let (schema, ledger) = (self.schema(), self.after);
+        let statements = settled.foreign_statements(schema, ledger, &self.job.account.id);
+        // A document that was found is expected to have entries of its own.
+        let grants = settled
+            .foreign_grants(schema, ledger)
+            .chain(statements)
+            .filter(|item| {
+                self.origin == Origin::Created
+                    || documents::holding(schema, &item.address).is_none()
+            });
+        let parts = address::list(grants.map(|item| &item.address));
+        (!parts.is_empty()).then(|| {
+            WarningCode::ForeignParts.saying(format!(
+                "{} has parts that nobody declares, which are left alone: {parts}.",
+                self.job.request.identity
+            ))
+        })
+    }
 }
 
 /// A new object has nothing to lose, but its entries will act on what other consumers put into it.
@@ -246,346 +376,6 @@ fn still_being_created(request: &Request) -> Error {
         "{} is still being created. Try again, or set or raise `wait`.",
         request.identity
     ))
-}
-
-fn to_use(
-    job: &Job,
-    merged: &Merged,
-    object: &Object,
-    committed: Committed,
-    origin: Origin,
-) -> Result<Plan> {
-    let identity = &job.request.identity;
-    if committed.standing == Standing::HalfMade {
-        return Err(still_being_created(&job.request));
-    }
-    if object.not_ready {
-        return Err(
-            Code::NotReady.because(format!("{identity} is recorded, but is not ready yet."))
-        );
-    }
-    let mut plan = Plan::unchanged(object.values.clone(), origin, committed.owners);
-    let drift = merged.ledger.drift(job.kind.schema(), &object.values);
-    plan.warnings.extend(drifted(
-        &job.request,
-        &drift,
-        "The apply of a consumer that declares it repairs it.",
-    ));
-    Ok(plan)
-}
-
-fn drifted(request: &Request, drift: &[Change], cure: &str) -> Option<Warning> {
-    (!drift.is_empty()).then(|| {
-        let (identity, fields) = (&request.identity, Change::fields(drift));
-        WarningCode::Drift.saying(format!(
-            "{identity} differs from its spec in {fields}. {cure}"
-        ))
-    })
-}
-
-/// A declarer's request for an object that exists.
-struct Update<'a> {
-    job: &'a Job,
-    merged: &'a Merged,
-    object: &'a Object,
-    committed: Committed,
-    /// Whether the caller's declaration changes.
-    is_new: bool,
-    /// The spec that was in force, if the object was written so lately that AWS may lag.
-    just_written: Option<&'a Ledger>,
-    /// What requests that were not committed may have written.
-    unfinished: &'a [Change],
-    deletions_paused: bool,
-}
-
-impl Update<'_> {
-    fn schema(&self) -> &'static Schema {
-        self.job.kind.schema()
-    }
-
-    fn plan(self, origin: Origin) -> Result<Plan> {
-        let (schema, request, ledger) = (self.schema(), &self.job.request, &self.merged.ledger);
-        let present = &self.object.values;
-        // What a failed request gave it must not stand in for a required setting.
-        if self.committed.standing == Standing::HalfMade
-            && !schema.lacking(&ledger.values()).is_empty()
-        {
-            return Err(still_being_created(request));
-        }
-        let takes_over_object = request.take_over && origin == Origin::Adopted;
-        let origin = if takes_over_object {
-            Origin::TakenOver
-        } else {
-            origin
-        };
-
-        let Differences {
-            writable,
-            own,
-            others,
-            released,
-            mut owners,
-            takes_over_part,
-        } = self.differences(origin);
-        if self.is_new && !own.is_empty() {
-            return Err(not_ours(schema, request, origin, own));
-        }
-        let mut changes = self.with_removals(writable, &owners);
-        changes.extend(self.unlisted_removals());
-        changes.extend(self.returning(&changes));
-        let records = Records {
-            ledger,
-            owners: &owners,
-            // The plan undoes them itself.
-            unfinished: &[],
-            may_lag: self.just_written.is_some(),
-        };
-        records.restore(schema, present, &mut changes);
-        let paused = self.withhold_while_paused(&mut changes);
-        let spared = writes::spare_last_part(schema, present, &mut changes);
-        if let Some(last) = &spared {
-            self.check_last_part(last)?;
-            owners.note(&schema.key(&last.field), PartEvent::Spared);
-        }
-        writes::order(self.job.kind, &self.job.account, present, &mut changes);
-        let result = present.after(schema, &changes);
-
-        // What an unfinished write added and this one leaves on is the registry's.
-        for (key, _) in result
-            .iter()
-            .filter(|(key, _)| !self.committed.values.has(key))
-        {
-            if schema.has(key, Field::is_part) {
-                owners.note(key, PartEvent::Added);
-            }
-        }
-        owners.settle(schema, ledger, &result);
-        owners.note_removed(schema, &changes);
-        if origin != Origin::Adopted {
-            owners.remember_settings(schema, &ledger.values());
-        }
-
-        let takes_over = takes_over_object || takes_over_part;
-        let not_ours = "The registry did not make that and leaves it alone: match it in the spec, or set `take_over`.";
-        let nobodys =
-            "Whoever declared that has left, so no apply repairs it. Declare it, or undo the edit.";
-        let mut warnings = Vec::from_iter(drifted(request, &[own, others].concat(), not_ours));
-        warnings.extend(drifted(request, &released, nobodys));
-        warnings.extend(paused);
-        warnings.extend(self.foreign_parts(origin));
-        let spared_entry =
-            spared.filter(|last| self.is_new && documents::holding(schema, &last.field).is_some());
-        warnings.extend(spared_entry.map(|last| take_off::last_entry(&request.identity, &last)));
-        warnings.extend(cautions(
-            self.job,
-            &changes,
-            self.committed.standing == Standing::HalfMade,
-        ));
-        Ok(Plan {
-            drops_parts: changes
-                .iter()
-                .any(|change| self.is_undeclared_removal(change)),
-            takes_over_privileged: takes_over
-                && self.job.kind.is_privileged(&self.committed.values),
-            changes,
-            result,
-            origin,
-            owners,
-            takes_over,
-            warnings,
-        })
-    }
-
-    fn is_own(&self, key: &Key, winner: InForce) -> bool {
-        let own = self.merged.declaration.as_ref();
-        own.is_some_and(|own| own.version == winner.version && own.spec.opinion(key).is_some())
-    }
-
-    fn differences(&self, origin: Origin) -> Differences {
-        let (schema, present) = (self.schema(), &self.committed.values);
-        let mut found = Differences {
-            owners: self.committed.owners.clone(),
-            ..Default::default()
-        };
-        for (key, winner) in self.merged.ledger.in_force() {
-            let is_own = self.is_own(key, winner);
-            // Its declarer tries a dead principal again, and nobody else need.
-            let is_left_out = !is_own
-                && dead::is_all_that_lacks(
-                    schema,
-                    key,
-                    winner.opinion,
-                    present,
-                    &found.owners.dead,
-                );
-            let change =
-                Change::towards(schema, key, winner.opinion, present).filter(|_| !is_left_out);
-            // A released value is not repaired, but an object that is made again gets all that the old one had.
-            if !winner.is_declared && self.committed.standing != Standing::HalfMade {
-                found.released.extend(change);
-                continue;
-            }
-            let mut may_write =
-                origin != Origin::Adopted && !schema.has(key, |field| field.immutable);
-            if schema.has(key, Field::is_part) && present.has(key) {
-                found.owners.note_declared(schema, key, change.is_none());
-                // Not even a take-over changes a foreign entry.
-                let may_take =
-                    change.is_none() || schema.has(key, |field| field.document.is_none());
-                if is_own
-                    && may_take
-                    && self.job.request.take_over
-                    && found.owners.of(key) == Some(Owner::Found)
-                {
-                    found.owners.note(key, PartEvent::TakeOver);
-                    found.takes_over_part = true;
-                }
-                may_write &= found.owners.of(key) != Some(Owner::Found);
-            }
-            match (may_write, is_own) {
-                (true, _) => found.writable.extend(change),
-                (false, true) => found.own.extend(change),
-                (false, false) => found.others.extend(change),
-            }
-        }
-        let strays = restore::strays(schema, &self.merged.ledger, &found.owners, present);
-        if origin == Origin::Adopted {
-            found.others.extend(strays)
-        } else {
-            found.writable.extend(strays)
-        }
-        found
-    }
-
-    /// Adds the removal of what nobody declares any more, and the undoing of an unfinished write.
-    fn with_removals(&self, mut changes: Vec<Change>, owners: &Owners) -> Vec<Change> {
-        let (schema, committed) = (self.schema(), &self.committed);
-        let is_dropped = |key: &Key| {
-            let is_ours = schema.declarers == Declarers::One
-                || matches!(owners.of(key), Some(Owner::Made | Owner::Leaving));
-            is_ours && self.merged.ledger.winner(key).is_none()
-        };
-        let dropped = committed.values.iter().filter(|(key, _)| is_dropped(key));
-        changes.extend(dropped.map(|(_, item)| Change::removal(item)));
-        if !committed.has_intent {
-            return changes;
-        }
-        Change::between(
-            schema,
-            &self.object.values,
-            &committed.values.after(schema, &changes),
-        )
-    }
-
-    /// AWS may not list yet a part that the registry has just added, and would keep it for good if that were believed.
-    fn unlisted_removals(&self) -> impl Iterator<Item = Change> {
-        let made = self
-            .committed
-            .owners
-            .made()
-            .filter(|key| !self.object.values.has(key) && !self.committed.values.has(key));
-        made.filter_map(|key| {
-            let was = self.just_written?.winner(key)?.opinion.item()?;
-            let stays = self
-                .merged
-                .ledger
-                .winner(key)
-                .is_some_and(|winner| winner.opinion.item().is_some());
-            (!stays).then(|| Change::removal(&was))
-        })
-    }
-
-    /// A part that was let go and is declared again is written even if it shows, as that read may be stale.
-    /// So is an entry that only an unfinished write put there, as a later one may have replaced its document.
-    fn returning(&self, changes: &[Change]) -> Vec<Change> {
-        let is_written = |key: &&Key| {
-            changes
-                .iter()
-                .any(|change| self.schema().key(&change.field) == **key)
-        };
-        let is_unshown = |change: &Change| {
-            documents::holding(self.schema(), &change.field).is_some()
-                && !change.shows_in(self.schema(), &self.object.values)
-        };
-        let may_be_replaced = self.just_written.is_some() || self.unfinished.iter().any(is_unshown);
-        let is_unfinished = |key: &&Key| {
-            may_be_replaced
-                && !self.committed.values.has(key)
-                && self.schema().has(key, |field| field.document.is_some())
-        };
-        let unfinished = self
-            .object
-            .values
-            .iter()
-            .map(|(key, _)| key)
-            .filter(is_unfinished);
-        let keys: BTreeSet<&Key> = self
-            .committed
-            .owners
-            .leaving()
-            .chain(unfinished)
-            .filter(|key| !is_written(key))
-            .collect();
-        let items = keys
-            .into_iter()
-            .filter_map(|key| self.merged.ledger.winner(key)?.opinion.item());
-        items
-            .map(|item| Change::removal(&item).reversed())
-            .collect()
-    }
-
-    fn is_undeclared_removal(&self, change: &Change) -> bool {
-        let schema = self.schema();
-        let is_in_force = self
-            .merged
-            .ledger
-            .winner(&schema.key(&change.field))
-            .is_some();
-        change.is_removal() && schema.has(&change.field, Field::is_part) && !is_in_force
-    }
-
-    fn withhold_while_paused(&self, changes: &mut Vec<Change>) -> Option<Warning> {
-        let is_withheld =
-            |change: &mut Change| self.deletions_paused && self.is_undeclared_removal(change);
-        let withheld: Vec<Change> = changes.extract_if(.., is_withheld).collect();
-        (!withheld.is_empty()).then(|| take_off::paused(&withheld))
-    }
-
-    /// A last part that is merely dropped stays. One that is declared absent never could be.
-    fn check_last_part(&self, removal: &Change) -> Result<()> {
-        if !self.is_new || self.is_undeclared_removal(removal) {
-            return Ok(());
-        }
-        let why = format!(
-            "`{}` is the last, and AWS keeps at least one. Declare its successor too.",
-            removal.field
-        );
-        Err(Error::invalid("remove", why))
-    }
-
-    /// Other tools add tags all the time, so only parts that grant something earn a warning.
-    fn foreign_parts(&self, origin: Origin) -> Option<Warning> {
-        let (schema, ledger) = (self.schema(), &self.merged.ledger);
-        let grants =
-            self.committed
-                .foreign_grants(schema, ledger)
-                .chain(
-                    self.committed
-                        .foreign_statements(schema, ledger, &self.job.account.id),
-                );
-        // A document that was found is expected to have entries of its own.
-        let grants = grants.filter(|item| match documents::holding(schema, &item.address) {
-            None => true,
-            Some(_) => origin == Origin::Created,
-        });
-        let parts = address::list(grants.map(|item| &item.address));
-        (!parts.is_empty()).then(|| {
-            WarningCode::ForeignParts.saying(format!(
-                "{} has parts that nobody declares, which are left alone: {parts}.",
-                self.job.request.identity
-            ))
-        })
-    }
 }
 
 fn not_ours(schema: &Schema, request: &Request, origin: Origin, differences: Vec<Change>) -> Error {

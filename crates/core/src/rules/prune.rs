@@ -1,14 +1,13 @@
 //! Taking released parts off before their grace period ends.
 
-use super::collect;
-use super::collect::Expiry;
-use crate::Time;
+use super::{collect, target};
 use crate::base::error::{Code, Error, Result};
 use crate::base::warning::{Warning, WarningCode};
 use crate::base::words;
 use crate::model::account::Account;
 use crate::model::address;
 use crate::model::address::{Address, Key};
+use crate::model::change::Change;
 use crate::model::kind::Kind;
 use crate::model::schema::Schema;
 use crate::model::values::Values;
@@ -18,7 +17,9 @@ use crate::records::record::{Phase, Record};
 pub struct Prune {
     /// What leaves the spec in force. Of that, only what the registry made comes off the object.
     pub parts: Vec<Address>,
-    pub expiry: Expiry,
+    pub removals: Vec<Change>,
+    /// The record without those parts.
+    pub pruned: Record,
     pub warnings: Vec<Warning>,
 }
 
@@ -48,10 +49,9 @@ pub fn decide(
     account: &Account,
     record: &Record,
     asked: &[String],
-    now: Time,
 ) -> Result<Prune> {
     let (schema, identity) = (kind.schema(), &record.identity);
-    if record.phase != Phase::Live || record.intent.is_some() {
+    if record.phase != Phase::Live || record.proposal.is_some() {
         return Err(Code::NotReady.because(format!(
             "A write to {identity} is unfinished. Try again once it has ended."
         )));
@@ -84,29 +84,34 @@ pub fn decide(
     }
     due.retain(|(key, _)| asked.is_empty() || asked.iter().any(|(_, asked)| asked == *key));
     let keys = Vec::from_iter(due.iter().map(|(key, _)| (*key).clone()));
-    let expiry = collect::expire_parts(kind, account, record, &keys, now);
-    let is_left = |key: &Key| {
-        expiry.committed.ledger.winner(key).is_some()
-            || expiry
-                .committed
-                .object()
-                .is_some_and(|object| object.values.has(key))
-    };
+    let pruned = collect::expire_parts(kind, account, record, &keys);
+    let settled = pruned.settled(schema);
+    let mut removals = Vec::from_iter(
+        settled
+            .iter()
+            .flat_map(|it| target::leaving(schema, &pruned, it)),
+    );
+    removals.retain(|removal| keys.contains(&schema.key(&removal.field)));
+    let result = settled
+        .map(|it| it.values.after(schema, &removals))
+        .unwrap_or_default();
+    let is_left = |key: &Key| pruned.ledger.winner(key).is_some() || result.has(key);
     let left = address::list(
         due.iter()
             .filter(|(key, _)| is_left(key))
             .map(|(_, address)| *address),
     );
-    let why = "The registry takes off only what it put there, never a policy's last statement, \
+    let why = "The registry takes off only what it put there, \
         and nothing that may deny something while the resource is outside the guardrails.";
     let warning = (!left.is_empty())
         .then(|| WarningCode::LeftBehind.saying(format!("{identity} keeps {left}. {why}")));
     let gone = due
         .iter()
-        .filter(|(key, _)| expiry.committed.ledger.winner(key).is_none());
+        .filter(|(key, _)| pruned.ledger.winner(key).is_none());
     Ok(Prune {
         parts: gone.map(|(_, address)| (*address).clone()).collect(),
-        expiry,
+        removals,
+        pruned,
         warnings: warning.into_iter().collect(),
     })
 }

@@ -1,12 +1,15 @@
 //! When a dependency ends. That needs nothing of AWS: the parts that go with it come off afterwards.
 
-use super::take_off;
+use super::{delete, loans};
 use crate::base::error::{Error, Result};
+use crate::base::warning::{Warning, WarningCode};
+use crate::model::change::Change;
 use crate::model::identity::{Dependent, Identity};
 use crate::model::schema::{Declarers, Life, Schema};
 use crate::model::spec::Declaration;
+use crate::policy::principals;
 use crate::records::access::{Caller, Permission};
-use crate::records::owners::PartEvent;
+use crate::records::provenance::PartOrigin;
 use crate::records::record::{Dependency, Phase, Record, Snapshot};
 
 /// Which of a dependency's holders let go.
@@ -123,13 +126,9 @@ pub fn decide(
         };
     };
     let mut record = before.clone();
-    // Finishing an interrupted ensure would bring back what its caller has now let go.
-    if let Some(intent) = &mut record.intent
-        && intent.is_from(dependent)
-        && going.includes(intent.request().and_then(|request| request.holder.as_ref()))
-    {
-        intent.withdraw();
-    }
+    record.withdraw(|request| {
+        request.dependent == *dependent && going.includes(request.holder.as_ref())
+    });
     let ending = match &snapshot.dependency {
         Some(dependency) if going.ends(dependency) => {
             end(schema, snapshot, dependency, &mut record)
@@ -143,12 +142,12 @@ pub fn decide(
     };
     let changes = match ending {
         Ending::Blocked => false,
-        Ending::Nothing => record.intent != before.intent,
+        Ending::Nothing => record.proposal != before.proposal,
         Ending::Holders(_) | Ending::Dependency(_) => true,
     };
     Release {
         ending,
-        record: changes.then(|| take_off::ended_if_empty(schema, record)),
+        record: changes.then(|| delete::ended_if_empty(schema, record)),
     }
 }
 
@@ -159,11 +158,14 @@ fn end(
     record: &mut Record,
 ) -> Ending {
     if let Some(declaration) = &dependency.declaration {
-        for key in record.ledger.release(schema, declaration, snapshot.now) {
-            record.owners.note(&key, PartEvent::LetGo);
-        }
+        record.ledger.release(schema, declaration, snapshot.now);
     }
-    record.count(Some(dependency), None, snapshot.now);
+    record.count(schema, Some(dependency), None, snapshot.now);
+    if record.ledger.loans().next().is_some() {
+        let (counted, settled) = (record.ledger.clone(), record.settled(schema));
+        loans::end_needless(schema, &mut record.ledger, &counted, settled.as_ref());
+        owe_narrowed_loans(schema, snapshot, record);
+    }
     if takes_resource(schema, snapshot) {
         if record.ledger.dependents() > 0 {
             return Ending::Blocked;
@@ -173,6 +175,31 @@ fn end(
     let can_be_undercut =
         |declaration: &Declaration| declaration.version > 1 && schema.declarers == Declarers::Many;
     Ending::Dependency(dependency.declaration.clone().filter(can_be_undercut))
+}
+
+/// Of an entry that trusts a service and others too, only the service is lent.
+fn owe_narrowed_loans(schema: &Schema, snapshot: &Snapshot, record: &mut Record) {
+    let Some((before, object)) = snapshot.record.as_ref().zip(snapshot.object()) else {
+        return;
+    };
+    let present = object.values.after(schema, &before.journal.owed(object));
+    let [was, is] = [&before.ledger, &record.ledger].map(|ledger| ledger.values());
+    for change in Change::between(schema, &was, &is) {
+        let key = schema.key(&change.field);
+        let is_ours = record.provenance.of(&key) == Some(PartOrigin::Made);
+        if !change.is_removal() && is_ours && present.has(&key) {
+            let to = principals::only_services(present.get(&key));
+            let narrowed = Change { to, ..change };
+            record.journal.owe(schema, object, &narrowed, snapshot.now);
+        }
+    }
+}
+
+/// The release stands although `error` has kept its parts from coming off.
+pub fn put_off(identity: &Identity, error: &Error) -> Warning {
+    WarningCode::LeftBehind.saying(format!(
+        "What nobody declares any more may still be on {identity}, and the registry will keep trying to take it off. {error}"
+    ))
 }
 
 #[cfg(test)]

@@ -28,7 +28,7 @@ pub fn decide(
         existing.and_then(|existing| existing.declaration.as_ref()),
     ) {
         (Some(going), Some(staying)) if going.repeats(Some(staying), schema) => {
-            _ = record.ledger.release(schema, going, snapshot.now)
+            record.ledger.release(schema, going, snapshot.now)
         }
         (Some(_), Some(_)) => {
             let why = format!(
@@ -40,19 +40,16 @@ pub fn decide(
         (Some(only), None) => new.declaration = Some(only.clone()),
         (None, _) => {}
     }
-    record.count(existing, Some(&new), snapshot.now);
-    record.count(Some(old), None, snapshot.now);
-    // Finishing it would bring the old name back.
-    if let Some(intent) = record.intent.as_mut().filter(|intent| intent.is_from(from)) {
-        intent.withdraw();
-    }
+    record.count(schema, existing, Some(&new), snapshot.now);
+    record.count(schema, Some(old), None, snapshot.now);
+    record.withdraw(|request| request.dependent == *from);
     Ok(Some((record, new)))
 }
 
 #[cfg(test)]
 mod tests {
     use crate::base::error::Code;
-    use crate::rules::ensure::Action;
+    use crate::rules::decision::Action;
     use crate::testing::{World, entries, role, user};
 
     fn names(world: &World) -> Vec<&str> {

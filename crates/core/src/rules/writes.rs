@@ -3,9 +3,6 @@
 use serde_json::Value;
 use strum::VariantArray;
 
-use super::dead;
-use super::restore::Records;
-use crate::Time;
 use crate::model::account::Account;
 use crate::model::address::Key;
 use crate::model::change::Change;
@@ -13,7 +10,6 @@ use crate::model::kind::Kind;
 use crate::model::schema::{Field, Schema};
 use crate::model::values::Values;
 use crate::model::{documents, statements};
-use crate::records::record::Record;
 
 /// One call's worth of changes, to one field and any that is written with it.
 pub struct FieldWrite<'a> {
@@ -21,19 +17,19 @@ pub struct FieldWrite<'a> {
     /// The whole object before the write.
     pub present: &'a Values,
     pub changes: &'a [Change],
-    /// The registry's entries, and those that it took off lately. Of these, a driver's own read proves nothing.
-    pub ours: &'a [Key],
-    pub manner: Manner,
+    /// The keys that were written lately. Of these, a driver's own read proves nothing.
+    pub recent: &'a [Key],
+    pub name_check: NameCheck,
 }
 
-/// How to send a document whose principals or destinations AWS checks.
+/// What to do about AWS's check of a document's principals or destinations.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Manner {
+pub enum NameCheck {
     /// One of them may be so new that AWS does not know it yet.
-    Patient,
+    Wait,
     Once,
     /// AWS is asked not to check destinations.
-    Unchecked,
+    Skip,
 }
 
 impl FieldWrite<'_> {
@@ -67,18 +63,24 @@ impl FieldWrite<'_> {
             .map(|change| (change.field.part(), &change.to))
     }
 
-    /// The whole policy afterwards, or `Null` if it has no statement.
+    /// The whole policy afterwards, or `Null` if it is to come off.
     pub fn policy(&self) -> Value {
-        statements::join(self.schema, &self.result())
+        statements::for_aws(self.schema, &self.result())
     }
 
-    /// The changes that leave `target` in place of this write's result. What a read has missed is still removed.
+    /// The changes that leave `target` in place of this write's result. Its own keys are written whatever they seem to hold.
     pub fn instead(&self, present: &Values, target: &Values) -> Vec<Change> {
-        let mut changes = Change::between(self.schema, present, target);
-        let is_unlisted = |change: &&Change| {
-            change.is_removal() && !self.present.has(&self.schema.key(&change.field))
-        };
-        changes.extend(self.changes.iter().filter(is_unlisted).cloned());
+        let own = self.changes.iter().map(|change| {
+            let key = self.schema.key(&change.field);
+            Change {
+                field: change.field.clone(),
+                from: present.get(&key).clone(),
+                to: target.get(&key).clone(),
+            }
+        });
+        let others = Change::between(self.schema, present, target);
+        let mut changes = Vec::from_iter(own);
+        add_others(self.schema, &mut changes, others);
         changes
     }
 
@@ -89,14 +91,20 @@ impl FieldWrite<'_> {
     }
 }
 
+/// Adds those of `more` whose key `changes` lacks.
+pub fn add_others(
+    schema: &Schema,
+    changes: &mut Vec<Change>,
+    more: impl IntoIterator<Item = Change>,
+) {
+    let taken: Vec<Key> = changes.iter().map(|it| schema.key(&it.field)).collect();
+    let is_other = |change: &Change| !taken.contains(&schema.key(&change.field));
+    changes.extend(more.into_iter().filter(is_other));
+}
+
 /// The changes of each call, in order.
 pub fn calls<'a>(schema: &'a Schema, changes: &'a [Change]) -> impl Iterator<Item = &'a [Change]> {
-    changes.chunk_by(|a, b| {
-        schema.has(&b.field, |next| {
-            (next.written_whole && next.name == a.field.field())
-                || next.written_with == Some(a.field.field())
-        })
-    })
+    changes.chunk_by(|a, b| schema.is_one_call(&a.field, &b.field))
 }
 
 /// Takes out a removal that would leave a field empty which AWS will not have empty.
@@ -106,22 +114,11 @@ pub fn spare_last_part(
     changes: &mut Vec<Change>,
 ) -> Option<Change> {
     let is_emptied = |change: &Change| {
-        let field = documents::holding(schema, &change.field).or(schema.field(&change.field));
-        field.is_some_and(|field| {
+        schema.has(&change.field, |field| {
             field.keeps_last && documents::is_empty(field, &present.after(schema, &*changes))
         })
     };
-    // AWS would refuse a policy that keeps a deleted principal.
-    let emptying = changes
-        .iter()
-        .enumerate()
-        .filter(|(_, change)| is_emptied(change));
-    let (last, _) = emptying.max_by_key(|(_, change)| {
-        (
-            present.has(&schema.key(&change.field)),
-            !dead::shows_deleted(&change.from),
-        )
-    })?;
+    let last = changes.iter().rposition(is_emptied)?;
     Some(changes.remove(last))
 }
 
@@ -129,7 +126,12 @@ pub fn spare_last_part(
 /// no room for that, what shrinks goes first.
 pub fn order(kind: &dyn Kind, account: &Account, present: &Values, changes: &mut [Change]) {
     let schema = kind.schema();
-    let is_single = |change: &Change| schema.has(&change.field, |field| !field.written_whole);
+    let is_single = |change: &Change| {
+        let is_followed = |name| schema.fields.iter().any(|it| it.written_with == Some(name));
+        schema.has(&change.field, |field| {
+            !field.written_whole && field.written_with.is_none() && !is_followed(field.name)
+        })
+    };
     changes.sort_by_key(|change| {
         (
             change.is_removal() && is_single(change),
@@ -153,21 +155,4 @@ pub fn order(kind: &dyn Kind, account: &Account, present: &Values, changes: &mut
             is_sized.then(|| size(&change.to) >= size(&change.from))
         });
     }
-}
-
-/// What can be sent of `changes`, in a safe order, and with each document as `record` has it.
-pub fn sendable(
-    kind: &dyn Kind,
-    account: &Account,
-    record: &Record,
-    present: &Values,
-    mut changes: Vec<Change>,
-    now: Time,
-) -> Vec<Change> {
-    if let Some(records) = Records::of(record, now) {
-        records.restore(kind.schema(), present, &mut changes);
-    }
-    spare_last_part(kind.schema(), present, &mut changes);
-    order(kind, account, present, &mut changes);
-    changes
 }

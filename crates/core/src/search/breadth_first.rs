@@ -1,7 +1,7 @@
 //! Tries every sequence of moves up to a depth, and tells a shortest one that breaks a promise.
 
 use std::collections::HashSet;
-use std::hash::{BuildHasher, Hash, Hasher};
+use std::hash::{BuildHasher, Hash};
 
 use crate::testing::{Call, Fault, World};
 
@@ -9,6 +9,13 @@ use crate::testing::{Call, Fault, World};
 pub trait Model: Sync {
     /// What an onlooker remembers, to judge the registry by.
     type History: Clone + Default + Hash + Send + Sync;
+
+    fn start(&self) -> State<Self::History> {
+        State {
+            world: World::of("iam_role"),
+            history: Default::default(),
+        }
+    }
 
     fn successors(&self, state: &State<Self::History>) -> Successors<Self::History>;
     fn check(&self, state: &State<Self::History>) -> Result<(), String>;
@@ -33,19 +40,11 @@ pub struct Move {
 
 /// A state that no earlier history has reached.
 struct Reached<H> {
-    /// Of the world with its history, and of the world alone.
-    hashes: (u64, u64),
+    hash: u64,
     from: usize,
     by: Move,
     /// `None` at the last depth, where it is only checked.
     state: Option<State<H>>,
-}
-
-/// Hashes of what all scopes have reached. A collision can only lower a count.
-#[derive(Default)]
-pub struct Tally {
-    pub states: HashSet<u64>,
-    pub worlds: HashSet<u64>,
 }
 
 struct Broken {
@@ -55,12 +54,9 @@ struct Broken {
 }
 
 impl<H: Hash> State<H> {
-    fn hashes(&self) -> (u64, u64) {
-        let mut hasher = foldhash::quality::FixedState::default().build_hasher();
-        self.world.hash(&mut hasher);
-        let of_world = hasher.finish();
-        self.history.hash(&mut hasher);
-        (hasher.finish(), of_world)
+    /// A collision can only hide a state.
+    fn hash(&self) -> u64 {
+        foldhash::quality::FixedState::default().hash_one((&self.world, &self.history))
     }
 }
 
@@ -78,15 +74,15 @@ fn expand<M: Model>(
                 by,
                 promise,
             })?;
-            let hashes = next.hashes();
-            if !seen.contains(&hashes.0) && own.insert(hashes.0) {
+            let hash = next.hash();
+            if !seen.contains(&hash) && own.insert(hash) {
                 model.check(&next).map_err(|promise| Broken {
                     from: *from,
                     by,
                     promise,
                 })?;
                 reached.push(Reached {
-                    hashes,
+                    hash,
                     from: *from,
                     by,
                     state: (!is_last).then_some(next),
@@ -97,14 +93,11 @@ fn expand<M: Model>(
     Ok(reached)
 }
 
-/// The error is a shortest history that breaks a promise.
-pub fn search<M: Model>(model: &M, depth: usize, tally: &mut Tally) -> Result<(), String> {
+/// Gives the number of states. The error is a shortest history that breaks a promise.
+pub fn search<M: Model>(model: &M, depth: usize) -> Result<usize, String> {
     let threads = std::thread::available_parallelism().map_or(1, usize::from);
-    let start = State {
-        world: World::of("iam_role"),
-        history: M::History::default(),
-    };
-    let mut seen = HashSet::from([start.hashes().0]);
+    let start = model.start();
+    let mut seen = HashSet::from([start.hash()]);
     // How each state was reached, by its number.
     let mut trail: Vec<Option<(usize, Move)>> = vec![None];
     let mut frontier = vec![(0, start)];
@@ -123,23 +116,20 @@ pub fn search<M: Model>(model: &M, depth: usize, tally: &mut Tally) -> Result<()
         frontier = Vec::new();
         for share in expanded {
             for Reached {
-                hashes,
+                hash,
                 from,
                 by,
                 state,
             } in share.map_err(|broken| tell(model, &trail, broken))?
             {
-                if seen.insert(hashes.0) {
-                    tally.states.insert(hashes.0);
-                    tally.worlds.insert(hashes.1);
+                if seen.insert(hash) {
                     frontier.extend(state.map(|state| (trail.len(), state)));
                     trail.push(Some((from, by)));
                 }
             }
         }
     }
-
-    Ok(())
+    Ok(seen.len())
 }
 
 fn tell(model: &impl Model, trail: &[Option<(usize, Move)>], broken: Broken) -> String {

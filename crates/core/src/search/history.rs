@@ -1,5 +1,5 @@
 //! What an onlooker remembers of a history. It is kept from requests, answers and the cloud, and
-//! never from the ledger or the owners, which it is there to judge.
+//! never from the ledger or the provenance, which it is there to judge.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,7 +7,8 @@ use super::promises::Done;
 use super::steps::Step;
 use crate::Time;
 use crate::model::spec::Declaration;
-use crate::testing::{World, word_of};
+use crate::rules::condition::Condition;
+use crate::testing::{Call, ROLE, World, word_of};
 
 /// The fields that histories touch: the description, then two inline policies.
 pub const FIELDS: [&str; 3] = ["description", "inline_policies.p", "inline_policies.q"];
@@ -29,6 +30,8 @@ pub struct History {
     pub needed_until: Option<Time>,
     /// The dependents that have yet to hear of a stranger's replacement, once it has been seen.
     pub untold: BTreeSet<String>,
+    /// No time has passed since the last write, so an edit that undoes it passes for lag.
+    pub may_lag: bool,
     /// The request that was last cut short: its consumer, its start, and whether it may take over.
     pub interrupted: Option<(&'static str, Time, bool)>,
 }
@@ -85,6 +88,14 @@ pub fn has_user(world: &World) -> bool {
             .dependencies
             .values()
             .any(|dependency| dependency.declaration.is_none())
+}
+
+/// Whether the registry knows of a write that it has yet to finish or undo.
+pub fn is_open(world: &World) -> bool {
+    world.record.as_ref().is_some_and(|record| {
+        let is_leaving = !Condition::of(ROLE, record).leaving.is_empty();
+        record.proposal.is_some() || !record.journal.owes_nothing() || is_leaving
+    })
 }
 
 pub fn is_needed(world: &World) -> bool {
@@ -166,23 +177,16 @@ impl History {
             world.dependencies.contains_key(consumer) && Some(consumer.as_str()) != applied
         });
 
-        let intent = |world: &World| {
-            world
-                .record
-                .as_ref()
-                .and_then(|record| record.intent.clone())
-        };
-        match (done.ask(), intent(world)) {
+        let proposal = |world: &World| world.record.as_ref().and_then(|it| it.proposal.clone());
+        match (done.ask(), proposal(world)) {
             (_, None) => self.interrupted = None,
-            (Some(ask), Some(now))
-                if !done.succeeded()
-                    && intent(before)
-                        .is_none_or(|old| old.since != now.since || old.sent != now.sent) =>
-            {
+            (Some(ask), now) if !done.succeeded() && now != proposal(before) => {
                 self.interrupted = Some((ask.consumer, world.now, ask.job.request.take_over));
             }
             _ => {}
         }
+        let writes = done.trace.calls.contains(&Call::Write);
+        self.may_lag = writes || (self.may_lag && before.now == world.now);
     }
 }
 
@@ -196,7 +200,7 @@ impl FieldHistory {
             let is_attached = was == ABSENT
                 && (!self.was_named || (is_strangers && !done.before.history.is_taken_over));
             self.is_foreign = name != FIELDS[0] && is != ABSENT && (self.is_foreign || is_attached);
-            let is_during_write = done.before.history.interrupted.is_some();
+            let is_during_write = is_open(&done.before.world) || done.before.history.may_lag;
             let earliest = self
                 .before_hand_edit
                 .or(self.before_uncommitted)
@@ -261,11 +265,7 @@ impl FieldHistory {
         let committer = done
             .committer()
             .and_then(|consumer| done.world.dependencies.get(consumer));
-        let is_open = done
-            .world
-            .record
-            .as_ref()
-            .is_some_and(|record| record.intent.is_some());
+        let is_open = is_open(done.world);
         // A join that AWS could not verify may leave the unfinished write as it was.
         let has_committed = (committer.is_some_and(|own| own.declaration.is_some())
             && !(done.is_unverified() && is_open))

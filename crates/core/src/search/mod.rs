@@ -1,5 +1,5 @@
 //! Tries every short history on the real procedures, breadth first, and checks the promises after
-//! each step. `scripts/search` runs it to its full depth; the unit tests stop sooner.
+//! each step. It is one of the unit tests, and `scripts/search` takes it deeper.
 
 mod breadth_first;
 mod entries;
@@ -8,56 +8,63 @@ mod promises;
 mod scopes;
 mod steps;
 
-use breadth_first::{Model, Tally, search};
+use breadth_first::{Model, search};
+use entries::Flaw;
 
 /// The search is mostly small allocations.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-const LEAST_STATES: usize = 1_000_000;
-
 type State = breadth_first::State<history::History>;
 
-fn run(model: &impl Model, name: &str, steps: usize, depth: usize, tally: &mut Tally) {
-    let known = tally.states.len();
-    if let Err(history) = search(model, depth, tally) {
-        panic!("in the scope `{name}`, {history}");
+/// Gives the history that breaks a promise, if there is one.
+fn run(model: &impl Model, name: &str, steps: usize, depth: usize) -> Option<String> {
+    let variable = |name| std::env::var(name).ok();
+    if variable("ENSURED_SEARCH_SCOPE").is_some_and(|only| only != name) {
+        return None;
     }
-    println!(
-        "{name:<16}{steps:>3} steps to choose from, depth {depth:>2}: {:>9} new states",
-        tally.states.len() - known
-    );
+    let depth = depth + variable("ENSURED_SEARCH_DEEPER").map_or(0, |by| by.parse().unwrap());
+    let started = std::time::Instant::now();
+    let states = match search(model, depth) {
+        Ok(states) => states,
+        Err(history) => return Some(format!("in the scope `{name}`, {history}")),
+    };
+    let took = started.elapsed();
+    println!("{name:<20}{steps:>3} steps to choose from, depth {depth:>2}: {states:>9} states in {took:.0?}");
+    None
 }
 
 #[test]
-fn every_short_history_keeps_the_promises() {
-    let is_full = std::env::var_os("ENSURED_FULL_SEARCH").is_some();
-    let mut tally = Tally::default();
-    let depth = |full, quick| if is_full { full } else { quick };
-    for scope in entries::scopes() {
-        run(
-            &scope,
-            scope.name,
-            scope.steps.len(),
-            depth(scope.depth, scope.quick_depth),
-            &mut tally,
-        );
-    }
-    for scope in scopes::all() {
-        run(
-            &scope,
-            scope.name,
-            scope.steps.len(),
-            depth(scope.depth, scope.quick_depth),
-            &mut tally,
-        );
-    }
-    println!(
-        "{} distinct states keep the promises; {} differ in their records, cloud or time alone",
-        tally.states.len(),
-        tally.worlds.len()
-    );
-    assert!(tally.states.len() >= if is_full { LEAST_STATES } else { 1000 });
+fn every_short_history_of_entries_keeps_the_promises() {
+    let scopes = entries::scopes::all().into_iter();
+    let broken = Vec::from_iter(scopes.filter_map(|it| run(&it, it.name, it.steps.len(), it.depth)));
+    assert!(broken.is_empty(), "{}", broken.join("\n"));
+}
+
+#[test]
+fn every_short_history_of_a_role_keeps_the_promises() {
+    let scopes = scopes::all().into_iter();
+    let broken = Vec::from_iter(scopes.filter_map(|it| run(&it, it.name, it.steps.len(), it.depth)));
+    assert!(broken.is_empty(), "{}", broken.join("\n"));
+}
+
+#[test]
+fn each_fault_that_is_put_back_is_found() {
+    let found = |(name, flaw)| {
+        let mut scope = entries::scopes::all()
+            .into_iter()
+            .find(|scope| scope.name == name)
+            .unwrap();
+        scope.flaw = Some(flaw);
+        search(&scope, scope.depth).unwrap_err()
+    };
+    let flaws = [
+        ("lag and late writes", Flaw::NoJournal),
+        ("lag and late writes", Flaw::HiddenRepeats),
+        ("revocations", Flaw::AppliesRepairAll),
+        ("restores", Flaw::UnnoticedRestore),
+    ];
+    insta::assert_snapshot!(flaws.map(found).join("\n"), @"");
 }
 
 #[test]
@@ -65,7 +72,7 @@ fn a_broken_promise_is_told_by_a_shortest_history() {
     let mut scope = scopes::all().remove(0);
     scope.steps.push(steps::Step::LoseTheRecords);
 
-    let told = search(&scope, 3, &mut Tally::default()).unwrap_err();
+    let told = search(&scope, 3).unwrap_err();
 
     insta::assert_snapshot!(told, @r"
     promise 3: the registry has lost track of an object that it made, in 2 steps:

@@ -1,16 +1,18 @@
-//! The seven promises, as checks on a state and on the step that led to it.
+//! The promises, as checks on a state and on the step that led to it.
 
 use super::State;
-use super::history::{ABSENT, FIELDS, History, declared, has_user, in_cloud, is_needed, word};
+use super::history::{
+    ABSENT, FIELDS, History, declared, has_user, in_cloud, is_needed, is_open, word,
+};
 use super::steps::{Ask, Step};
 use crate::Time;
 use crate::base::error::{Code, Result};
 use crate::base::warning::WarningCode;
 use crate::model::change::Change;
 use crate::records::access::Permission;
-use crate::records::intent::FINISH_WITHIN;
+use crate::records::proposal::FINISH_WITHIN;
 use crate::records::record::{Origin, Phase};
-use crate::rules::ensure::{Action, Decision};
+use crate::rules::decision::{Action, Decision};
 use crate::testing::{GRACE, Outcome, Trace, World};
 
 type Kept = std::result::Result<(), String>;
@@ -147,7 +149,7 @@ pub fn in_state(State { world, history }: &State) -> Kept {
         )?;
     }
     let is_unfinished =
-        record.is_some_and(|record| record.intent.is_some() || record.phase == Phase::Creating);
+        is_open(world) || record.is_some_and(|record| record.phase == Phase::Creating);
     let has_uncommitted = history
         .fields
         .iter()
@@ -184,7 +186,36 @@ pub fn in_step(done: &Done, history: &History) -> Kept {
     what_was_found_is_left(done)?;
     a_token_gains_nothing(done)?;
     a_contributor_overrules_nobody(done)?;
-    no_false_comfort(done, history)
+    no_false_comfort(done, history)?;
+    an_apply_keeps_to_its_own(done)
+}
+
+fn an_apply_keeps_to_its_own(done: &Done) -> Kept {
+    let Some(ask) = done
+        .ask()
+        .filter(|_| done.before.history.is_handed_out && !done.trace.creates)
+    else {
+        return Ok(());
+    };
+    let declarations =
+        [&done.before.world, done.world].map(|world| world.dependencies.get(ask.consumer));
+    let declarations = declarations
+        .into_iter()
+        .flatten()
+        .flat_map(|own| &own.declaration);
+    let declarations = Vec::from_iter(declarations.chain(&ask.job.request.declaration));
+    let is_own = |name| {
+        declarations
+            .iter()
+            .any(|own| own.spec.opinion(name).is_some())
+    };
+    // After a refusal it also takes back whatever else is unfinished.
+    let is_tidying = !done.succeeded() && is_open(&done.before.world);
+    promise(
+        8,
+        done.written().all(|(_, name)| is_own(name)) || is_tidying || done.is_deleting(),
+        "an apply has written what its consumer does not declare",
+    )
 }
 
 fn one_state_in_any_order(done: &Done, history: &History) -> Kept {
@@ -211,6 +242,9 @@ fn one_state_in_any_order(done: &Done, history: &History) -> Kept {
         let Some((version, value)) = declared(done.world, name).max() else {
             continue;
         };
+        if field.before_uncommitted.is_some() {
+            continue;
+        }
         let is = in_cloud(done.world, name);
         let is_held = field
             .accepted
@@ -286,18 +320,18 @@ fn unfinished_work_ends(done: &Done) -> Kept {
     else {
         return Ok(());
     };
-    let is_old = before
-        .written_at
-        .is_some_and(|at| done.world.now >= at + FINISH_WITHIN);
-    let is_open = done
-        .world
-        .record
+    let is_due = before
+        .proposal
         .as_ref()
-        .is_some_and(|record| record.intent.is_some() || record.phase == Phase::Deleting);
+        .is_none_or(|it| !it.has_failed || it.lapses_at <= done.world.now);
+    let record = done.world.record.as_ref();
+    let is_left = record.is_some_and(|it| {
+        it.object().is_some() && (is_open(done.world) || it.phase == Phase::Deleting)
+    });
     promise(
         3,
-        !(is_old && is_open),
-        "the reconciler has left a write open after its hour",
+        !(is_due && is_left),
+        "the reconciler has left a write open",
     )
 }
 
@@ -309,10 +343,11 @@ fn nothing_needed_goes(done: &Done) -> Kept {
     let has_waited =
         |since: Option<Time>| since.is_none_or(|since| done.world.now >= since + GRACE);
     // Finishing a request or a deletion is no collection.
-    let is_finishing = before
-        .record
-        .as_ref()
-        .is_some_and(|record| record.intent.is_some() || record.phase == Phase::Deleting);
+    let is_finishing = is_open(before)
+        || before
+            .record
+            .as_ref()
+            .is_some_and(|it| it.phase == Phase::Deleting);
     let collects = matches!(done.step, Step::Reconcile) && !is_finishing;
     if done.trace.deletes && history.is_handed_out {
         let is_called_for = before
@@ -500,7 +535,8 @@ fn no_false_comfort(done: &Done, history: &History) -> Kept {
     else {
         return Ok(());
     };
-    if !world.findings().is_empty() {
+    if !world.findings().is_empty() || (history.may_lag && record.object() != world.cloud.as_ref())
+    {
         return Ok(());
     }
     let is_as_declared = |name| {

@@ -12,7 +12,6 @@ pub struct Scope {
     /// Whether each procedure is also run with each fault at each of its calls.
     pub has_faults: bool,
     pub depth: usize,
-    pub quick_depth: usize,
 }
 
 type Specs<'a> = &'a [(i32, &'static str)];
@@ -79,19 +78,17 @@ pub fn all() -> Vec<Scope> {
             Step::Delete,
         ]
     };
-    let scope = |name, has_faults, depth, quick_depth, steps: Vec<Vec<Step>>| Scope {
+    let scope = |name, has_faults, depth, steps: Vec<Vec<Step>>| Scope {
         name,
         steps: steps.into_iter().flatten().collect(),
         has_faults,
         depth,
-        quick_depth,
     };
     vec![
         scope(
             "versions",
             false,
             5,
-            3,
             vec![
                 comings_and_goings(&["a", "b"], versions),
                 comings_and_goings(&["c"], &versions[..3]),
@@ -102,7 +99,6 @@ pub fn all() -> Vec<Scope> {
             "contributors",
             false,
             5,
-            3,
             vec![
                 comings_and_goings(&["a"], &[(1, "d=x p=x"), (2, "p=y"), (3, "p=-")]),
                 comings_and_goings(&["b"], &[(1, "d=x p=x"), (2, "p=y")]),
@@ -124,7 +120,6 @@ pub fn all() -> Vec<Scope> {
             "time",
             false,
             9,
-            5,
             vec![
                 comings_and_goings(&["a"], &[(1, "p=x"), (2, "p=-")]),
                 comings_and_goings(&["b"], &[(1, "")]),
@@ -140,7 +135,6 @@ pub fn all() -> Vec<Scope> {
             "hand edits",
             false,
             7,
-            3,
             vec![
                 comings_and_goings(&["a", "b"], &[(1, "d=x p=x"), (2, "p=-")]),
                 tokens(),
@@ -153,7 +147,6 @@ pub fn all() -> Vec<Scope> {
             "faults",
             true,
             5,
-            2,
             vec![
                 comings_and_goings(&["a"], &upgrade[..1]),
                 comings_and_goings(&["b"], upgrade),
@@ -165,7 +158,6 @@ pub fn all() -> Vec<Scope> {
             "everything",
             true,
             4,
-            2,
             vec![
                 comings_and_goings(&["a", "b"], upgrade),
                 comings_and_goings(&["c"], &[]),

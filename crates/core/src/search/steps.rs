@@ -10,7 +10,7 @@ use super::promises::Done;
 use super::scopes::Scope;
 use crate::records::access::Permission;
 use crate::records::request::Job;
-use crate::rules::ensure::Decision;
+use crate::rules::decision::Decision;
 use crate::testing;
 use crate::testing::{Call, Fault, Outcome, Trace, World};
 

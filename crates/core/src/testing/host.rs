@@ -6,13 +6,13 @@ use std::time::Duration;
 
 use uuid::Uuid;
 
-use super::{ACCOUNT, GRACE, World, role_arn};
+use super::cloud::Packet;
+use super::{ACCOUNT, GRACE, World};
 use crate::Time;
 use crate::base::error::{Code, Error, Result};
 use crate::base::warning::{Warning, WarningCode};
 use crate::model::account::Account;
 use crate::model::change::Change;
-use crate::model::documents;
 use crate::model::identity::Dependent;
 use crate::model::kind::{CloudUser, Kind};
 use crate::model::object::{MARKER_TAG, Object, Observation};
@@ -22,9 +22,9 @@ use crate::records::access::Caller;
 use crate::records::event::Event;
 use crate::records::record::{Phase, Record, Snapshot};
 use crate::records::request::Job;
-use crate::rules::ensure::{Action, Decision};
+use crate::rules::decision::{Action, Decision};
+use crate::rules::look;
 use crate::rules::merge::Conflict;
-use crate::rules::watch;
 use crate::rules::writes::FieldWrite;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -48,8 +48,14 @@ pub enum Fault {
     Refusal,
     /// This read does not show the object, and later ones do.
     Lag,
-    /// This read shows the object as it was before the last write to one of its documents.
+    /// This read shows the object as it was before the last write, if that is within the lag.
     Stale,
+    /// The same before all writes within the lag.
+    Staler,
+    /// This write gets no answer and AWS is down from then on, but it may yet [land](World::land).
+    Late,
+    /// The same, but it is repeated with success.
+    Repeated,
 }
 
 /// What a procedure did.
@@ -66,6 +72,7 @@ pub struct Trace {
     is_dead: bool,
     is_aws_down: bool,
     pauses: usize,
+    unanswered: usize,
 }
 
 pub(super) struct Host<'a> {
@@ -110,12 +117,9 @@ impl<'a> Host<'a> {
             return Err(Code::CloudRefused.because("AWS refused."));
         }
         let outcome = effect(&mut self.world.borrow_mut(), trace, fault);
-        trace.is_aws_down |= fault == Some(Fault::LostReply);
-        if fault == Some(Fault::LostReply) {
-            Err(unavailable())
-        } else {
-            outcome
-        }
+        let is_lost = matches!(fault, Some(Fault::LostReply | Fault::Late));
+        trace.is_aws_down |= is_lost;
+        if is_lost { Err(unavailable()) } else { outcome }
     }
 
     fn read(&self) -> Result<Observation> {
@@ -124,8 +128,14 @@ impl<'a> Host<'a> {
                 object: match fault {
                     Some(Fault::Lag) => None,
                     // The service knows a read of a deleted object by the row that stays, which is not kept here.
-                    Some(Fault::Stale) if world.cloud.is_some() => {
-                        world.lagging.clone().or(world.cloud.clone())
+                    Some(Fault::Stale | Fault::Staler) if world.cloud.is_some() => {
+                        let past = if fault == Some(Fault::Stale) {
+                            world.past.last()
+                        } else {
+                            world.past.first()
+                        };
+                        past.map(|(_, object)| object.clone())
+                            .or(world.cloud.clone())
                     }
                     _ => world.cloud.clone(),
                 },
@@ -142,13 +152,12 @@ impl<'a> Host<'a> {
             (_, Some(record)) if record.phase == Phase::Deleting => {}
             (Ok(observation), None) => world.unregistered = Some(observation.clone()),
             (Ok(observation), Some(record)) => {
-                let (record, events) =
-                    watch::observed(world.kind.schema(), record, observation.clone());
+                let (record, events) = look::observed(world.kind.0, record, observation.clone());
                 world.save(record);
                 self.trace.borrow_mut().events.extend(events);
             }
             (Err(error), Some(record)) => {
-                if let Some(record) = watch::unobserved(record, error, world.now) {
+                if let Some(record) = look::unobserved(record, error, world.now) {
                     world.save(record);
                 }
             }
@@ -251,14 +260,11 @@ impl Writer for Host<'_> {
         })
     }
 
-    async fn discard(&self, record: &Record, events: Vec<Event>) -> Result<()> {
-        self.commit(
-            Commit::of(&Record {
-                phase: Phase::Deleted,
-                ..record.clone()
-            })
-            .with(events),
-        )
+    async fn discard(&self, record: &Record) -> Result<()> {
+        self.commit(Commit::of(&Record {
+            phase: Phase::Deleted,
+            ..record.clone()
+        }))
         .await
     }
 
@@ -286,21 +292,26 @@ impl Writer for Host<'_> {
         Ok(self.read()?.object)
     }
 
+    fn unanswered(&self) -> usize {
+        self.trace.borrow().unanswered
+    }
+
     /// As in IAM, the object comes with its tags and settings, and with nothing attached.
-    async fn create(&self, _: &str, values: &Values) -> Result<Option<Error>> {
+    async fn create(&self, _: &str, values: &Values, _: bool) -> Result<Option<Error>> {
         self.call(Call::Create, |world, trace, _| {
             if world.cloud.is_some() {
                 return Ok(Some(Code::CloudRefused.because("It exists.")));
             }
-            world.lagging = None;
             let schema = world.kind.schema();
             let marker_key = format!("tags.{MARKER_TAG}");
             let marker = values
                 .text(&marker_key)
                 .filter(|_| schema.has_tags())
                 .map(|id| id.parse().unwrap());
-            let is_sent =
-                |key: &str| key != marker_key && !schema.has(key, |field| field.attachment);
+            let is_sent = |key: &str| {
+                key != marker_key
+                    && !schema.has(key, |field| field.attachment && field.document.is_none())
+            };
             let sent = values.iter().filter(|(key, _)| is_sent(key));
             let values: Values = sent
                 .map(|(key, item)| (key.clone(), item.clone()))
@@ -316,37 +327,18 @@ impl Writer for Host<'_> {
     }
 
     async fn write(&self, _: &Object, write: &FieldWrite<'_>) -> Result<()> {
-        self.call(Call::Write, |world, trace, _| {
-            let document = documents::holding(write.schema, write.name());
-            if document.is_some() {
-                world.check_principals(&write.result())?;
+        self.call(Call::Write, |world, trace, fault| {
+            let packet = Packet {
+                changes: write.changes.to_vec(),
+                result: write.result(),
+                sent_at: world.now,
+            };
+            if matches!(fault, Some(Fault::Late | Fault::Repeated)) {
+                world.in_flight = Some(packet.clone());
+                trace.unanswered += usize::from(!world.hides_repeats);
             }
-            let object = world
-                .cloud
-                .as_mut()
-                .ok_or_else(|| Code::CloudRefused.because("It is missing."))?;
-            let made = write
-                .changes
-                .iter()
-                .filter(|change| !change.shows_in(write.schema, &object.values));
-            trace.writes.extend(made.cloned());
-            let before = object.clone();
-            object.values = object.values.after(write.schema, write.changes);
-            if let Some(field) = document {
-                // AWS replaces all of it with what the writer believes it to be.
-                let sent = write.result();
-                let mut replacing = Change::between(write.schema, &object.values, &sent);
-                replacing.retain(|change| documents::is_in(field, &change.field));
-                object.values = object.values.after(write.schema, &replacing);
-                assert!(
-                    !field.keeps_last || !documents::is_empty(field, &sent),
-                    "an empty policy was sent"
-                );
-                world.lagging = sent
-                    .parts(field.name)
-                    .chain(before.values.parts(field.name))
-                    .next()
-                    .map(|_| before.clone());
+            if fault != Some(Fault::Late) {
+                trace.writes.extend(world.receive(&packet)?);
             }
             if world.record().phase == Phase::Deleting {
                 trace.writes_of_deletion = trace.writes.len();
@@ -384,25 +376,6 @@ impl Writer for Host<'_> {
 }
 
 impl World {
-    fn check_principals(&self, values: &Values) -> Result<()> {
-        let text = serde_json::to_string(values).unwrap();
-        let spellings = self
-            .deleted_principals
-            .iter()
-            .flat_map(|name| [role_arn(name), format!("AROA{}", name.to_uppercase())]);
-        match spellings
-            .into_iter()
-            .find(|name| text.contains(&format!("{name:?}")))
-        {
-            Some(name) => Err(Error {
-                is_for_a_name: true,
-                ..Code::CloudRefused
-                    .because(format!("Invalid principal in policy: \"AWS\":{name:?}."))
-            }),
-            None => Ok(()),
-        }
-    }
-
     fn change_dependency(&mut self, dependent: &Dependent, change: DependencyChange) {
         let name = dependent.consumer.to_string();
         let dependencies = Arc::make_mut(&mut self.dependencies);

@@ -1,23 +1,25 @@
 //! One resource with its records and its cloud in memory, for the unit tests and the search.
 
+mod cloud;
 mod host;
 mod requests;
 mod world;
 
 pub use host::{Call, Fault, Trace};
 pub use requests::*;
-pub use world::{Outcome, World};
+pub use world::{Backup, Outcome, World};
 
 pub use crate::base::error::Code;
 pub use crate::records::access::Permission;
 pub use crate::records::record::Origin;
 pub use crate::records::request::Job;
-pub use crate::rules::ensure::Action;
+pub use crate::rules::decision::Action;
 
 use std::time::Duration;
 
 pub use serde_json::{Value, json};
 
+pub const LAG: Duration = crate::model::schema::USUAL_LAG;
 pub const MINUTE: Duration = Duration::from_secs(60);
 pub const HOUR: Duration = Duration::from_secs(3600);
 pub const DAY: Duration = Duration::from_secs(24 * 3600);

@@ -11,6 +11,7 @@ use crate::model::kind::Kind;
 use crate::model::schema::Schema;
 use crate::model::spec::OnRelease;
 use crate::records::access::{Caller, Grant, Permission};
+use crate::records::repairs::Repairs;
 use crate::records::request::{Job, Request, read_declaration};
 
 pub static ROLE: &Schema = &kinds::iam_role::SCHEMA;
@@ -75,11 +76,8 @@ pub fn token(name: &str, permission: Permission) -> Arc<Caller> {
 }
 
 pub fn identity_of(kind: &dyn Kind) -> Identity {
-    let name = if kind.read_name("shared").is_ok() {
-        "shared"
-    } else {
-        "id.example.com"
-    };
+    let mut names = ["shared", "id.example.com", "Z1/example.com/A"].into_iter();
+    let name = names.find(|name| kind.read_name(name).is_ok()).unwrap();
     Identity::new(kind, DEFAULT, Some("us-east-1"), name).unwrap()
 }
 
@@ -93,6 +91,7 @@ pub fn job(consumer: &str, kind: &str, version: i32, spec: Value, remove: &[Stri
         declaration: read_declaration(kind.schema(), &spec, remove, Some(version.into())).unwrap(),
         take_over: false,
         refresh: false,
+        repairs: None,
         source: Default::default(),
     };
     Job {
@@ -166,6 +165,12 @@ impl Job {
 
     pub fn refreshing(mut self) -> Self {
         self.request.refresh = true;
+        self
+    }
+
+    /// As the apply of a plan that showed `repairs`.
+    pub fn planned(mut self, repairs: &str) -> Self {
+        self.request.repairs = Some(Repairs::read(repairs).unwrap());
         self
     }
 

@@ -8,14 +8,14 @@ use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
-use serde_json::Value;
 use uuid::Uuid;
 
+use super::cloud::Packet;
 use super::host::Host;
-use super::{
-    Call, Fault, MINUTE, ROLE, Trace, address_of, identity_of, role_arn, token, trust, value_for,
-    word_of,
-};
+use super::{Call, Fault, MINUTE, Trace, identity_of, token, word_of};
+use crate::rules::prune::Prune;
+use crate::rules::release::put_off;
+use crate::rules::repair::Repair;
 
 use crate::Time;
 use crate::base::error::{Code, Result};
@@ -25,8 +25,6 @@ use crate::model::identity::Dependent;
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Observation};
 use crate::model::spec::Declaration;
-use crate::model::statements;
-use crate::model::values::Values;
 use crate::procedures;
 use crate::procedures::{Deleted, First, Freshness, Reader};
 use crate::records::access::Permission;
@@ -34,9 +32,8 @@ use crate::records::record::{Dependency, Phase, Record, Snapshot};
 use crate::records::request::Job;
 use crate::report::audit;
 use crate::report::findings::Summary;
-use crate::rules::ensure::{Action, Decision};
+use crate::rules::decision::{Action, Decision};
 use crate::rules::release::{Ending, Holders};
-use crate::rules::take_off;
 
 const FRESHNESS: Freshness = Freshness {
     max_age: MINUTE,
@@ -73,9 +70,22 @@ pub struct World {
     pub is_used_in_aws: bool,
     /// Roles that a policy can no longer name.
     pub deleted_principals: BTreeSet<String>,
-    /// What a stale read shows: the object before the last write to one of its documents.
-    pub lagging: Option<Object>,
-    objects_made: u8,
+    pub(super) has_deleted_principals: bool,
+    /// What a stale read can show: the object before each write within the lag, and the time of that write.
+    pub past: Vec<(Time, Object)>,
+    /// A write that got no answer, and has yet to land.
+    pub in_flight: Option<Packet>,
+    /// Its writers learn nothing of an attempt that was repeated.
+    pub hides_repeats: bool,
+    pub(super) objects_made: u8,
+}
+
+/// The records at some moment.
+#[derive(Clone, Hash)]
+pub struct Backup {
+    record: Option<Record>,
+    dependencies: Arc<BTreeMap<String, Dependency>>,
+    departed: BTreeMap<String, Declaration>,
 }
 
 pub struct Outcome<T> {
@@ -106,7 +116,10 @@ impl World {
             cloud: None,
             is_used_in_aws: false,
             deleted_principals: BTreeSet::new(),
-            lagging: None,
+            has_deleted_principals: false,
+            past: Vec::new(),
+            in_flight: None,
+            hides_repeats: false,
             objects_made: 0,
         }
     }
@@ -157,18 +170,6 @@ impl World {
             .map(Uuid::from_u128)
             .find(|id| Some(*id) != in_use)
             .unwrap()
-    }
-
-    pub(super) fn make(&mut self, values: Values, marker: Option<Uuid>) {
-        self.objects_made += 1;
-        let name = identity_of(self.kind.0).name;
-        self.cloud = Some(Object {
-            name,
-            unique_id: self.objects_made.to_string(),
-            values,
-            marker,
-            ..Default::default()
-        });
     }
 
     fn run<T>(
@@ -257,16 +258,15 @@ impl World {
         );
         self.run(faults, async |host| {
             let released = procedures::release(host, &caller, &dependent, &going).await?;
-            if released.parts.is_empty() {
-                return Ok((released.ending, Vec::new()));
+            let mut warnings = released.warnings;
+            if released.has_work {
+                let outcome = procedures::take_off(host, &caller).await;
+                warnings.extend(
+                    outcome
+                        .unwrap_or_else(|error| vec![put_off(&identity_of(host.kind()), &error)]),
+                );
             }
-            let put_off = |error| vec![take_off::put_off(&identity_of(host.kind()), &error)];
-            Ok((
-                released.ending,
-                procedures::take_off(host, &caller, &released.parts)
-                    .await
-                    .unwrap_or_else(put_off),
-            ))
+            Ok((released.ending, warnings))
         })
     }
 
@@ -314,14 +314,60 @@ impl World {
         })
     }
 
-    pub fn prune(&mut self, parts: &[&str]) -> Outcome<crate::rules::prune::Prune> {
+    pub fn prune(&mut self, parts: &[&str]) -> Outcome<Prune> {
+        self.prune_with(parts, &[])
+    }
+
+    pub fn prune_with(&mut self, parts: &[&str], faults: &[(usize, Fault)]) -> Outcome<Prune> {
         let parts = Vec::from_iter(parts.iter().map(ToString::to_string));
-        self.run(&[], async |host| {
-            let (record, prune) = procedures::plan_prune(host, &parts).await?;
-            procedures::prune(host, &token("operator", Permission::Write), &record, &prune)
+        self.run(faults, async |host| {
+            let (_, prune) = procedures::plan_prune(host, &parts).await?;
+            let caller = token("operator", Permission::Write);
+            procedures::prune(host, &caller, &prune)
                 .await
                 .map(|()| prune)
         })
+    }
+
+    pub fn repair(&mut self) -> Outcome<Repair> {
+        self.repair_with(&[])
+    }
+
+    pub fn repair_with(&mut self, faults: &[(usize, Fault)]) -> Outcome<Repair> {
+        self.run(faults, async |host| {
+            let (record, repair) = procedures::plan_repair(host).await?;
+            let caller = token("operator", Permission::Write);
+            procedures::repair(host, &caller, record, &repair.changes)
+                .await
+                .map(|()| repair)
+        })
+    }
+
+    pub fn back_up(&self) -> Backup {
+        Backup {
+            record: self.record.clone(),
+            dependencies: self.dependencies.clone(),
+            departed: self.departed.clone(),
+        }
+    }
+
+    /// As the store does it. That takes longer than any read lags.
+    pub fn restore(&mut self, backup: &Backup) {
+        self.restore_unnoticed(backup);
+        self.deletions_paused = true;
+        if let Some(record) = &mut self.record {
+            (record.journal, record.proposal, record.is_restored) =
+                (Default::default(), None, true);
+        }
+    }
+
+    pub fn restore_unnoticed(&mut self, backup: &Backup) {
+        Backup {
+            record: self.record,
+            dependencies: self.dependencies,
+            departed: self.departed,
+        } = backup.clone();
+        (self.unregistered, self.past, self.in_flight) = (None, Vec::new(), None);
     }
 
     pub fn rename(&mut self, from: &str, to: &str) -> Outcome<()> {
@@ -350,6 +396,7 @@ impl World {
 
     pub fn wait(&mut self, span: Duration) -> &mut Self {
         self.now += span;
+        self.forget_the_past();
         self
     }
 
@@ -362,79 +409,6 @@ impl World {
                 ..record
             });
         }
-    }
-
-    /// In place of whatever is there.
-    pub fn make_by_hand(&mut self) {
-        let mut values = Values::default();
-        if self.kind.schema().field("assume_role_policy").is_some() {
-            values.set(self.kind.schema(), "assume_role_policy", trust());
-        }
-        self.make(values, None);
-    }
-
-    pub fn set_by_hand(&mut self, address: &str, value: Value) {
-        if let Some(object) = &mut self.cloud {
-            object.values.set(self.kind.schema(), address, value);
-        }
-    }
-
-    /// `field` is like `p=x`.
-    pub fn edit_by_hand(&mut self, field: &str) {
-        let (name, word) = field.split_once('=').unwrap();
-        self.set_by_hand(&address_of(name), value_for(name, word));
-    }
-
-    /// AWS then shows its unique id wherever its ARN stood.
-    pub fn delete_principal(&mut self, name: &str) {
-        self.deleted_principals.insert(name.to_owned());
-        let (arn, id) = (
-            format!("{:?}", role_arn(name)),
-            format!("\"AROA{}\"", name.to_uppercase()),
-        );
-        for object in self.cloud.iter_mut().chain(&mut self.lagging) {
-            object.values = serde_json::from_str(
-                &serde_json::to_string(&object.values)
-                    .unwrap()
-                    .replace(&arn, &id),
-            )
-            .unwrap();
-        }
-    }
-
-    /// The names of the roles that the trust policy names, sorted, like `a b`.
-    pub fn trusted(&self) -> String {
-        let document = self
-            .cloud
-            .as_ref()
-            .map(|object| statements::join(ROLE, &object.values))
-            .unwrap_or_default();
-        let mut names: Vec<String> = crate::policy::trust::trusted(&document)
-            .iter()
-            .map(|trusted| trusted.name.replace(&role_arn(""), ""))
-            .collect();
-        names.sort();
-        names.join(" ")
-    }
-
-    /// The role's description and inline policies, like `d=x p=y`.
-    pub fn role(&self) -> String {
-        let Some(object) = &self.cloud else {
-            return "missing".into();
-        };
-        let description = object
-            .values
-            .text("description")
-            .map(|word| format!("d={word}"));
-        let policies = object
-            .values
-            .parts("inline_policies")
-            .map(|(name, value)| format!("{name}={}", word_of(value)));
-        description
-            .into_iter()
-            .chain(policies)
-            .collect::<Vec<_>>()
-            .join(" ")
     }
 
     #[track_caller]

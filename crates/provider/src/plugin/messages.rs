@@ -78,6 +78,14 @@ messages! {
         "1" type_name: String [string],
         "2" value: Option<Encoded> [message, optional],
     }
+    Read {
+        "1" type_name: String [string],
+        "2" state: Option<Encoded> [message, optional],
+    }
+    Refreshed {
+        "1" state: Option<Encoded> [message, optional],
+        "3" private: Vec<u8> [bytes = "vec"],
+    }
     State {
         "1" state: Option<Encoded> [message, optional],
         "2" diagnostics: Vec<Diagnostic> [message, repeated],

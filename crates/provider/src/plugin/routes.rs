@@ -35,7 +35,7 @@ pub async fn route(provider: &Provider, request: Request<Incoming>) -> Response<
         "ValidateResourceConfig" => unary(request, |it| async { provider.validate(it) }).await,
         "UpgradeResourceState" => unary(request, |it| async { provider.upgrade(it) }).await,
         "ConfigureProvider" => unary(request, |it| async { provider.configure(it) }).await,
-        "ReadResource" => unary(request, |it| async { provider.read(it) }).await,
+        "ReadResource" => unary(request, |it| provider.read(it)).await,
         "PlanResourceChange" => unary(request, |it| provider.plan(it)).await,
         "ApplyResourceChange" => unary(request, |it| provider.apply(it)).await,
         "ImportResourceState" => unary(request, |it| provider.import(it)).await,

@@ -1,9 +1,10 @@
 //! Applying one block. It joins before it lets go, and the state keeps every holder that may be on record.
 
+use ensured_client::wire::EnsureBody;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use super::{Call, output};
+use super::{Call, output, refresh};
 use crate::diagnostics::{self, Outcome};
 use crate::provider::configured;
 use crate::registry::refusal;
@@ -22,7 +23,7 @@ impl<'a> Call<'a> {
         private: &[u8],
     ) -> Outcome<()> {
         match (state.clone(), planned) {
-            (prior, Some(planned)) => self.ensure(state, prior, planned).await,
+            (prior, Some(planned)) => self.ensure(state, prior, planned, private).await,
             (prior, None) => {
                 if let Some((prior, holder)) = prior
                     .as_ref()
@@ -41,6 +42,7 @@ impl<'a> Call<'a> {
         state: &mut Option<Object<'a>>,
         prior: Option<Object<'a>>,
         mut planned: Object<'a>,
+        private: &[u8],
     ) -> Outcome<()> {
         let (of, registry) = (self.of, configured(self.registry)?);
         let key = of.key(&planned).unwrap_or_default();
@@ -64,7 +66,10 @@ impl<'a> Call<'a> {
             });
         planned.set("id", &json!(holder));
 
-        let body = &of.request(&planned, registry)?;
+        let body = &EnsureBody {
+repairs: Some(refresh::repairs_in(private)),
+..of.request(&planned, registry)?
+};
         let answer = registry
             .call(|client| async move { client.ensure(body).await })
             .await;

@@ -3,6 +3,7 @@
 mod apply;
 mod arrive;
 mod plan;
+mod refresh;
 
 use ensured_client::wire::{Answer, EnsureBody, ReleaseBody};
 use ensured_core::base::error::Error;
@@ -21,6 +22,7 @@ use crate::schema::Block;
 use crate::value::Object;
 
 pub use arrive::dependency_in;
+pub use refresh::Refreshes;
 
 pub const USUAL_KIND: &str = "published";
 /// The attributes that say which dependency a block holds.
@@ -47,6 +49,7 @@ pub struct Call<'a> {
     pub of: &'a ResourceType,
     pub registry: Option<&'a Registry>,
     pub handover: &'a Handover,
+    pub refreshes: &'a Refreshes,
     pub said: Vec<Diagnostic>,
 }
 

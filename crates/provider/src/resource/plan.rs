@@ -1,9 +1,9 @@
 //! Planning one block. It asks the registry what an ensure would do, and records nothing.
 
 use ensured_client::wire::{Answer, ArnQuery, EnsureBody};
-use ensured_core::rules::ensure::Action;
+use ensured_core::rules::decision::Action;
 
-use super::{Call, OPTIONS, is_ignored, output};
+use super::{Call, OPTIONS, is_ignored, output, refresh};
 use crate::diagnostics::{self, Outcome};
 use crate::plugin::messages::{Path, Planned};
 use crate::registry::{Registry, refusal};
@@ -65,13 +65,9 @@ impl Call<'_> {
             });
         }
         // When a block is replaced, its destroy gets what the plan of its create has set here.
-        let private = match passed_on.is_empty() {
-            true => key
-                .clone()
-                .filter(|_| prior.is_none())
-                .unwrap_or_default()
-                .into(),
-            false => passed_on,
+        let private = match &prior {
+            None if passed_on.is_empty() || refresh::is_of_a_refresh(&passed_on) => key.clone().unwrap_or_default().into(),
+            _ => passed_on,
         };
         if let Some(prior) = &prior {
             self.keep_spelling(&mut planned, prior);
@@ -83,7 +79,7 @@ impl Call<'_> {
             planned.copy("id", kept);
         }
         let answer = match self.registry.filter(|_| key.is_some()) {
-            Some(registry) => self.ask(registry, &mut planned).await?,
+            Some(registry) => self.ask(registry, &mut planned, &private).await?,
             None => None,
         };
         if let Some(answer) = answer {
@@ -154,6 +150,7 @@ impl Call<'_> {
         &mut self,
         registry: &Registry,
         planned: &mut Object<'_>,
+        private: &[u8],
     ) -> Outcome<Option<Answer>> {
         if !OPTIONS.iter().all(|name| planned.is_known(name)) {
             return Ok(None);
@@ -161,6 +158,10 @@ impl Call<'_> {
         let is_whole = self.of.fields().all(|field| planned.is_known(field.name));
         let mut body = self.of.request(planned, registry)?;
         body.wait.take_if(|_| !is_whole);
+        body.repairs = Some(refresh::repairs_in(private));
+        if let Some(answer) = self.refreshes.take(&body).filter(|_| is_whole && refresh::is_of_a_refresh(private)) {
+            return Ok(Some(answer));
+        }
         let body = &body;
         match registry
             .call(|client| async move { client.plan(body).await })

@@ -75,13 +75,17 @@ async fn make(aws: &Session, alias: &str, values: &Values) -> Outcome<String> {
                 .unwrap_or_default());
         }
     };
+    await_unnamed(aws, alias).await?.ok_or(unanswered)
+}
+
+async fn await_unnamed(aws: &Session, alias: &str) -> Outcome<Option<String>> {
     for pause in aws.pauses() {
         tokio::time::sleep(pause).await;
         if let Some(id) = find_unnamed(aws, alias).await? {
-            return Ok(id);
+            return Ok(Some(id));
         }
     }
-    Err(unanswered)
+    Ok(None)
 }
 
 /// From now on the key may hold data, so it must never pass for a new one, even if it loses its alias.
@@ -96,32 +100,65 @@ async fn unmark(aws: &Session, id: &str) -> Outcome<()> {
         .map(drop)
 }
 
+/// The look that found no alias may have been stale, and a key too many cannot be taken back at once.
+async fn check_alias_is_free(aws: &Session, alias: &str) -> Outcome<()> {
+    match describe(aws, alias).await? {
+        Some(_) => Err(CloudError::new(
+            Fault::Exists,
+            "kms:CreateAlias",
+            "AlreadyExistsException",
+            "the alias exists",
+        )),
+        None => Ok(()),
+    }
+}
+
 pub(super) async fn create(aws: &Session, alias: &str, values: &Values) -> Outcome<()> {
-    let kms = aws.client(Client::new);
-    let (id, is_unused) = match find_unnamed(aws, alias).await? {
-        Some(id) => {
-            // The record that it was made for may have been given up since.
-            let marker = tags::pairs(values)
-                .filter(|(key, _)| *key == MARKER_TAG)
-                .map(tag)
-                .collect::<Outcome<_>>()?;
-            let request = kms.tag_resource().key_id(&id).set_tags(Some(marker));
-            aws.call("kms:TagResource", || request.clone().send())
-                .await?;
-            (id, false)
-        }
-        // The look that found no alias may have been stale, and a key too many cannot be taken back at once.
-        None if describe(aws, alias).await?.is_some() => {
-            return Err(CloudError::new(
-                Fault::Exists,
-                "kms:CreateAlias",
-                "AlreadyExistsException",
-                "the alias exists",
-            ));
-        }
-        None => (make(aws, alias, values).await?, true),
+    if let Some(id) = find_unnamed(aws, alias).await? {
+        return take_up(aws, alias, &id, values).await;
+    }
+    check_alias_is_free(aws, alias).await?;
+    name(aws, alias, &make(aws, alias, values).await?, true).await
+}
+
+/// Makes no key, as ListKeys may not show yet the one that an earlier attempt has made.
+pub(super) async fn create_again(aws: &Session, alias: &str, values: &Values) -> Outcome<()> {
+    check_alias_is_free(aws, alias).await?;
+    let Some(id) = await_unnamed(aws, alias).await? else {
+        let why = "an earlier attempt may have made a key that is not listed yet, so a new one must wait a minute or two";
+        return Err(CloudError::new(
+            Fault::Busy,
+            "kms:CreateKey",
+            "NotShown",
+            why,
+        ));
     };
-    let request = kms.create_alias().alias_name(alias).target_key_id(&id);
+    take_up(aws, alias, &id, values).await
+}
+
+async fn take_up(aws: &Session, alias: &str, id: &str, values: &Values) -> Outcome<()> {
+    // The record that it was made for may have been given up since.
+    let marker = tags::pairs(values)
+        .filter(|(key, _)| *key == MARKER_TAG)
+        .map(tag)
+        .collect::<Outcome<_>>()?;
+    let request = aws
+        .client(Client::new)
+        .tag_resource()
+        .key_id(id)
+        .set_tags(Some(marker));
+    aws.call("kms:TagResource", || request.clone().send())
+        .await?;
+    name(aws, alias, id, false).await
+}
+
+/// A key that `is_unused` goes again if another has taken its alias.
+async fn name(aws: &Session, alias: &str, id: &str, is_unused: bool) -> Outcome<()> {
+    let request = aws
+        .client(Client::new)
+        .create_alias()
+        .alias_name(alias)
+        .target_key_id(id);
     let taken = match aws
         .call_through_lag("kms:CreateAlias", CloudError::is_missing, || {
             request.clone().send()
@@ -131,12 +168,12 @@ pub(super) async fn create(aws: &Session, alias: &str, values: &Values) -> Outco
         Err(error) if error.fault == Fault::Exists => error,
         outcome => {
             outcome?;
-            return unmark(aws, &id).await;
+            return unmark(aws, id).await;
         }
     };
     match describe(aws, alias).await? {
-        Some(key) if key.key_id == id => return unmark(aws, &id).await,
-        Some(_) if is_unused => schedule_deletion(aws, &id).await?,
+        Some(key) if key.key_id == id => return unmark(aws, id).await,
+        Some(_) if is_unused => schedule_deletion(aws, id).await?,
         _ => {}
     }
     Err(taken)

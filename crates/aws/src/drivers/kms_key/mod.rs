@@ -171,6 +171,10 @@ impl Driver for KmsKeyDriver {
         create::create(aws, name, values).await
     }
 
+    async fn create_again(&self, aws: &Session, name: &str, values: &Values) -> Outcome<()> {
+        create::create_again(aws, name, values).await
+    }
+
     async fn write(&self, aws: &Session, object: &Object, write: &FieldWrite<'_>) -> Outcome<()> {
         let (kms, id) = (aws.client(Client::new), object.unique_id.as_str());
         let is_new = CloudError::is_missing;
@@ -204,8 +208,10 @@ impl Driver for KmsKeyDriver {
                     .key_id(id)
                     .policy_name(POLICY_NAME)
                     .policy(policy::text(&write.policy()));
-                aws.put_policy("kms:PutKeyPolicy", write.manner, || request.clone().send())
-                    .await?;
+                aws.put_policy("kms:PutKeyPolicy", write.name_check, || {
+                    request.clone().send()
+                })
+                .await?;
             }
             KeyField::Tags => {
                 for (key, value) in write.parts() {

@@ -8,7 +8,7 @@ use aws_sdk_s3::types::{
 use ensured_core::kinds::s3_bucket::notification::Notification;
 use ensured_core::kinds::s3_bucket::{NOTIFICATIONS, SCHEMA};
 use ensured_core::model::values::Values;
-use ensured_core::rules::writes::{FieldWrite, Manner};
+use ensured_core::rules::writes::{FieldWrite, NameCheck};
 use serde_json::Value;
 
 use super::{Bucket, request};
@@ -174,7 +174,7 @@ impl Bucket<'_> {
         }
         let request = request!(self, put_bucket_notification_configuration)
             .notification_configuration(all.build())
-            .set_skip_destination_validation((write.manner == Manner::Unchecked).then_some(true));
+            .set_skip_destination_validation((write.name_check == NameCheck::Skip).then_some(true));
         // A queue's new policy takes a while to let S3 in. Waiting would not bring an old destination back.
         let is_blamed = |error: &CloudError| {
             let mut written = write.parts().map(|(_, entry)| Notification::of(entry));
@@ -188,7 +188,7 @@ impl Bucket<'_> {
         };
         let may_be_lag = |error: &CloudError| {
             error.is_missing()
-                || (write.manner == Manner::Patient
+                || (write.name_check == NameCheck::Wait
                     && error.is_unknown_destination()
                     && is_blamed(error))
         };

@@ -6,6 +6,7 @@ use aws_sdk_s3::types::{
     VersioningConfiguration,
 };
 use ensured_core::kinds::s3_bucket::{SCHEMA, blocking, blocks_of};
+use ensured_core::model::address::Address;
 use ensured_core::model::object::{MARKER_TAG, Object};
 use ensured_core::model::statements;
 use ensured_core::policy;
@@ -197,7 +198,7 @@ impl Bucket<'_> {
         }
         let request = request!(self, put_bucket_policy).policy(policy::text(&document));
         self.aws
-            .put_policy("s3:PutBucketPolicy", write.manner, || {
+            .put_policy("s3:PutBucketPolicy", write.name_check, || {
                 request.clone().send()
             })
             .await
@@ -207,7 +208,12 @@ impl Bucket<'_> {
     pub(super) async fn write_tags(&self, object: &Object, write: &FieldWrite<'_>) -> Outcome<()> {
         let mut all = self.read_tags().await?;
         all.extend(object.marker.map(|id| (MARKER_TAG.into(), id.to_string())));
-        all.retain(|key, _| write.parts().all(|(changed, _)| changed != key));
+        let is_recent = |key: &str| {
+            write
+                .recent
+                .contains(&SCHEMA.key(&Address::of_part("tags", key)))
+        };
+        all.retain(|key, _| !is_recent(key) && write.parts().all(|(changed, _)| changed != key));
         all.extend(tags::map(&write.result()));
         if all.is_empty() {
             return self

@@ -2,6 +2,8 @@
 
 pub mod txt;
 
+use std::time::Duration;
+
 use std::net::{Ipv4Addr, Ipv6Addr};
 
 use serde_json::{Value, json};
@@ -11,7 +13,7 @@ use crate::base::error::{Error, Result};
 use crate::base::input::check_ascii;
 use crate::base::{input, words};
 use crate::model::account::Account;
-use crate::model::documents::Document;
+use crate::model::documents::{Document, Lends};
 use crate::model::identity::Identity;
 use crate::model::kind::{Kind, Outputs};
 use crate::model::schema::{Declarers, Field, Life, Location, Schema, Shape, Takes, fields};
@@ -26,7 +28,10 @@ const TYPES: [&str; 16] = [
     "SVCB", "TLSA", "TXT",
 ];
 
-const VALUES: Document = Document::titled("record");
+const VALUES: Document = Document {
+    lends: Lends::LastEntries,
+    ..Document::titled("record")
+};
 
 pub struct Route53Record;
 
@@ -35,7 +40,7 @@ fields! {
         /// How long resolvers keep it, in seconds. A new record gets 300.
         Ttl = Field {
             written_whole: true,
-            ..Field::setting("ttl", Takes::Integer, |typed| readers::within(typed, 0..=2_147_483_647))
+            ..Field::setting("ttl", Takes::Integer, |typed| readers::within(typed, 0..=2_147_483_647)).or("300")
         },
         /// Its values. Text needs no quotes.
         Records = Field {
@@ -59,6 +64,7 @@ pub static SCHEMA: Schema = Schema {
     location: Location::Global,
     names_ignore_case: true,
     life: Life::WithLastEntry,
+    lag: Duration::from_secs(60),
     declarers: Declarers::Many,
     fields: FIELDS,
     terraform: Some(Form {

@@ -21,7 +21,9 @@ use crate::model::change::Change;
 use crate::model::documents::Document;
 use crate::model::identity::Identity;
 use crate::model::kind::{Effect, Kind, Outputs, Reference};
-use crate::model::schema::{Declarers, Field, Life, Location, Schema, Shape, Takes, fields};
+use crate::model::schema::{
+    Declarers, Field, Life, Location, Schema, Shape, Takes, USUAL_LAG, fields,
+};
 use crate::model::statements;
 use crate::model::terraform::Form;
 use crate::model::values::Values;
@@ -76,13 +78,13 @@ fields! {
     pub enum BucketField {
         // Before the policy, which S3 checks against it.
         /// All four of S3's blocks on public access.
-        BlockPublicAccess = Field::setting("block_public_access", Takes::Flag, readers::flag),
+        BlockPublicAccess = Field::setting("block_public_access", Takes::Flag, readers::flag).or("true"),
         /// Whether versions are kept. False suspends it.
-        Versioning = Field::setting("versioning", Takes::Flag, readers::flag),
+        Versioning = Field::setting("versioning", Takes::Flag, readers::flag).or("false"),
         /// AES256, aws:kms or aws:kms:dsse.
         Algorithm = Field {
             empty_is_omitted: true,
-            ..Field::setting("sse_algorithm", Takes::Text, |typed| readers::one_of(typed, &["AES256", "aws:kms", "aws:kms:dsse"]))
+            ..Field::setting("sse_algorithm", Takes::Text, |typed| readers::one_of(typed, &["AES256", "aws:kms", "aws:kms:dsse"])).or("AES256")
         },
         /// The key for aws:kms: its ARN, its id or an alias.
         Key = Field {
@@ -96,7 +98,7 @@ fields! {
         /// Statements of its policy, by a key of your own.
         PolicyStatements = statements::field(ENTRIES, "policy", &POLICY, statements::read_for_resource),
         /// Whether all events also go to EventBridge.
-        EventBridge = Field { written_whole: true, ..Field::setting("eventbridge", Takes::Flag, readers::flag) },
+        EventBridge = Field { written_whole: true, ..Field::setting("eventbridge", Takes::Flag, readers::flag).or("false") },
         /// Where events go, by a key of your own. No event may match two.
         Notifications = Field {
             written_with: Some("eventbridge"),
@@ -109,7 +111,7 @@ fields! {
             ..Field::entries(LIFECYCLE_RULES, Shape::Map(check_id), Takes::Document, lifecycle::read, &LIFECYCLE)
         },
         /// Tags.
-        Tags = tags::FIELD,
+        Tags = Field { written_whole: true, ..tags::FIELD },
     }
 }
 
@@ -125,6 +127,7 @@ pub static SCHEMA: Schema = Schema {
     location: Location::Regional,
     names_ignore_case: false,
     life: Life::Kept,
+    lag: USUAL_LAG,
     declarers: Declarers::Many,
     fields: FIELDS,
     terraform: Some(Form {

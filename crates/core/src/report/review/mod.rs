@@ -7,7 +7,7 @@ use crate::model::change::Change;
 use crate::model::kind::Kind;
 use crate::model::schema::Field;
 use crate::model::values::Values;
-use crate::rules::ensure::{Action, Decision};
+use crate::rules::decision::{Action, Decision};
 
 /// Said only when every change is known to leave all rights as they are.
 const HARMLESS: &str = "Nobody gains or loses an action.";

@@ -137,7 +137,7 @@ fn a_pause_withholds_what_is_merely_dropped_and_not_what_is_declared_absent() {
     );
     assert_eq!(world.role(), "p=x");
     world.deletions_paused = false;
-    assert_eq!(world.ensure(&role("a", 1, "d=- q=-")).writes(), "p=-");
+    assert_eq!(world.reconcile().writes(), "p=-");
 }
 
 #[test]
@@ -161,14 +161,8 @@ fn the_last_thumbprint_stays_and_is_no_change() {
         world.ensure(&provider(&[], &[])).does(Action::Join).changes,
         []
     );
-    assert_eq!(
-        world
-            .ensure(&provider(&[&"b".repeat(40)], &[]))
-            .ok()
-            .changes
-            .len(),
-        2
-    );
+    assert_eq!((world.findings(), world.reconcile().trace.writes), (vec![], vec![]));
+    assert_eq!(world.ensure(&provider(&[&"b".repeat(40)], &[])).trace.writes.len(), 2);
 }
 
 #[test]
@@ -216,6 +210,6 @@ fn a_part_that_was_just_added_is_taken_off_even_if_aws_does_not_list_it() {
     for dropping in ["q=x", "p=- q=x"] {
         assert!(matches!(&changes(&mut world, dropping)[..], [only] if only.is_removal()));
     }
-    assert!(matches!(&changes(&mut world, "p=x q=x")[..], [only] if !only.is_removal()));
+    assert_eq!(changes(&mut world, "p=x q=x"), []);
     assert_eq!(changes(world.wait(2 * MINUTE), "q=x"), []);
 }

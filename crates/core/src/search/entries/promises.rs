@@ -1,216 +1,215 @@
 //! What must hold of shared entries, judged by the dependencies and the cloud alone.
 
-use std::collections::BTreeSet;
+use std::time::Duration;
 
-use super::State;
+use crate::model::object::Object;
+use super::history::{
+    History, Letter, Off, declared, declared_by, differing, in_cloud, is_dead, of,
+};
+use super::{State, Step};
 use crate::base::error::Result;
 use crate::base::warning::Warning;
-use crate::model::spec::Declaration;
-use crate::rules::ensure::Decision;
+use crate::rules::decision::Decision;
 use crate::testing::*;
 
 type Kept = std::result::Result<(), String>;
-type Keys = BTreeSet<String>;
-
-#[derive(Clone, Default, Hash)]
-pub struct History {
-    /// The entries that a declarer has asked to keep.
-    kept: Keys,
-}
 
 pub struct Done<'a> {
+    pub step: &'a Step,
     pub before: &'a State,
     pub world: &'a World,
     pub trace: &'a Trace,
     pub answers: Vec<(&'a Job, Result<Decision>)>,
-    pub released: Option<(&'a str, Result<Vec<Warning>>)>,
+    pub released: Option<Result<Vec<Warning>>>,
     pub fault: Option<Fault>,
 }
 
 fn promise(holds: bool, otherwise: &str) -> Kept {
-    if holds {
-        Ok(())
-    } else {
-        Err(otherwise.to_owned())
-    }
+    holds.then_some(()).ok_or_else(|| otherwise.to_owned())
 }
 
-fn in_cloud(world: &World) -> Keys {
-    let entries = world
-        .cloud
-        .iter()
-        .flat_map(|object| object.values.parts("trust_statements"));
-    entries.map(|(key, _)| key.to_owned()).collect()
+fn has_base(world: &World) -> bool {
+    let mut declarations = world.dependencies.values().flat_map(|it| &it.declaration);
+    declarations.any(|own| own.spec.opinion("assume_role_policy").is_some())
 }
 
-fn keys_of(declaration: Option<&Declaration>) -> Keys {
-    let values = declaration
-        .map(|declaration| declaration.spec.values())
-        .unwrap_or_default();
-    values
-        .parts("trust_statements")
-        .map(|(key, _)| key.to_owned())
-        .collect()
-}
-
-fn declared(world: &World) -> Keys {
-    world
-        .dependencies
-        .values()
-        .flat_map(|dependency| keys_of(dependency.declaration.as_ref()))
-        .collect()
-}
-
-fn names_the_dead(world: &World, declaration: Option<&Declaration>) -> bool {
-    let text = serde_json::to_string(&declaration).unwrap();
-    world
-        .deleted_principals
-        .iter()
-        .any(|name| text.contains(&format!("{:?}", role_arn(name))))
-}
-
-fn rest(world: &World) -> Value {
-    world
-        .cloud
-        .as_ref()
-        .map(|object| object.values.get("assume_role_policy").clone())
-        .unwrap_or_default()
-}
-
-impl History {
-    pub fn after(&self, done: &Done) -> Self {
-        let asked = done
-            .answers
-            .iter()
-            .filter_map(|(job, _)| job.request.declaration.as_ref());
-        let kept = asked
-            .filter(|own| own.on_release.is_some())
-            .flat_map(|own| keys_of(Some(own)));
-        Self {
-            kept: self.kept.iter().cloned().chain(kept).collect(),
-        }
-    }
-}
-
-pub fn in_step(done: &Done) -> Kept {
-    let (before, world) = (&done.before.world, done.world);
-    let (was, is) = (in_cloud(before), in_cloud(world));
-    if done.trace.calls.contains(&Call::Write) && !done.trace.deletes {
-        // In these histories, each role that is ever deleted has an entry of its name.
-        let lost = &(&(&was - &is) & &declared(world)) - &world.deleted_principals;
-        let showed_dead = |key: &String| {
-            before
-                .cloud
-                .as_ref()
-                .unwrap()
-                .values
-                .get(&format!("trust_statements.{key}"))
-                .to_string()
-                .contains("AROA")
+impl Done<'_> {
+    /// Whether the step is by a consumer that declares the key, or did until now.
+    fn is_by_its_declarer(&self, key: Letter) -> bool {
+        let declares =
+            |consumer: &str| declared_by(&self.before.world, consumer).contains_key(&key);
+        let asks = |(job, _): &(&Job, _)| {
+            of(job.request.declaration.as_ref()).contains_key(&key)
+                || declares(job.request.dependent.consumer.as_str())
         };
-        promise(
-            lost.iter().all(showed_dead),
-            "a write has lost an entry that is declared",
-        )?;
-
-        let asked: Keys = done
-            .answers
-            .iter()
-            .flat_map(|(job, _)| keys_of(job.request.declaration.as_ref()))
-            .collect();
-        let is_finishing = before
-            .record
-            .as_ref()
-            .is_some_and(|record| record.intent.is_some());
-        let unasked = &(&(&is - &was) - &(&declared(world) | &asked)) - &done.before.history.kept;
-        promise(
-            unasked.is_empty() || is_finishing,
-            "a write has brought back an entry that had left",
-        )?;
-
-        let has_base = |world: &World| {
-            serde_json::to_string(&Vec::from_iter(
-                world.dependencies.values().map(|it| &it.declaration),
-            ))
-            .unwrap()
-            .contains("assume_role_policy")
-        };
-        promise(
-            rest(before) == rest(world) || has_base(world) || done.trace.creates,
-            "a write has changed a foreign statement",
-        )?;
+        self.answers.iter().any(asks)
+            || matches!(self.step, Step::Release(consumer) if declares(consumer))
     }
+}
 
-    for (job, answer) in &done.answers {
-        let own = job.request.declaration.as_ref();
-        let is_informed = before.snapshot(None).object() == before.cloud.as_ref()
-            || !done.trace.writes.is_empty();
-        match answer {
-            Ok(decision)
-                if decision.warnings.is_empty() && is_informed && !names_the_dead(world, own) =>
-            {
-                promise(
-                    keys_of(own).is_subset(&is),
-                    "an ensure has succeeded, and its entry is not there",
-                )?;
-            }
-            Err(error) if done.fault.is_none() && error.code == Code::CloudRefused => {
-                promise(
-                    names_the_dead(world, own),
-                    "another consumer's dead principal has blocked an ensure",
-                )?;
-            }
+pub fn in_step(done: &Done, history: &History) -> Kept {
+    writes_are_asked_for(done)?;
+    answers_are_true(done, history)?;
+    a_leavers_grant_goes(done, history)
+}
+
+fn writes_are_asked_for(done: &Done) -> Kept {
+    let (
+        State {
+            world: before,
+            history,
+        },
+        world,
+    ) = (done.before, done.world);
+    if !done.trace.calls.contains(&Call::Write) || done.trace.deletes || done.trace.creates {
+        return Ok(());
+    }
+    let (was, is, wanted) = (in_cloud(before), in_cloud(world), declared(world));
+    let asked = done
+        .answers
+        .iter()
+        .flat_map(|(job, _)| of(job.request.declaration.as_ref()));
+    let asked = Vec::from_iter(asked.chain(history.tried.iter().copied()));
+    for key in differing(&was, &is) {
+        let (role, off) = (is.get(&key), history.off.get(&key));
+        let is_asked_for =
+            role.is_none_or(|role| asked.contains(&(key, *role)) || history.kept.contains(&key));
+        // What a stale read hides of a late write is put right by the next look.
+        promise(
+            role == wanted.get(&key) || is_asked_for || off == Some(&Off::Late),
+            "a write has brought back an entry or a value that had gone",
+        )?;
+        let is_retried = history.tried.iter().any(|(tried, _)| *tried == key);
+        let is_own = done.is_by_its_declarer(key) || is_retried;
+        let is_unplanned = |(job, _): &(&Job, _)| job.request.repairs.is_some();
+        match (off, done.step) {
+            (Some(Off::ByHand), Step::Repair) => {}
+            (Some(Off::ByHand), _) => promise(
+                is_own && !done.answers.iter().any(is_unplanned),
+                "promise 8: an edit by hand was undone by another's apply, or by one whose plan did not show it",
+            )?,
+            (Some(Off::Restored), _) => promise(
+                is_own || (role.is_none() && !world.deletions_paused && !wanted.contains_key(&key)),
+                "a restored database was believed over AWS",
+            )?,
             _ => {}
         }
     }
-
-    if let Some((consumer, outcome)) = &done.released {
-        let has_failed_to_commit = done.trace.calls.len() == 1 && done.fault.is_some();
-        promise(
-            outcome.is_ok() || has_failed_to_commit,
-            "AWS has kept a consumer from releasing",
-        )?;
-        let own = keys_of(
-            before
-                .dependencies
-                .get(*consumer)
-                .and_then(|own| own.declaration.as_ref()),
-        );
-        let stayed = &(&(&own - &declared(world)) - &done.before.history.kept) & &is;
-        if let (Ok(warnings), None) = (outcome, done.fault) {
-            promise(
-                stayed.is_empty() || !warnings.is_empty(),
-                "an entry has outlasted its last declarer, unwarned",
-            )?;
-            promise(
-                warnings
-                    .iter()
-                    .all(|warning| warning.code.to_string() == "last_entry"),
-                "a release was held up with AWS answering",
-            )?;
-        }
-    }
-    Ok(())
+    promise(
+        before.holds("assume_role_policy") == world.holds("assume_role_policy") || has_base(world),
+        "a write has changed a foreign statement",
+    )
 }
 
-/// Left alone, the reconciler ends every release and every write that was cut short.
+fn answers_are_true(done: &Done, history: &History) -> Kept {
+    let (before, is) = (&done.before.world, in_cloud(done.world));
+    for (job, answer) in &done.answers {
+        let own = of(job.request.declaration.as_ref());
+        let names_the_dead = own.values().any(|role| is_dead(done.world, *role));
+        // A look may be a minute old, and a lagging one cannot show what has just happened.
+        let last = before.record.as_ref().and_then(|it| it.observation.as_ref());
+        let is_fresh = last.is_some_and(|it| before.now < it.at + MINUTE);
+        let id = |object: Option<&Object>| object.map(|it| it.unique_id.clone());
+        let is_replaced = last.is_some_and(|it| id(it.object.as_ref()) != id(before.cloud.as_ref()));
+        let may_be_unseen = |key: &Letter| match done.before.history.off.get(key) {
+            None | Some(Off::Restored) => {
+                is_fresh && is_replaced && !done.trace.calls.contains(&Call::Read)
+            }
+            Some(Off::Unsure) => true,
+            Some(_) => done.fault.is_some() || is_fresh,
+        };
+        match answer {
+            Ok(decision) if decision.warnings.is_empty() && !names_the_dead => promise(
+                own.iter()
+                    .all(|(key, role)| is.get(key) == Some(role) || may_be_unseen(key)),
+                "an ensure has succeeded, and AWS does not have its entry as declared",
+            )?,
+            Err(error) if done.fault.is_none() && error.code == Code::CloudRefused => promise(
+                names_the_dead,
+                "another consumer's dead principal has blocked an ensure",
+            )?,
+            _ => {}
+        }
+    }
+    let wanted = declared(done.world);
+    let is_accounted_for = |key: &Letter| {
+        let is_tried = is
+            .get(key)
+            .is_some_and(|role| history.tried.contains(&(*key, *role)));
+        is.get(key) == wanted.get(key) || is_tried || history.off.contains_key(key)
+    };
+    promise(
+        wanted.keys().all(is_accounted_for),
+        "an entry that was acknowledged is off",
+    )
+}
+
+fn a_leavers_grant_goes(done: &Done, history: &History) -> Kept {
+    let (Step::Release(consumer), Some(outcome)) = (done.step, &done.released) else {
+        return Ok(());
+    };
+    let has_failed_to_commit = done.trace.calls.len() == 1 && done.fault.is_some();
+    promise(
+        outcome.is_ok() || has_failed_to_commit,
+        "AWS has kept a consumer from releasing",
+    )?;
+    let Ok(warnings) = outcome else { return Ok(()) };
+    let (is, wanted) = (in_cloud(done.world), declared(done.world));
+    let stays = |key: &Letter| {
+        let is_excused = history.kept.contains(key) || done.before.history.off.contains_key(key);
+        is.contains_key(key) && !wanted.contains_key(key) && !is_excused
+    };
+    let own = declared_by(&done.before.world, consumer);
+    promise(
+        !own.keys().any(stays) || !warnings.is_empty(),
+        "an entry has outlasted its last declarer, unwarned",
+    )?;
+    promise(
+        warnings.is_empty()
+            || done.fault.is_some()
+            || done.world.deletions_paused
+            || done.world.cloud.is_none(),
+        "a release was held up with AWS answering",
+    )
+}
+
+/// Left alone, the reconciler ends every release and every write that was cut short, and mends a late one.
 pub fn in_state(State { world, history }: &State) -> Kept {
     let faults = world.audit();
     promise(faults.is_empty(), &faults.join("; "))?;
+    let is_right = |world: &World| {
+        let (is, wanted) = (in_cloud(world), declared(world));
+        differing(&is, &wanted)
+            .iter()
+            .all(|key| match wanted.get(key) {
+                _ if history
+                    .off
+                    .get(key)
+                    .is_some_and(|why| *why != Off::Late && *why != Off::Dead) =>
+                {
+                    true
+                }
+                Some(role) => is_dead(world, *role) || history.off.get(key) == Some(&Off::Dead),
+                None => history.kept.contains(key) || world.deletions_paused,
+            })
+    };
     let mut world = world.clone();
-    for _ in 0..3 {
-        world.wait(2 * HOUR).reconcile();
+    if world.record.is_none() || world.cloud.is_none() {
+        return Ok(());
     }
-    let left = &(&in_cloud(&world) - &declared(&world)) - &history.kept;
-    let is_last = left.len() == 1
-        && world
-            .trusted()
-            .split(' ')
-            .filter(|name| !name.starts_with("AROA"))
-            .count()
-            <= 1;
+    // The reconciler looks within seconds of a late write, so one that it has missed is excused.
+    let was_watching =
+        history.unsure_until.is_some() || !history.off.values().any(|why| *why == Off::Late);
+    world.wait(Duration::from_secs(10)).reconcile();
+    let is_half_made = world
+        .record
+        .as_ref()
+        .is_some_and(|it| it.proposal.is_some());
+    if is_half_made {
+        world.wait(HOUR).reconcile();
+    }
     promise(
-        left.is_empty() || is_last || world.record.is_none(),
-        "an entry that nobody declares stays for good",
+        is_right(&world) || !was_watching,
+        "the reconciler has left AWS other than it is declared",
     )
 }

@@ -1,0 +1,107 @@
+//! Sending a create, and waiting for AWS to show what it has made.
+
+use crate::rules::half_made;
+use super::{Commit, Writer};
+use crate::base::error::{Code, Error, Result};
+use crate::model::kind::Kind;
+use crate::model::object::{MARKER_TAG, Observation};
+use crate::policy::principals::Names;
+use crate::records::proposal::Proposal;
+use crate::records::record::Snapshot;
+use crate::records::request::Job;
+use crate::rules::dead::Contributors;
+use crate::rules::decision::Decision;
+
+/// What one request knows of the create that it has sent.
+#[derive(Default)]
+pub(super) struct Creation {
+    has_begun: bool,
+    is_made: bool,
+    /// What to say should the object never show.
+    obstacle: Option<Error>,
+    /// The principals that AWS refused, and that were left out.
+    pub dead: Names,
+}
+
+impl Creation {
+    pub fn has_begun(&self) -> bool {
+        self.has_begun
+    }
+
+    /// Tags can show later than the object, and some kinds have none.
+    pub fn recognize(&self, kind: &dyn Kind, snapshot: &Snapshot, read: &mut Observation) {
+        let found = read
+            .object
+            .as_mut()
+            .filter(|it| self.is_made && it.marker.is_none());
+        if let Some((object, record)) = found.zip(snapshot.record.as_ref()) {
+            object.marker = Some(record.id);
+            if !kind.has_unique_id() && kind.schema().has_tags() {
+                object.unique_id = record.id.to_string();
+            }
+        }
+    }
+
+    /// Does what brings the object closer, after a look that has not shown it.
+    pub async fn advance(
+        &mut self,
+        host: &impl Writer,
+        job: &Job,
+        snapshot: &mut Snapshot,
+        decision: &Decision,
+        proposal: &Proposal,
+    ) -> Result<()> {
+        if let Some(obstacle) = self.obstacle.clone()
+            && !host.pause().await
+        {
+            return Err(obstacle);
+        }
+        if self.is_made {
+            return Ok(());
+        }
+        let (schema, mut record) = (
+            job.kind.schema(),
+            decision.begun(job, snapshot, host.new_id()),
+        );
+        let unsent = record.journal.create.clone();
+        let added = decision.added_by_create(schema, &record.ledger.values());
+        let may_exist = record.journal.send_create(schema, added, host.now().await?);
+        record.proposal = Some(proposal.clone());
+        host.commit(Commit::of(&record)).await?;
+        self.has_begun = true;
+        let record = snapshot.record.insert(record);
+
+        let mut values = decision.result.clone();
+        values.set_part(schema, "tags", MARKER_TAG, record.id.to_string());
+        let (mut contributors, unanswered) =
+            (Contributors::of(schema, record, None), host.unanswered());
+        let outcome = loop {
+            let outcome = host.create(&record.identity.name, &values, may_exist).await;
+            let refusal = outcome.as_ref().err();
+            match refusal.and_then(|it| contributors.without_named(schema, &values, it)) {
+                Some(left) => values = left,
+                None => break outcome,
+            }
+        };
+        self.dead = contributors.dead;
+        self.is_made = matches!(outcome, Ok(None));
+        let is_unknown =
+            host.unanswered() > unanswered || outcome.as_ref().is_err_and(Error::is_transient);
+        if !self.is_made && !is_unknown {
+            record.journal.create = unsent;
+        }
+        if !self.is_made && !schema.has_tags() {
+            // With no tag to tell by, the record would lay claim to a stranger's object.
+            half_made::forget(schema, record);
+            host.commit(Commit::of(record)).await?;
+        }
+        let unseen = || {
+            format!(
+                "AWS has made {}, but does not show it yet.",
+                record.identity
+            )
+        };
+        self.obstacle = Some(outcome?.unwrap_or_else(|| Code::Unavailable.because(unseen())));
+        Ok(())
+    }
+}

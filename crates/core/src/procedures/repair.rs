@@ -1,0 +1,37 @@
+//! Putting everything that is in force back, on request.
+
+use super::{Commit, Writer, converge};
+use crate::base::error::Result;
+use crate::model::change::Change;
+use crate::records::access::Caller;
+use crate::records::event::{Event, EventAction};
+use crate::records::record::Record;
+use crate::rules::repair::{self, Repair};
+
+/// What a repair would do, with the record that it would do it to.
+pub async fn plan_repair(host: &impl Writer) -> Result<(Record, Repair)> {
+    let record = converge::look_at_registered(host).await?;
+    let paused = host.deletions_paused().await?;
+    let repair = repair::decide(host.kind(), host.account(), &record, paused)?;
+    Ok((record, repair))
+}
+
+/// What AWS refuses fails it, once all the other fields are repaired.
+pub async fn repair(
+    host: &impl Writer,
+    caller: &Caller,
+    mut record: Record,
+    changes: &[Change],
+) -> Result<()> {
+    let done = converge::converge(host, &mut record, Some(changes)).await?;
+    let summary = format!(
+        "repaired {}: {}",
+        record.identity,
+        Change::fields(&done.written)
+    );
+    let event = Some(done.written).filter(|written| !written.is_empty());
+    let event =
+        event.map(|written| Event::new(EventAction::Repair, caller, summary).with_changes(written));
+    host.commit(Commit::of(&record).with(event)).await?;
+    done.failure.map_or(Ok(()), Err)
+}
