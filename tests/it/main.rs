@@ -41,3 +41,4 @@ mod states;
 mod teams;
 mod terraform;
 mod upgrade;
+mod writing;
