@@ -2,6 +2,7 @@
 
 mod accounts;
 mod apply_order;
+mod chaos;
 mod claims;
 mod cli;
 mod compatibility;
