@@ -13,6 +13,8 @@ pub mod report;
 pub mod rules;
 
 #[cfg(test)]
+mod layout_tests;
+#[cfg(test)]
 mod search;
 #[cfg(test)]
 mod testing;

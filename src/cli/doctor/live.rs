@@ -4,7 +4,6 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
 use ensured_aws::{Driver, Session, drivers};
-use ensured_core::model::{documents, statements};
 use ensured_core::base::error::Error;
 use ensured_core::kinds;
 use ensured_core::kinds::samples;
@@ -17,6 +16,7 @@ use ensured_core::model::schema::Field;
 use ensured_core::model::schema::Location;
 use ensured_core::model::spec::Spec;
 use ensured_core::model::values::Values;
+use ensured_core::model::{documents, statements};
 use ensured_core::rules::delete::detachments;
 use ensured_core::rules::writes;
 use ensured_core::rules::writes::{FieldWrite, NameCheck};
@@ -179,8 +179,14 @@ impl Trial<'_> {
 fn emptied(kind: &dyn Kind, last: &Values) -> Option<Values> {
     let schema = kind.schema();
     statements::placeholder(schema)?;
-    let others = last.iter().filter(|(key, _)| !documents::holds_statements(schema, key));
-    Some(others.map(|(key, item)| (key.clone(), item.clone())).collect())
+    let others = last
+        .iter()
+        .filter(|(key, _)| !documents::holds_statements(schema, key));
+    Some(
+        others
+            .map(|(key, item)| (key.clone(), item.clone()))
+            .collect(),
+    )
 }
 
 fn confirm() -> Result<()> {

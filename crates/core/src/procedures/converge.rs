@@ -82,7 +82,9 @@ pub(super) async fn converge(
 ) -> Result<Converged> {
     let (kind, schema) = (host.kind(), host.kind().schema());
     // Without the tag, what a create seems to have made may be a stranger's.
-    let is_tagged = record.object().is_some_and(|it| it.marker == Some(record.id));
+    let is_tagged = record
+        .object()
+        .is_some_and(|it| it.marker == Some(record.id));
     if record.phase == Phase::Deleting || (record.phase == Phase::Creating && !is_tagged) {
         return Ok(Converged::default());
     }

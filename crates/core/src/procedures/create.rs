@@ -1,6 +1,5 @@
 //! Sending a create, and waiting for AWS to show what it has made.
 
-use crate::rules::half_made;
 use super::{Commit, Writer};
 use crate::base::error::{Code, Error, Result};
 use crate::model::kind::Kind;
@@ -11,6 +10,7 @@ use crate::records::record::Snapshot;
 use crate::records::request::Job;
 use crate::rules::dead::Contributors;
 use crate::rules::decision::Decision;
+use crate::rules::half_made;
 
 /// What one request knows of the create that it has sent.
 #[derive(Default)]

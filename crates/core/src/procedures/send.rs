@@ -1,6 +1,5 @@
 //! One call that changes an object: the journal first, then AWS, and then its answer.
 
-use crate::rules::target;
 use super::{Commit, Writer};
 use crate::base::error::{Code, Error, Result};
 use crate::model::change::Change;
@@ -10,6 +9,7 @@ use crate::model::spec::Declaration;
 use crate::policy::principals::Names;
 use crate::records::record::Record;
 use crate::rules::dead::Contributors;
+use crate::rules::target;
 use crate::rules::writes::{FieldWrite, NameCheck};
 
 /// Keeps `record` equal to what is believed of the cloud. `own` is what the request declares, if there is one.

@@ -174,7 +174,9 @@ mod tests {
     fn the_table_of_owners() {
         use {PartEvent::*, PartOrigin::*};
         let row = |owner: Option<PartOrigin>| {
-            let events = [Matches, Reclaimed, Differs, TakeOver, Added, Undeclared, Gone];
+            let events = [
+                Matches, Reclaimed, Differs, TakeOver, Added, Undeclared, Gone,
+            ];
             let cells = events
                 .map(|event| next(owner, event).map_or("-".into(), |next| format!("{next:?}")));
             format!("{owner:?}: {}", cells.join(" "))

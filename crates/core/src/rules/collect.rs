@@ -227,7 +227,10 @@ mod tests {
         world
             .wait(GRACE)
             .ensure_but(&role("c", 1, "r=x"), Fault::Kill, Call::Write, 1);
-        let grace = Grace { period: Some(GRACE), now: world.now };
+        let grace = Grace {
+            period: Some(GRACE),
+            now: world.now,
+        };
         assert_eq!(decide(ROLE, world.record(), false, grace), Collect::Nothing);
     }
 

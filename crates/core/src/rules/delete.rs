@@ -384,7 +384,10 @@ mod tests {
 
         world.deletions_paused = true;
         assert_eq!(world.reconcile().events(), ["keep"]);
-        assert_eq!((world.role().as_str(), world.findings()), ("p=x q=x", vec!["released_parts"]));
+        assert_eq!(
+            (world.role().as_str(), world.findings()),
+            ("p=x q=x", vec!["released_parts"])
+        );
     }
 
     #[test]

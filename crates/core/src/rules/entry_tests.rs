@@ -152,8 +152,13 @@ fn a_statement_that_nobody_declares_is_foreign_unless_it_edits_a_base() {
     world.set_by_hand("trust_statements.x", json!({"Statement": [trusting("x")]}));
     world.wait(HOUR).check().ok();
     assert_eq!(world.findings(), ["foreign_grant"]);
-    world.set_by_hand("assume_role_policy", json!({"Statement": [trusting("a"), trusting("hand")]}));
-    world.ensure(&base("a", 1, &["a"]).refreshing()).does(Action::Update);
+    world.set_by_hand(
+        "assume_role_policy",
+        json!({"Statement": [trusting("a"), trusting("hand")]}),
+    );
+    world
+        .ensure(&base("a", 1, &["a"]).refreshing())
+        .does(Action::Update);
     assert_eq!(world.trusted(), "a b x");
 
     let mut world = World::after([entries("b", "b")]);
@@ -363,14 +368,15 @@ fn an_entry_returns_after_a_replace_although_its_version_is_then_ignored() {
     assert_eq!(world.trusted(), "a b");
 }
 
-
 #[test]
 fn an_entry_that_took_three_attempts_survives_anothers_undo() {
     let mut world = World::after([entries("a", "a")]);
     world.ensure_but(&entries("b", "b"), Fault::LostReply, Call::Write, 1);
     world.ensure_but(&entries("b", "b=x"), Fault::Kill, Call::Commit, 2);
     world.ensure(&entries("b", "b")).ok();
-    world.ensure_but(&entries("c", "c"), Fault::Refusal, Call::Write, 1).refused(Code::CloudRefused);
+    world
+        .ensure_but(&entries("c", "c"), Fault::Refusal, Call::Write, 1)
+        .refused(Code::CloudRefused);
     world.reconcile().ok();
     assert_eq!(world.trusted(), "a b");
 }
@@ -391,7 +397,10 @@ fn a_principal_that_is_made_again_gets_in_only_by_its_declarers_apply() {
     world.deleted_principals.clear();
     world.ensure(&entries("c", "c")).ok();
     assert_eq!(world.trusted(), "a c");
-    assert_eq!(world.plan(&entries("b", "b")).ok().codes(), ["dead_principal"]);
+    assert_eq!(
+        world.plan(&entries("b", "b")).ok().codes(),
+        ["dead_principal"]
+    );
     assert_eq!(world.ensure(&entries("b", "b")).ok().codes(), NONE);
     assert_eq!(world.trusted(), "a b c");
 }
@@ -404,7 +413,6 @@ fn an_unfinished_entry_whose_principal_is_deleted_blocks_no_release() {
     assert_eq!(release(&mut world, "a", &[]), NONE);
     assert_eq!(world.trusted(), "c");
 }
-
 
 #[test]
 fn a_stale_read_of_an_unfinished_entry_does_not_stand_for_its_write() {

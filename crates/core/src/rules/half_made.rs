@@ -41,7 +41,10 @@ pub fn decide(schema: &Schema, record: &Record, deletions_paused: bool, now: Tim
 
 /// What the journal says of an object that was there all along still holds.
 pub fn forget(schema: &Schema, record: &mut Record) {
-    if record.settled(schema).is_some_and(|it| it.whose == Whose::HalfMade) {
+    if record
+        .settled(schema)
+        .is_some_and(|it| it.whose == Whose::HalfMade)
+    {
         record.journal = Default::default();
     }
     (record.phase, record.journal.create) = (Phase::Live, None);

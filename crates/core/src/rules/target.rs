@@ -3,9 +3,8 @@
 //! A key that is asked for has its value. One that the registry made and that is no longer in force
 //! is absent. A write that was not confirmed goes back. All else stays as it is believed to be.
 
-use super::{drift, guard};
-use crate::model::values::Values;
 use super::writes::{self, add_others};
+use super::{drift, guard};
 use crate::base::warning::{Warning, WarningCode};
 use crate::model::account::Account;
 use crate::model::address::Key;
@@ -14,6 +13,7 @@ use crate::model::documents;
 use crate::model::kind::{Effect, Kind};
 use crate::model::object::Object;
 use crate::model::schema::Schema;
+use crate::model::values::Values;
 use crate::policy::principals::{shows_deleted, without_deleted};
 use crate::records::provenance::PartOrigin;
 use crate::records::record::Record;
@@ -49,9 +49,16 @@ pub fn in_force(schema: &Schema, record: &Record) -> Values {
     let Some(settled) = record.settled(schema) else {
         return Values::default();
     };
-    let (origin, values) = (origin_of(Some(settled.whose), Some(record)), record.ledger.values());
-    let writable = values.iter().filter(|(key, _)| drift::may_write(schema, origin, &settled.provenance, &settled, key));
-    writable.map(|(key, item)| (key.clone(), item.clone())).collect()
+    let (origin, values) = (
+        origin_of(Some(settled.whose), Some(record)),
+        record.ledger.values(),
+    );
+    let writable = values
+        .iter()
+        .filter(|(key, _)| drift::may_write(schema, origin, &settled.provenance, &settled, key));
+    writable
+        .map(|(key, item)| (key.clone(), item.clone()))
+        .collect()
 }
 
 /// Whether a converge would have anything to write, going by the last look.

@@ -30,21 +30,25 @@ fn run(model: &impl Model, name: &str, steps: usize, depth: usize) -> Option<Str
         Err(history) => return Some(format!("in the scope `{name}`, {history}")),
     };
     let took = started.elapsed();
-    println!("{name:<20}{steps:>3} steps to choose from, depth {depth:>2}: {states:>9} states in {took:.0?}");
+    println!(
+        "{name:<20}{steps:>3} steps to choose from, depth {depth:>2}: {states:>9} states in {took:.0?}"
+    );
     None
 }
 
 #[test]
 fn every_short_history_of_entries_keeps_the_promises() {
     let scopes = entries::scopes::all().into_iter();
-    let broken = Vec::from_iter(scopes.filter_map(|it| run(&it, it.name, it.steps.len(), it.depth)));
+    let broken =
+        Vec::from_iter(scopes.filter_map(|it| run(&it, it.name, it.steps.len(), it.depth)));
     assert!(broken.is_empty(), "{}", broken.join("\n"));
 }
 
 #[test]
 fn every_short_history_of_a_role_keeps_the_promises() {
     let scopes = scopes::all().into_iter();
-    let broken = Vec::from_iter(scopes.filter_map(|it| run(&it, it.name, it.steps.len(), it.depth)));
+    let broken =
+        Vec::from_iter(scopes.filter_map(|it| run(&it, it.name, it.steps.len(), it.depth)));
     assert!(broken.is_empty(), "{}", broken.join("\n"));
 }
 

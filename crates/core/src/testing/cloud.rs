@@ -132,7 +132,12 @@ impl World {
         let document = (self.cloud.as_ref()).map(|object| statements::join(ROLE, &object.values));
         let mut names: Vec<String> = crate::policy::trust::trusted(&document.unwrap_or_default())
             .iter()
-            .map(|trusted| trusted.name.replace(&role_arn(""), "").replace(".amazonaws.com", ""))
+            .map(|trusted| {
+                trusted
+                    .name
+                    .replace(&role_arn(""), "")
+                    .replace(".amazonaws.com", "")
+            })
             .collect();
         names.sort();
         names.join(" ")

@@ -67,9 +67,9 @@ impl<'a> Call<'a> {
         planned.set("id", &json!(holder));
 
         let body = &EnsureBody {
-repairs: Some(refresh::repairs_in(private)),
-..of.request(&planned, registry)?
-};
+            repairs: Some(refresh::repairs_in(private)),
+            ..of.request(&planned, registry)?
+        };
         let answer = registry
             .call(|client| async move { client.ensure(body).await })
             .await;

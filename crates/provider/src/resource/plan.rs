@@ -66,7 +66,9 @@ impl Call<'_> {
         }
         // When a block is replaced, its destroy gets what the plan of its create has set here.
         let private = match &prior {
-            None if passed_on.is_empty() || refresh::is_of_a_refresh(&passed_on) => key.clone().unwrap_or_default().into(),
+            None if passed_on.is_empty() || refresh::is_of_a_refresh(&passed_on) => {
+                key.clone().unwrap_or_default().into()
+            }
             _ => passed_on,
         };
         if let Some(prior) = &prior {
@@ -159,7 +161,11 @@ impl Call<'_> {
         let mut body = self.of.request(planned, registry)?;
         body.wait.take_if(|_| !is_whole);
         body.repairs = Some(refresh::repairs_in(private));
-        if let Some(answer) = self.refreshes.take(&body).filter(|_| is_whole && refresh::is_of_a_refresh(private)) {
+        if let Some(answer) = self
+            .refreshes
+            .take(&body)
+            .filter(|_| is_whole && refresh::is_of_a_refresh(private))
+        {
             return Ok(Some(answer));
         }
         let body = &body;

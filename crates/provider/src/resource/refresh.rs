@@ -60,7 +60,11 @@ impl Call<'_> {
             return Vec::new();
         };
         let private = format!("{MARK}{}", answer.repairs.as_deref().unwrap_or(NONE));
-        let mut answers = self.refreshes.0.lock().expect("nothing panics while it is held");
+        let mut answers = self
+            .refreshes
+            .0
+            .lock()
+            .expect("nothing panics while it is held");
         answers.insert(key(body), answer);
         private.into()
     }

@@ -1,4 +1,3 @@
-
 use crate::records::journal::MAY_LAND;
 use crate::records::record::Phase;
 use crate::testing::*;

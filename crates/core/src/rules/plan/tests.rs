@@ -161,8 +161,18 @@ fn the_last_thumbprint_stays_and_is_no_change() {
         world.ensure(&provider(&[], &[])).does(Action::Join).changes,
         []
     );
-    assert_eq!((world.findings(), world.reconcile().trace.writes), (vec![], vec![]));
-    assert_eq!(world.ensure(&provider(&[&"b".repeat(40)], &[])).trace.writes.len(), 2);
+    assert_eq!(
+        (world.findings(), world.reconcile().trace.writes),
+        (vec![], vec![])
+    );
+    assert_eq!(
+        world
+            .ensure(&provider(&[&"b".repeat(40)], &[]))
+            .trace
+            .writes
+            .len(),
+        2
+    );
 }
 
 #[test]

@@ -81,7 +81,10 @@ fn one_that_cannot_go_back_stays_with_the_reason() {
     };
     let repository = |consumer, spec| job(consumer, "ecr_repository", 1, spec, &[]);
     let excluding = World::after([
-        repository("a", json!({"image_tag_mutability": "IMMUTABLE_WITH_EXCLUSION"})),
+        repository(
+            "a",
+            json!({"image_tag_mutability": "IMMUTABLE_WITH_EXCLUSION"}),
+        ),
         repository("b", json!({"image_tag_mutability_exclusions": ["dev-*"]})),
     ]);
     let mut paused = World::after([role("a", 1, "d=x")]);

@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use crate::model::object::Object;
 use super::history::{
     History, Letter, Off, declared, declared_by, differing, in_cloud, is_dead, of,
 };
 use super::{State, Step};
 use crate::base::error::Result;
 use crate::base::warning::Warning;
+use crate::model::object::Object;
 use crate::rules::decision::Decision;
 use crate::testing::*;
 
@@ -107,10 +107,14 @@ fn answers_are_true(done: &Done, history: &History) -> Kept {
         let own = of(job.request.declaration.as_ref());
         let names_the_dead = own.values().any(|role| is_dead(done.world, *role));
         // A look may be a minute old, and a lagging one cannot show what has just happened.
-        let last = before.record.as_ref().and_then(|it| it.observation.as_ref());
+        let last = before
+            .record
+            .as_ref()
+            .and_then(|it| it.observation.as_ref());
         let is_fresh = last.is_some_and(|it| before.now < it.at + MINUTE);
         let id = |object: Option<&Object>| object.map(|it| it.unique_id.clone());
-        let is_replaced = last.is_some_and(|it| id(it.object.as_ref()) != id(before.cloud.as_ref()));
+        let is_replaced =
+            last.is_some_and(|it| id(it.object.as_ref()) != id(before.cloud.as_ref()));
         let may_be_unseen = |key: &Letter| match done.before.history.off.get(key) {
             None | Some(Off::Restored) => {
                 is_fresh && is_replaced && !done.trace.calls.contains(&Call::Read)
