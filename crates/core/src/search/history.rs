@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::promises::Done;
+use super::done::Done;
 use super::steps::Step;
 use crate::Time;
 use crate::model::spec::Declaration;

@@ -2,6 +2,7 @@
 //! each step. It is one of the unit tests, and `scripts/search` takes it deeper.
 
 mod breadth_first;
+mod done;
 mod entries;
 mod history;
 mod promises;

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use super::State;
 use super::breadth_first::{Model, Move};
+use super::done::Done;
 use super::history::History;
 use super::promises;
-use super::promises::Done;
 use super::scopes::Scope;
 use crate::records::access::Permission;
 use crate::records::request::Job;

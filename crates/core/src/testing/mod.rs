@@ -2,12 +2,14 @@
 
 mod cloud;
 mod host;
+mod outcome;
 mod requests;
 mod world;
 
 pub use host::{Call, Fault, Trace};
+pub use outcome::Outcome;
 pub use requests::*;
-pub use world::{Backup, Outcome, World};
+pub use world::{Backup, World};
 
 pub use crate::base::error::Code;
 pub use crate::records::access::Permission;

@@ -12,13 +12,9 @@ use uuid::Uuid;
 
 use super::cloud::Packet;
 use super::host::Host;
-use super::{Call, Fault, MINUTE, Trace, identity_of, token, word_of};
-use crate::rules::prune::Prune;
-use crate::rules::release::put_off;
-use crate::rules::repair::Repair;
-
+use super::{Call, Fault, MINUTE, Outcome, identity_of, token};
 use crate::Time;
-use crate::base::error::{Code, Result};
+use crate::base::error::Result;
 use crate::base::warning::Warning;
 use crate::kinds;
 use crate::model::identity::Dependent;
@@ -32,8 +28,11 @@ use crate::records::record::{Dependency, Phase, Record, Snapshot};
 use crate::records::request::Job;
 use crate::report::audit;
 use crate::report::findings::Summary;
-use crate::rules::decision::{Action, Decision};
+use crate::rules::decision::Decision;
+use crate::rules::prune::Prune;
+use crate::rules::release::put_off;
 use crate::rules::release::{Ending, Holders};
+use crate::rules::repair::Repair;
 
 const FRESHNESS: Freshness = Freshness {
     max_age: MINUTE,
@@ -86,11 +85,6 @@ pub struct Backup {
     record: Option<Record>,
     dependencies: Arc<BTreeMap<String, Dependency>>,
     departed: BTreeMap<String, Declaration>,
-}
-
-pub struct Outcome<T> {
-    pub result: Result<T>,
-    pub trace: Trace,
 }
 
 /// Nothing in memory ever waits.
@@ -438,67 +432,5 @@ impl World {
                 .map(|name| format!("{name} depends on nothing"))
                 .collect(),
         }
-    }
-}
-
-impl<T> Outcome<T> {
-    fn map<U>(self, change: impl FnOnce(T) -> U) -> Outcome<U> {
-        Outcome {
-            result: self.result.map(change),
-            trace: self.trace,
-        }
-    }
-
-    #[track_caller]
-    pub fn ok(self) -> T {
-        self.result.unwrap()
-    }
-
-    /// Gives the error's detail.
-    #[track_caller]
-    pub fn refused(self, code: Code) -> String {
-        let error = self.result.err().expect("it succeeded");
-        assert_eq!(error.code, code, "{error}");
-        error.detail
-    }
-
-    pub fn events(&self) -> Vec<&'static str> {
-        self.trace
-            .events
-            .iter()
-            .map(|event| event.action.into())
-            .collect()
-    }
-
-    /// Like `p=x q=-`.
-    pub fn writes(&self) -> String {
-        let writes = self
-            .trace
-            .writes
-            .iter()
-            .filter(|change| &*change.field != "assume_role_policy");
-        let short = writes.map(|change| match change.field.part() {
-            "" => format!("d={}", word_of(&change.to)),
-            part => format!("{part}={}", word_of(&change.to)),
-        });
-        short.collect::<Vec<_>>().join(" ")
-    }
-}
-
-impl Outcome<Decision> {
-    #[track_caller]
-    pub fn does(self, action: Action) -> Decision {
-        let decision = self.ok();
-        assert_eq!(decision.action, action, "{decision:?}");
-        decision
-    }
-}
-
-impl Decision {
-    pub fn codes(&self) -> Vec<String> {
-        self.warnings
-            .iter()
-            .map(|warning| warning.code.to_string())
-            .collect()
     }
 }
