@@ -19,9 +19,7 @@ async fn one_observation_serves_all_until_it_is_too_old() {
     w.plan(&reader()).await.does("none");
     w.ground
         .db
-        .execute(
-            "update resources set observed_at = observed_at - interval '61s', written_at = null",
-        )
+        .execute("update resources set observed_at = observed_at - interval '61s'")
         .await;
     w.aws.take_calls();
 
@@ -201,10 +199,6 @@ async fn the_reconciler_records_drift_within_its_budget_and_repairs_nothing() {
             )
             .await;
     }
-    w.ground
-        .db
-        .execute("update resources set written_at = null")
-        .await;
     w.aws.take_calls();
 
     w.reconcile().await;

@@ -226,24 +226,23 @@ async fn the_reconciler_finishes_what_a_crash_interrupted_unless_it_was_released
 
 #[tokio::test]
 async fn of_a_failed_request_only_the_parts_that_were_written_are_the_registrys() {
-    let w = World::new().await;
+    let w = World::with_clock("", &[]).await;
     w.ensure(&role("a", json!({}))).await.ok();
     w.aws.after(1, "PutRolePolicy", usize::MAX, Effect::OUTAGE);
     w.ensure(&two_policies("b"))
         .await
         .refused(503, "unavailable");
     w.aws.heal();
-    w.ground
-        .db
-        .execute("update resources set written_at = now() - interval '1 minute'")
-        .await;
+    w.reconcile().await;
+    // Until then, the same policy would be the unanswered call, landing late.
+    w.advance(HOUR).await;
     w.reconcile().await;
     w.aws.put_inline("shared", "two", allowing("s3:B")).await;
 
     let answer = w
         .ensure(&role("a", json!({})).and(json!({"refresh": true})))
         .await
-        .does("update");
+        .does("none");
 
     assert_eq!(w.aws.inline_names("shared").await, ["two"]);
     assert_eq!(answer["warnings"].each("code"), ["foreign_parts"]);

@@ -40,10 +40,6 @@ async fn a_write_reads_back_only_its_own_policies_and_new_ones() {
     w.aws
         .put_inline("shared", "by-hand", allowing("s3:*"))
         .await;
-    w.ground
-        .db
-        .execute("update resources set written_at = null")
-        .await;
     w.aws.take_calls();
 
     let answer = w

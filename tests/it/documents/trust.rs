@@ -41,12 +41,13 @@ async fn a_lambda_joins_three_services_and_is_warned_off_the_version_route() {
 }
 
 #[tokio::test]
-async fn the_last_entry_stays_until_another_comes() {
+async fn a_placeholder_stands_in_for_the_last_entry_until_another_comes() {
     let w = World::new().await;
     let first = trusts("a", service("a"));
     w.ensure(&first).await.does("create");
-    assert_eq!(warned(&w.release(&first).await.ok()), ["last_entry"]);
-    assert_eq!(trusted(&w).await, ["a"]);
+    assert_eq!(warned(&w.release(&first).await.ok()), NONE);
+    let policy = w.aws.role("shared").await["trust"].take();
+    assert_eq!(policy["Statement"].each("Effect"), ["Deny"]);
     w.ensure(&trusts("b", service("b"))).await.does("update");
     assert_eq!(trusted(&w).await, ["b"]);
 }

@@ -7,7 +7,7 @@ use crate::harness::*;
 
 /// Has the entries of `one` and `two`, and that of `leaver`, which left while AWS was down.
 const BUSY: &str = "busy";
-/// Has only the entry of `last`, which has left.
+/// Had only the entry of `last`, which has left. 0.2.0 let it stand.
 const SPARED: &str = "spared";
 /// Has the entry of `one`, and that of `unlucky`, which landed though its caller got a 503.
 const UNSURE: &str = "unsure";
@@ -65,8 +65,7 @@ pub async fn record(w: &World, ci: &Api, folder: &Path) {
     std::fs::write(folder.join(PROVIDER_MAIN), main).unwrap();
     std::fs::copy(tf.state_file(), folder.join(PROVIDER_STATE)).unwrap();
 
-    let spared = ci.release(&entry(SPARED, "last")).await.ok();
-    assert_eq!(spared["warnings"].each("code"), ["last_entry"]);
+    ci.release(&entry(SPARED, "last")).await.ok();
 
     w.aws.always("*", Effect::OUTAGE);
     let left = ci.release(&entry(BUSY, "leaver")).await.ok();
@@ -106,6 +105,8 @@ impl<'a> Entries<'a> {
     pub async fn the_leaving_entry_goes(&self) {
         self.w.reconcile().await;
         assert_eq!(trusted(self.w, BUSY).await, "one two");
+        let spared = self.w.aws.role(SPARED).await["trust"].take();
+        assert_eq!(spared["Statement"].each("Effect"), ["Deny"]);
     }
 
     pub async fn the_entry_that_got_a_503_is_gone_after_its_hour(&self) {
