@@ -39,6 +39,10 @@ locals {
     for warning in try(local.planned.warnings, []) : "${warning.code}: ${warning.message}"
     if !contains(var.ignore_warnings, warning.code)
   ]
+  later_warnings = [
+    for warning in try(local.ensured.warnings, []) : "${warning.code}: ${warning.message}"
+    if !contains(var.ignore_warnings, warning.code) && !contains(try(local.planned.warnings, []), warning)
+  ]
 
   arn_query = {
     kind      = local.dependency.kind
@@ -177,6 +181,14 @@ check "warnings" {
   assert {
     condition     = length(local.warnings) == 0
     error_message = join("\n", local.warnings)
+  }
+}
+
+# Those that only the apply knows of. A condition that is unknown while planning would itself be a warning.
+check "later_warnings" {
+  assert {
+    condition     = terraform.applying ? length(local.later_warnings) == 0 : true
+    error_message = join("\n", local.later_warnings)
   }
 }
 
