@@ -24,7 +24,8 @@ fn run(model: &impl Model, name: &str, steps: usize, depth: usize) -> Option<Str
     if variable("ENSURED_SEARCH_SCOPE").is_some_and(|only| only != name) {
         return None;
     }
-    let depth = depth + variable("ENSURED_SEARCH_DEEPER").map_or(0, |by| by.parse().unwrap());
+    let deeper = variable("ENSURED_SEARCH_DEEPER").map_or(0, |by| by.parse().unwrap());
+    let depth = depth.saturating_add_signed(deeper);
     let started = std::time::Instant::now();
     let states = match search(model, depth) {
         Ok(states) => states,

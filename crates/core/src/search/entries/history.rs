@@ -96,6 +96,11 @@ impl History {
         }
     }
 
+    fn edited(&self) -> BTreeSet<Letter> {
+        let edited = self.off.iter().filter(|(_, why)| **why == Off::ByHand);
+        edited.map(|(key, _)| *key).collect()
+    }
+
     pub fn after(&self, done: &Done) -> Self {
         let (before, world, mut history) = (&done.before.world, done.world, self.clone());
         let (is, wanted) = (in_cloud(world), declared(world));
@@ -132,6 +137,11 @@ impl History {
             Step::Restore => (differing(&is, &wanted), Off::Restored),
             Step::DeletePrincipal(_) => (changed, Off::Dead),
             Step::MakeByHand | Step::DeleteByHand => (differing(&is, &wanted), Off::ByHand),
+            Step::Ensure(..) if done.misses_a_replacement() => {
+                (differing(&is, &wanted), Off::ByHand)
+            }
+            // The next write finishes a repair that was cut short.
+            Step::Repair if done.fault.is_some() => (self.edited(), Off::Unsure),
             Step::RevokeByHand(_) if history.unsure_until.is_some() => (changed, Off::Unsure),
             Step::RevokeByHand(_) => (changed, Off::ByHand),
             _ => (

@@ -8,7 +8,7 @@ use super::history::{
 use super::{State, Step};
 use crate::base::error::Result;
 use crate::base::warning::Warning;
-use crate::model::object::Object;
+use crate::model::object::{Object, Observation};
 use crate::rules::decision::Decision;
 use crate::testing::*;
 
@@ -34,6 +34,19 @@ fn has_base(world: &World) -> bool {
 }
 
 impl Done<'_> {
+    fn recent_look(&self) -> Option<&Observation> {
+        let before = &self.before.world;
+        let last = before.record.as_ref()?.observation.as_ref();
+        last.filter(|it| before.now < it.at + MINUTE)
+    }
+
+    /// Whether the step rests on a look from just before someone deleted the role or made it anew.
+    pub fn misses_a_replacement(&self) -> bool {
+        let id = |object: &Option<Object>| object.as_ref().map(|it| it.unique_id.clone());
+        let is_replaced = |last: &Observation| id(&last.object) != id(&self.before.world.cloud);
+        !self.trace.calls.contains(&Call::Read) && self.recent_look().is_some_and(is_replaced)
+    }
+
     /// Whether the step is by a consumer that declares the key, or did until now.
     fn is_by_its_declarer(&self, key: Letter) -> bool {
         let declares =
@@ -102,25 +115,15 @@ fn writes_are_asked_for(done: &Done) -> Kept {
 }
 
 fn answers_are_true(done: &Done, history: &History) -> Kept {
-    let (before, is) = (&done.before.world, in_cloud(done.world));
+    let is = in_cloud(done.world);
     for (job, answer) in &done.answers {
         let own = of(job.request.declaration.as_ref());
         let names_the_dead = own.values().any(|role| is_dead(done.world, *role));
         // A look may be a minute old, and a lagging one cannot show what has just happened.
-        let last = before
-            .record
-            .as_ref()
-            .and_then(|it| it.observation.as_ref());
-        let is_fresh = last.is_some_and(|it| before.now < it.at + MINUTE);
-        let id = |object: Option<&Object>| object.map(|it| it.unique_id.clone());
-        let is_replaced =
-            last.is_some_and(|it| id(it.object.as_ref()) != id(before.cloud.as_ref()));
         let may_be_unseen = |key: &Letter| match done.before.history.off.get(key) {
-            None | Some(Off::Restored) => {
-                is_fresh && is_replaced && !done.trace.calls.contains(&Call::Read)
-            }
+            None | Some(Off::Restored) => done.misses_a_replacement(),
             Some(Off::Unsure) => true,
-            Some(_) => done.fault.is_some() || is_fresh,
+            Some(_) => done.fault.is_some() || done.recent_look().is_some(),
         };
         match answer {
             Ok(decision) if decision.warnings.is_empty() && !names_the_dead => promise(
