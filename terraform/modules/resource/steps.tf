@@ -41,6 +41,10 @@ locals {
     for warning in try(local.planned.warnings, []) : "${warning.code}: ${warning.message}"
     if !contains(var.ignore_warnings, warning.code)
   ]
+  later_warnings = [
+    for warning in try(local.ensured.warnings, []) : "${warning.code}: ${warning.message}"
+    if !contains(var.ignore_warnings, warning.code) && !contains(try(local.planned.warnings, []), warning)
+  ]
 
   arn_query = {
     kind      = local.dependency.kind
@@ -112,9 +116,14 @@ data "http" "ensure" {
   url = "${local.url}/v1/${local.has_work || terraform_data.dependency.input.created_by_plan == plantimestamp() ? "ensure" : "plan"}"
 
   method             = "POST"
-  request_body       = jsonencode(merge(local.request, { holder = terraform_data.dependency.id }))
   request_timeout_ms = local.timeout_ms
   ca_cert_pem        = var.ca_cert_pem
+
+  # With `repairs`, an edit that was made by hand after the plan is left alone.
+  request_body = jsonencode(merge(local.request, {
+    holder  = terraform_data.dependency.id
+    repairs = try(local.planned.repairs, "none")
+  }))
 
   request_headers = merge(local.headers, {
     # Unknown while planning, which holds the request back until the apply.
@@ -174,6 +183,14 @@ check "warnings" {
   assert {
     condition     = length(local.warnings) == 0
     error_message = join("\n", local.warnings)
+  }
+}
+
+# Those that only the apply knows of. A condition that is unknown while planning would itself be a warning.
+check "later_warnings" {
+  assert {
+    condition     = terraform.applying ? length(local.later_warnings) == 0 : true
+    error_message = join("\n", local.later_warnings)
   }
 }
 

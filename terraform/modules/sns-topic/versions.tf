@@ -1,7 +1,7 @@
 # Written by `ensured modules`. Edits are lost at the next run.
 
 terraform {
-  required_version = ">= 1.6"
+  required_version = ">= 1.11"
 
   required_providers {
     http = {
