@@ -43,7 +43,6 @@ pub(super) struct Planner<'a> {
     after: &'a Ledger,
     /// What it declares, unless it only uses the resource.
     own: Option<&'a Declaration>,
-    departed: Option<&'a Declaration>,
     /// Whether `own` differs from what its consumer had declared.
     is_new: bool,
     pub origin: Origin,
@@ -53,7 +52,7 @@ pub(super) struct Planner<'a> {
 impl<'a> Planner<'a> {
     pub fn new(
         job: &'a Job,
-        snapshot: &'a Snapshot,
+        snapshot: &Snapshot,
         before: &'a Ledger,
         merged: &'a Merged,
         whose: Option<Whose>,
@@ -70,7 +69,6 @@ impl<'a> Planner<'a> {
             before,
             after: &merged.ledger,
             own,
-            departed: snapshot.departed.as_ref(),
             is_new: merged.declaration.as_ref() != snapshot.declaration(),
             origin: if takes_over_object {
                 Origin::TakenOver
@@ -187,13 +185,7 @@ impl<'a> Planner<'a> {
         }
         if self.is_new && !is_half_made && schema.is_in_aws() {
             let ledgers = [self.before, self.after];
-            settings::remember(
-                schema,
-                &mut plan.provenance,
-                ledgers,
-                self.departed,
-                &settled.values,
-            );
+            settings::remember(schema, &mut plan.provenance, ledgers, &settled.values);
         }
         plan.provenance.tidy(self.after, &plan.result);
         plan.provenance.dead = dead::still_named(schema, self.after, &plan.provenance.dead);

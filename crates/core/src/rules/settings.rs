@@ -4,7 +4,6 @@ use crate::base::warning::{Warning, WarningCode};
 use crate::base::words;
 use crate::model::change::Change;
 use crate::model::schema::{Field, Schema};
-use crate::model::spec::Declaration;
 use crate::model::values::Values;
 use crate::records::ledger::Ledger;
 use crate::records::provenance::Provenance;
@@ -12,22 +11,16 @@ use crate::records::record::Origin;
 use crate::records::request::Job;
 use crate::records::settled::Settled;
 
-/// Notes what each setting holds as it comes to be declared. `departed` is what the consumer declared until it last left.
+/// Notes what each setting holds as it comes into force. A released value, as under `-replace`, is
+/// the registry's own, and not what was there before.
 pub fn remember(
     schema: &Schema,
     provenance: &mut Provenance,
     [before, after]: [&Ledger; 2],
-    departed: Option<&Declaration>,
     present: &Values,
 ) {
-    for (key, winner) in after.in_force() {
-        // `-replace` releases first, and the consumer's own value is not what was there before.
-        let own = departed.and_then(|it| it.spec.opinion(key));
-        let was_declared = before.winner(key).is_some_and(|old| {
-            let mut values = own.into_iter().chain([winner.opinion]);
-            old.is_declared || values.any(|it| old.opinion.agrees(it, schema))
-        });
-        if !was_declared && !schema.has(key, Field::is_part) {
+    for (key, _) in after.in_force() {
+        if before.winner(key).is_none() && !schema.has(key, Field::is_part) {
             let earlier = present.get(key).clone().into();
             provenance.earlier_settings.insert(key.clone(), earlier);
         }
