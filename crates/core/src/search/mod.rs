@@ -9,6 +9,9 @@ mod promises;
 mod scopes;
 mod steps;
 
+use std::fmt::Debug;
+use std::str::FromStr;
+
 use breadth_first::{Model, search};
 use entries::Flaw;
 
@@ -18,14 +21,16 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 type State = breadth_first::State<history::History>;
 
+fn number<T: FromStr<Err: Debug> + Default>(variable: &str) -> T {
+    std::env::var(variable).map_or_else(|_| T::default(), |text| text.parse().unwrap())
+}
+
 /// Gives the history that breaks a promise, if there is one.
 fn run(model: &impl Model, name: &str, steps: usize, depth: usize) -> Option<String> {
-    let variable = |name| std::env::var(name).ok();
-    if variable("ENSURED_SEARCH_SCOPE").is_some_and(|only| only != name) {
+    if std::env::var("ENSURED_SEARCH_SCOPE").is_ok_and(|only| only != name) {
         return None;
     }
-    let deeper = variable("ENSURED_SEARCH_DEEPER").map_or(0, |by| by.parse().unwrap());
-    let depth = depth.saturating_add_signed(deeper);
+    let depth = depth.saturating_add_signed(number("ENSURED_SEARCH_DEEPER"));
     let started = std::time::Instant::now();
     let states = match search(model, depth) {
         Ok(states) => states,
@@ -40,7 +45,12 @@ fn run(model: &impl Model, name: &str, steps: usize, depth: usize) -> Option<Str
 
 #[test]
 fn every_short_history_of_entries_keeps_the_promises() {
-    let scopes = entries::scopes::all().into_iter();
+    let more_faults = number("ENSURED_SEARCH_MORE_FAULTS");
+    let mut scopes = entries::scopes::all();
+    scopes
+        .iter_mut()
+        .for_each(|it| it.more_faults = more_faults);
+    let scopes = scopes.into_iter();
     let broken =
         Vec::from_iter(scopes.filter_map(|it| run(&it, it.name, it.steps.len(), it.depth)));
     assert!(broken.is_empty(), "{}", broken.join("\n"));

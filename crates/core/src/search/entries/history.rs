@@ -23,6 +23,8 @@ pub enum Off {
     ByHand,
     /// By hand, but so soon after a write that it cannot be told from lag or a late write.
     Unsure,
+    /// By hand, and a late write has undone that for now.
+    Overwritten,
     Restored,
     Late,
     Dead,
@@ -153,10 +155,23 @@ impl History {
                 Off::Dead,
             ),
         };
-        history.off.extend(keys.into_iter().map(|key| (key, why)));
+        for key in keys {
+            // Mending a late write also puts back the edit that it has overwritten.
+            let was_edited = matches!(self.off.get(&key), Some(Off::ByHand | Off::Unsure));
+            let is_overwritten = why == Off::Late && was_edited;
+            (history.off).insert(
+                key,
+                if is_overwritten {
+                    Off::Overwritten
+                } else {
+                    why
+                },
+            );
+        }
         // A write that is not committed may yet be taken back.
         let is_right = |key: &Letter| is.get(key) == wanted.get(key) && done.fault.is_none();
-        history.off.retain(|key, _| !is_right(key));
+        let is_unsure = history.unsure_until.is_some();
+        (history.off).retain(|key, why| !is_right(key) || (*why == Off::Overwritten && is_unsure));
         match done.step {
             Step::BackUp => history.backup = Some(world.back_up()),
             Step::Restore => (history.backup, history.unsure_until) = (None, None),

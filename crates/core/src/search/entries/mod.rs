@@ -51,14 +51,22 @@ pub enum Flaw {
     UnnoticedRestore,
 }
 
+/// How many there are in one history, at most. A step has at most one.
+#[derive(Clone, Copy)]
+enum Faults {
+    Any(u8),
+    /// Only stale reads, and writes whose answer is lost or that land late.
+    OfLag(u8),
+}
+
 pub struct Scope {
     pub name: &'static str,
     /// The requests that come before the first step.
     start: Vec<Job>,
     pub steps: Vec<Step>,
-    /// In one history. A step has at most one.
-    faults: u8,
+    faults: Faults,
     pub depth: usize,
+    pub more_faults: u8,
     pub flaw: Option<Flaw>,
 }
 
@@ -95,15 +103,8 @@ impl Model for Scope {
                 },
                 next,
             ));
-            for (call, index) in calls
-                .into_iter()
-                .zip(0..)
-                .filter(|_| state.history.faults < self.faults)
-            {
-                for fault in faults_at(call)
-                    .iter()
-                    .chain(self.lagging_at(call, &state.world))
-                {
+            for (call, index) in calls.into_iter().zip(0..) {
+                for fault in &self.faults_at(call, state) {
                     let by = Move {
                         step: number,
                         fault: Some((index, call, *fault)),
@@ -156,14 +157,21 @@ fn can_happen(step: &Step, State { world, history }: &State) -> bool {
 }
 
 impl Scope {
-    fn lagging_at(&self, call: Call, world: &World) -> &'static [Fault] {
+    fn faults_at(&self, call: Call, State { world, history }: &State) -> Vec<Fault> {
+        let (most, mut faults) = match (self.faults, call) {
+            (Faults::Any(most), _) => (most, faults_at(call).to_vec()),
+            (Faults::OfLag(most), Call::Write) => (most, vec![Fault::LostReply]),
+            (Faults::OfLag(most), _) => (most, Vec::new()),
+        };
         match call {
-            Call::Read => &[Fault::Stale, Fault::Staler][..world.past.len().min(2)],
+            _ if history.faults >= most + self.more_faults => faults.clear(),
+            Call::Read => faults.extend(&[Fault::Stale, Fault::Staler][..world.past.len().min(2)]),
             Call::Write if self.steps.iter().any(|step| matches!(step, Step::Land)) => {
-                &[Fault::Late, Fault::Repeated]
+                faults.extend([Fault::Late, Fault::Repeated]);
             }
-            _ => &[],
+            _ => {}
         }
+        faults
     }
 
     fn take(

@@ -122,7 +122,7 @@ fn answers_are_true(done: &Done, history: &History) -> Kept {
         // A look may be a minute old, and a lagging one cannot show what has just happened.
         let may_be_unseen = |key: &Letter| match done.before.history.off.get(key) {
             None | Some(Off::Restored) => done.misses_a_replacement(),
-            Some(Off::Unsure) => true,
+            Some(Off::Unsure | Off::Overwritten) => true,
             Some(_) => done.fault.is_some() || done.recent_look().is_some(),
         };
         match answer {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Scope, Step};
+use super::{Faults, Scope, Step};
 use crate::model::spec::OnRelease;
 use crate::testing::*;
 
@@ -29,6 +29,7 @@ pub fn all() -> Vec<Scope> {
         steps,
         faults,
         depth,
+        more_faults: 0,
         flaw: None,
     };
     let (a, b) = (|| entries("a", "a"), || entries("b", "b"));
@@ -37,7 +38,7 @@ pub fn all() -> Vec<Scope> {
         scope(
             "entries",
             vec![],
-            0,
+            Faults::Any(0),
             5,
             vec![
                 declares("a", "a"),
@@ -62,7 +63,7 @@ pub fn all() -> Vec<Scope> {
         scope(
             "entries, faults",
             vec![],
-            2,
+            Faults::Any(1),
             5,
             vec![
                 declares("a", "a"),
@@ -79,7 +80,7 @@ pub fn all() -> Vec<Scope> {
         scope(
             "lag and late writes",
             vec![a()],
-            2,
+            Faults::Any(1),
             5,
             vec![
                 declares("b", "b"),
@@ -93,9 +94,23 @@ pub fn all() -> Vec<Scope> {
             ],
         ),
         scope(
+            "lag, twice",
+            vec![a()],
+            Faults::OfLag(2),
+            5,
+            vec![
+                declares("b", "b"),
+                declares("c", "c"),
+                Release("b"),
+                Reconcile,
+                Land,
+                BEYOND_THE_LAG,
+            ],
+        ),
+        scope(
             "revocations",
             vec![a(), b(), to_be_kept()],
-            1,
+            Faults::Any(1),
             5,
             vec![
                 declares("a", "a=x"),
@@ -114,7 +129,7 @@ pub fn all() -> Vec<Scope> {
         scope(
             "restores",
             vec![a(), b()],
-            1,
+            Faults::Any(1),
             5,
             vec![
                 declares("a", "a"),
