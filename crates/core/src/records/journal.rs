@@ -99,6 +99,17 @@ impl Written {
         !self.is_acknowledged || self.prior.is_some()
     }
 
+    /// The former values that a read may show after `now`. Without an answer, the write may have landed only now.
+    fn still_shown(&self, schema: &Schema, now: Time) -> BTreeMap<Fingerprint, Time> {
+        let former = self.former.iter().map(|(value, then)| {
+            let is_unsure = !self.is_acknowledged && *then >= self.at;
+            (*value, if is_unsure { now } else { *then })
+        });
+        former
+            .filter(|(_, then)| now < *then + schema.lag)
+            .collect()
+    }
+
     fn judge(&self, schema: &Schema, read: &Value, at: Time) -> Verdict {
         let shows = |value: &Value| schema.same(&self.address, read, value);
         // AWS rewrites a statement whose principal is deleted, so that could be any of them.
@@ -251,8 +262,7 @@ impl Journal {
             let mut former = vec![from, believed];
             let earlier = keys.remove(&key);
             if let Some(earlier) = &earlier {
-                written.former = earlier.former.clone();
-                written.former.retain(|_, then| now < *then + schema.lag);
+                written.former = earlier.still_shown(schema, now);
                 former.push(&earlier.sent);
             }
             if schema.has(field, |field| field.is_swapped()) {

@@ -34,6 +34,18 @@ fn a_quick_rollback_is_written_although_a_stale_read_shows_it_done() {
 }
 
 #[test]
+fn the_lag_of_an_unanswered_write_counts_from_when_it_may_have_landed() {
+    let mut world = settled([entries("a", "a")]);
+    world.ensure_but(&entries("b", "b"), Fault::Late, Call::Write, 1);
+    world.wait(LAG + SECOND).land();
+    world.ensure(&entries("b", "b")).ok();
+    world
+        .ensure_with(&entries("c", "c").refreshing(), &STALE)
+        .ok();
+    assert_eq!(world.trusted(), "a b c");
+}
+
+#[test]
 fn a_write_overrides_its_former_values_until_its_own_lag_has_passed() {
     let mut world = settled([role("a", 1, "p=x q=x")]);
     world.ensure(&role("a", 1, "p=y q=x")).ok();
