@@ -103,7 +103,12 @@ impl Done<'_> {
         FIELDS.into_iter().enumerate().filter(|(index, name)| {
             let is = in_cloud(self.world, name);
             let field = &self.before.history.fields[*index];
-            let is_undone = [field.before_uncommitted, field.before_hand_edit].contains(&Some(is));
+            let is_undone = [
+                field.before_uncommitted,
+                field.before_hand_edit,
+                field.taken_off,
+            ]
+            .contains(&Some(is));
             let is_written = self
                 .trace
                 .writes

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::done::Done;
 use super::steps::Step;
 use crate::Time;
+use crate::model::change::Change;
 use crate::model::spec::Declaration;
 use crate::rules::condition::Condition;
 use crate::testing::{Call, ROLE, World, word_of};
@@ -51,6 +52,8 @@ pub struct FieldHistory {
     /// What it held before a hand edit during an unfinished write. If the edit is just what that
     /// write was to make, nothing can tell them apart, and both are undone.
     pub before_hand_edit: Option<Word>,
+    /// What an unfinished deletion has taken off.
+    pub taken_off: Option<Word>,
     /// When a declarer of it, a user or a referrer last left.
     pub needed_until: Option<Time>,
 }
@@ -94,7 +97,11 @@ pub fn has_user(world: &World) -> bool {
 pub fn is_open(world: &World) -> bool {
     world.record.as_ref().is_some_and(|record| {
         let is_leaving = !Condition::of(ROLE, record).leaving.is_empty();
-        record.proposal.is_some() || !record.journal.owes_nothing() || is_leaving
+        let is_owed = match record.object() {
+            Some(object) => !record.journal.owed(object).is_empty(),
+            None => !record.journal.owes_nothing(),
+        };
+        record.proposal.is_some() || is_owed || is_leaving
     })
 }
 
@@ -251,13 +258,14 @@ impl FieldHistory {
 
     fn note_writes(&mut self, done: &Done, name: &str) {
         let is = in_cloud(done.world, name);
-        // What a deletion takes off is not put back.
-        let first = done
-            .trace
-            .writes
-            .iter()
-            .skip(done.trace.writes_of_deletion)
-            .find(|change| &*change.field == name);
+        // A deletion that is called off puts back what it has taken off, which is no new write.
+        let (of_deletion, others) = done.trace.writes.split_at(done.trace.writes_of_deletion);
+        let is_of_field = |change: &&Change| &*change.field == name;
+        let taken_off = of_deletion.iter().find(is_of_field);
+        let taken_off = self.taken_off.or(taken_off.map(|it| word(&it.from)));
+        let mut own = others.iter().filter(is_of_field);
+        let first = own.find(|change| Some(word(&change.to)) != taken_off);
+        self.taken_off = taken_off.filter(|_| is == ABSENT && done.world.cloud.is_some());
         let original = self
             .before_uncommitted
             .or(first.map(|change| word(&change.from)));
@@ -270,8 +278,7 @@ impl FieldHistory {
         let has_committed = (committer.is_some_and(|own| own.declaration.is_some())
             && !(done.is_unverified() && is_open))
             || done.has_event(&["collect"]);
-        let is_committed = has_committed
-            && (first.is_some() || is_declared || is == ABSENT || done.has_event(&["create"]));
+        let is_committed = has_committed && (first.is_some() || is_declared || is == ABSENT);
         let is_over = done.world.cloud.is_none();
         let is_restored = first.is_some() && self.before_hand_edit == Some(is);
         self.before_uncommitted = original

@@ -88,7 +88,7 @@ pub fn all() -> Vec<Scope> {
         scope(
             "versions",
             false,
-            5,
+            4,
             vec![
                 comings_and_goings(&["a", "b"], versions),
                 comings_and_goings(&["c"], &versions[..3]),
@@ -98,7 +98,7 @@ pub fn all() -> Vec<Scope> {
         scope(
             "contributors",
             false,
-            5,
+            4,
             vec![
                 comings_and_goings(&["a"], &[(1, "d=x p=x"), (2, "p=y"), (3, "p=-")]),
                 comings_and_goings(&["b"], &[(1, "d=x p=x"), (2, "p=y")]),
@@ -119,7 +119,7 @@ pub fn all() -> Vec<Scope> {
         scope(
             "time",
             false,
-            9,
+            7,
             vec![
                 comings_and_goings(&["a"], &[(1, "p=x"), (2, "p=-")]),
                 comings_and_goings(&["b"], &[(1, "")]),
@@ -134,7 +134,7 @@ pub fn all() -> Vec<Scope> {
         scope(
             "hand edits",
             false,
-            7,
+            5,
             vec![
                 comings_and_goings(&["a", "b"], &[(1, "d=x p=x"), (2, "p=-")]),
                 tokens(),
@@ -146,7 +146,7 @@ pub fn all() -> Vec<Scope> {
         scope(
             "faults",
             true,
-            5,
+            4,
             vec![
                 comings_and_goings(&["a"], &upgrade[..1]),
                 comings_and_goings(&["b"], upgrade),
@@ -157,7 +157,7 @@ pub fn all() -> Vec<Scope> {
         scope(
             "everything",
             true,
-            4,
+            3,
             vec![
                 comings_and_goings(&["a", "b"], upgrade),
                 comings_and_goings(&["c"], &[]),

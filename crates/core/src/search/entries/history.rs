@@ -98,11 +98,6 @@ impl History {
         }
     }
 
-    fn edited(&self) -> BTreeSet<Letter> {
-        let edited = self.off.iter().filter(|(_, why)| **why == Off::ByHand);
-        edited.map(|(key, _)| *key).collect()
-    }
-
     pub fn after(&self, done: &Done) -> Self {
         let (before, world, mut history) = (&done.before.world, done.world, self.clone());
         let (is, wanted) = (in_cloud(world), declared(world));
@@ -142,8 +137,6 @@ impl History {
             Step::Ensure(..) if done.misses_a_replacement() => {
                 (differing(&is, &wanted), Off::ByHand)
             }
-            // The next write finishes a repair that was cut short.
-            Step::Repair if done.fault.is_some() => (self.edited(), Off::Unsure),
             Step::RevokeByHand(_) if history.unsure_until.is_some() => (changed, Off::Unsure),
             Step::RevokeByHand(_) => (changed, Off::ByHand),
             _ => (
@@ -167,6 +160,16 @@ impl History {
                     why
                 },
             );
+        }
+        // The next write finishes a repair that was cut short.
+        let is_unplanned = done.answers.iter().any(|it| it.0.request.repairs.is_some());
+        for (key, why) in history.off.iter_mut().filter(|_| done.fault.is_some()) {
+            let is_own = done.is_by_its_declarer(*key) && !is_unplanned;
+            match why {
+                Off::ByHand if is_own || matches!(done.step, Step::Repair) => *why = Off::Unsure,
+                Off::Restored if is_own => *why = Off::Unsure,
+                _ => {}
+            }
         }
         // A write that is not committed may yet be taken back.
         let is_right = |key: &Letter| is.get(key) == wanted.get(key) && done.fault.is_none();

@@ -48,7 +48,7 @@ impl Done<'_> {
     }
 
     /// Whether the step is by a consumer that declares the key, or did until now.
-    fn is_by_its_declarer(&self, key: Letter) -> bool {
+    pub fn is_by_its_declarer(&self, key: Letter) -> bool {
         let declares =
             |consumer: &str| declared_by(&self.before.world, consumer).contains_key(&key);
         let asks = |(job, _): &(&Job, _)| {
