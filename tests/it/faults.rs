@@ -272,6 +272,7 @@ async fn a_replica_that_lost_its_claim_neither_writes_on_nor_commits() {
 
     late.refused(503, "unavailable");
     assert_eq!(w.aws.take_writes(), NONE);
+    w.reconcile().await;
     assert_eq!(w.aws.inline_names("shared").await, NONE);
     w.replan(&role("a", json!({}))).await.does("none");
 }

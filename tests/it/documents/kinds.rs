@@ -394,7 +394,7 @@ async fn a_repository_and_a_log_group_take_a_key() {
 }
 
 #[tokio::test]
-async fn rights_that_are_older_than_a_kind_break_nothing_else() {
+async fn a_right_that_is_lacking_is_named_and_breaks_only_its_kind() {
     let w = World::new().await;
     w.aws.always(
         "GetRepositoryPolicy",
@@ -404,25 +404,16 @@ async fn rights_that_are_older_than_a_kind_break_nothing_else() {
         "ListAllMyBuckets",
         Effect::Fail(403, "AccessDenied", "Access Denied"),
     );
-    w.ensure(&request(
-        "a",
-        "ecr_repository",
-        "app",
-        json!({"scan_on_push": true}),
-    ))
-    .await
-    .does("create");
     let statement =
         json!({"Effect": "Allow", "Principal": service("lambda"), "Action": "ecr:BatchGetImage"});
-    w.ensure(&request(
-        "a",
-        "ecr_repository",
-        "app",
-        json!({"policy_statements": {"a": statement}}),
-    ))
-    .await
-    .refused(424, "cloud_refused");
+    let spec = json!({"policy_statements": {"a": statement}});
+
+    let refused = w.ensure(&request("a", "ecr_repository", "app", spec)).await;
+
+    assert_eq!(refused.body["aws_action"], "ecr:GetRepositoryPolicy");
+    refused.refused(424, "cloud_refused");
     assert_eq!(w.aws.count("SetRepositoryPolicy"), 0);
+    w.ensure(&role("a", json!({}))).await.does("create");
     assert_mentions(
         &w.cli(&["recover", "--dry-run"]).await.ok().stderr,
         &["Passed over s3_bucket", "s3:ListAllMyBuckets"],

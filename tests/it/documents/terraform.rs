@@ -34,7 +34,7 @@ async fn three_configurations_add_trust_in_any_order_and_each_takes_only_its_own
         let mut left = names.to_vec();
         for index in order {
             all[index].destroy().await.ok();
-            left.retain(|name| *name != names[index] || index == order[2]);
+            left.retain(|name| *name != names[index]);
             assert_eq!(trusted(&w).await, left);
         }
         w.collect().await;

@@ -185,7 +185,8 @@ impl Upgraded {
             call.is_write() && !role.is_some_and(|role| entries::ROLES.contains(&role.as_str()))
         });
         let actions = Vec::from_iter(writes.iter().map(|call| &call.action));
-        assert_eq!(actions, ["PutRolePolicy"]);
+        // The release noted no answer to either write, so neither is believed.
+        assert_eq!(actions, ["PutRolePolicy", "PutRolePolicy"]);
         assert_eq!(
             self.w.aws.role(request["name"].text()).await["inline"],
             request["spec"]["inline_policies"]

@@ -37,7 +37,12 @@ async fn an_undo_that_cannot_succeed_holds_up_no_other_field() {
     let bounding = "PutRolePermissionsBoundary";
     let old = w.aws.make_policy("old", allowing("s3:*")).await;
     let new = w.aws.make_policy("new", allowing("s3:*")).await;
-    let c = |spec| request("c", "iam_role", "shared", spec);
+    // With no trust of its own, c might rely on a's.
+    let c = |spec| {
+        let mut request = document.entry("c", "c");
+        request["spec"] = request["spec"].take().and(spec);
+        request
+    };
     w.ensure(&c(json!({"permissions_boundary": old})))
         .await
         .ok();
@@ -55,7 +60,7 @@ async fn an_undo_that_cannot_succeed_holds_up_no_other_field() {
     w.reconcile().await;
 
     assert_eq!(w.aws.role("shared").await["boundary"], new);
-    assert_eq!(document.marks().await, ["b"]);
+    assert_eq!(document.marks().await, ["b", "c"]);
     w.aws.heal();
     w.reconcile().await;
     assert_eq!(w.aws.role("shared").await["boundary"], old);
