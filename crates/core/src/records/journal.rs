@@ -428,7 +428,9 @@ impl Journal {
                 let is_rewritten = shows_deleted(read.get(key)) && call.values.contains_key(*key);
                 is_rewritten || call.carries(schema, key, read.get(key))
             });
-            for (key, written) in since.into_iter().filter(|_| shows_call) {
+            // One value that it carried is proof enough, but an absence may be a revocation by hand.
+            let is_back = |key: &Key| read.has(key) && call.carries(schema, key, read.get(key));
+            for (key, written) in since.into_iter().filter(|it| shows_call || is_back(it.0)) {
                 written.is_acknowledged = false;
                 let shown = schema.fingerprint(key, read.get(key));
                 written.former.insert(shown, at);

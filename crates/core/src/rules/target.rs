@@ -90,13 +90,16 @@ impl<'a> Target<'a> {
         let schema = kind.schema();
         let settled = (record.object()).map(|it| (it, Settled::of(schema, Some(record), it)));
         let (mut owed, mut warnings) = (Vec::new(), Vec::new());
-        if let Some((_, settled)) = &settled {
+        if let Some((object, settled)) = &settled {
             owed = out_of_force(record, settled);
-            if deletions_paused && !owed.is_empty() {
-                warnings.push(paused(&std::mem::take(&mut owed)));
-            }
+            // What a failed write was to put back must not be written only to be withheld.
+            let is_there = |it: &Change| object.values.has(&schema.key(&it.field));
+            let withheld =
+                Vec::from_iter(owed.extract_if(.., |it| deletions_paused && is_there(it)));
+            warnings.extend((!withheld.is_empty()).then(|| paused(&withheld)));
             if !owed.is_empty() && guard::breach(kind, account, record).is_some() {
-                let withheld = Vec::from_iter(owed.extract_if(.., |it| may_widen(kind, it)));
+                let withheld =
+                    Vec::from_iter(owed.extract_if(.., |it| may_widen(kind, it) && is_there(it)));
                 warnings.extend((!withheld.is_empty()).then(|| {
                     WarningCode::LeftBehind.saying(format!(
                         "{} keeps {} while it is outside the guardrails, as that may deny something.",

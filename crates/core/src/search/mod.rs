@@ -80,7 +80,23 @@ fn each_fault_that_is_put_back_is_found() {
         ("revocations", Flaw::AppliesRepairAll),
         ("restores", Flaw::UnnoticedRestore),
     ];
-    insta::assert_snapshot!(flaws.map(found).join("\n"), @"");
+    insta::assert_snapshot!(flaws.map(found).join("\n"), @r"
+    an entry that was acknowledged is off, in 2 steps:
+      1. b declares b
+      2. c declares c: Stale at call 1 (Read)
+    the reconciler has left AWS other than it is declared, in 3 steps:
+      1. b declares b: Repeated at call 3 (Write)
+      2. b declares b=x
+      3. the write that got no answer lands
+    promise 8: an edit by hand was undone by another's apply, or by one whose plan did not show it, in 2 steps:
+      1. someone takes the entry b off by hand
+      2. a declares a=x
+    a restored database was believed over AWS, in 4 steps:
+      1. the database is backed up
+      2. b declares b=x
+      3. the backup is restored
+      4. someone asks for a repair
+    ");
 }
 
 #[test]

@@ -182,8 +182,13 @@ fn a_plan_only_foretells(done: &Done) -> Kept {
         );
     };
     let is_foretold = |change: &Change| {
+        // A plan starts from the object as it would be without the writes that are not committed.
+        let is_unsettled = is_open(before);
+        let shows = |it: &Change| {
+            (&it.field, &it.to) == (&change.field, &change.to) && (is_unsettled || it == change)
+        };
         plan.action == Action::Create && *plan.result.get(&change.field) == change.to
-            || plan.changes.contains(change)
+            || plan.changes.iter().any(shows)
     };
     promise(
         2,

@@ -46,6 +46,33 @@ fn the_lag_of_an_unanswered_write_counts_from_when_it_may_have_landed() {
 }
 
 #[test]
+fn a_late_write_is_mended_though_someone_has_edited_the_document_since() {
+    let mut world = settled([entries("a", "a"), entries("b", "b"), entries("c", "c")]);
+    world.ensure_but(&entries("a", "a=x"), Fault::Late, Call::Write, 1);
+    world.release("a").ok();
+    world.ensure(&entries("b", "b=y")).ok();
+    world.wait(LAG).land();
+    world.set_by_hand("trust_statements.b", Value::Null);
+    world.reconcile().ok();
+    assert_eq!(world.trusted(), "c");
+}
+
+#[test]
+fn a_failed_repair_is_not_finished_for_a_consumer_that_has_left() {
+    let mut world = settled([entries("a", "a"), entries("b", "b")]);
+    world.set_by_hand("trust_statements.a", Value::Null);
+    world.ensure_but(
+        &entries("a", "a").refreshing(),
+        Fault::Outage,
+        Call::Write,
+        1,
+    );
+    world.deletions_paused = true;
+    world.release("a").ok();
+    assert_eq!(world.trusted(), "b");
+}
+
+#[test]
 fn a_write_overrides_its_former_values_until_its_own_lag_has_passed() {
     let mut world = settled([role("a", 1, "p=x q=x")]);
     world.ensure(&role("a", 1, "p=y q=x")).ok();
