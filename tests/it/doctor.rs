@@ -139,6 +139,7 @@ async fn the_printed_role_runs_every_kinds_life_and_cannot_lift_its_own_limits()
     for mut sample in samples::all("/shared/", ["left", "right"]) {
         if sample.kind == "iam_role" {
             sample.first = sample.first.and(within.clone());
+            sample.second = sample.second.and(within.clone());
         }
         let name = sample
             .name

@@ -167,7 +167,9 @@ async fn the_github_workflow_reviews_a_pull_request_and_applies_a_push() {
 #[tokio::test]
 async fn terragrunt_plans_checks_applies_and_syncs_all_units_at_once() {
     let (w, page) = (World::new().await, "docs/terragrunt.md");
-    let job = Job::new(&w, &w.grant("contribute", "*", "*").await.token);
+    let mut job = Job::new(&w, &w.grant("contribute", "*", "*").await.token);
+    // Units that start together would race for one link in the user's own cache.
+    job.set("TG_NO_AUTO_PROVIDER_CACHE_DIR", "true");
     job.write("root.hcl", &snippet(page, "hcl", "inputs"));
     let of = |unit: &str| configuration().replace("orders", unit);
     let spare = "module \"spare\" {\nsource = \"https://ensured.example.com/modules/latest.tar.gz//log-group\"\nurl = var.ensured_url\ntoken = var.ensured_token\nconsumer = var.consumer\nname = \"/spare\"\n}\n";

@@ -31,7 +31,7 @@ impl Deref for Sample {
 }
 
 async fn start(kind: &str, create: &'static str) -> (World, Sample) {
-    let w = World::new().await;
+    let w = World::with_clock("", &[]).await;
     for name in ["left", "right"] {
         w.aws.make_role(name, trust()).await;
     }
@@ -137,9 +137,12 @@ async fn is_adopted_with_no_write_and_changed_only_when_taken_over(w: World, it:
         w.ensure(&first).await.does("adopt")["resource"]["origin"],
         "adopted"
     );
+    assert_eq!(w.aws.take_writes(), NONE);
     w.release(&first).await.ok();
     w.collect().await;
-    assert_eq!(w.aws.take_writes(), NONE);
+    // By its tag, the registry made it and has lost its database. Only entries are its own again.
+    let has_entries = it.is_tagged && first["spec"].get("policy_statements").is_some();
+    assert_eq!(w.aws.take_writes().is_empty(), !has_entries);
 
     let taken = w
         .ensure(&second.clone().and(json!({"take_over": true})))
@@ -165,6 +168,8 @@ async fn lives_through_conflict_update_drift_release_and_delete(w: World, it: Sa
         ["behind"]
     );
 
+    // Within the lag, the earlier value would pass for a stale read.
+    w.advance(HOUR).await;
     let other_database = Cluster::shared().database().await;
     let stranger = w.replica(&[("DATABASE_URL", &other_database.url)]).await;
     stranger

@@ -20,8 +20,11 @@ fn pages() -> Vec<PathBuf> {
     };
     let docs = folder("docs").chain(folder("docs/reference"));
     let docs = docs.filter(|path| path.extension().is_some_and(|extension| extension == "md"));
-    docs.chain(["README.md", "CONTRIBUTING.md"].map(|page| Path::new(REPOSITORY).join(page)))
-        .collect()
+    docs.chain(
+        ["README.md", "CHANGELOG.md", "CONTRIBUTING.md"]
+            .map(|page| Path::new(REPOSITORY).join(page)),
+    )
+    .collect()
 }
 
 /// The text between each `open` and the next `close`.
