@@ -98,12 +98,12 @@ async fn a_part_is_keyed_by_name_and_never_touches_its_siblings() {
 }
 
 #[tokio::test]
-async fn a_setting_that_nobody_declares_is_left_alone() {
+async fn a_setting_outlasts_its_declarers_release() {
     let w = World::new().await;
-    w.ensure(&role("a", json!({"description": "kept"})))
-        .await
-        .ok();
-    w.ensure(&role("a", json!({}))).await.does("join");
+    let described = role("a", json!({"description": "kept"}));
+    w.ensure(&described).await.ok();
+    w.release(&described).await.ok();
+    w.ensure(&role("b", json!({}))).await.does("join");
     assert_eq!(w.aws.role("shared").await["description"], "kept");
 }
 
