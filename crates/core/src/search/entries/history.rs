@@ -161,6 +161,15 @@ impl History {
                 },
             );
         }
+        // Once a late write has been edited by hand, what it took off may as well have been revoked.
+        for (key, why) in &mut history.off {
+            if matches!(done.step, Step::RevokeByHand(_))
+                && *why == Off::Late
+                && !is.contains_key(key)
+            {
+                *why = Off::Unsure;
+            }
+        }
         // The next write finishes a repair that was cut short.
         let is_unplanned = done.answers.iter().any(|it| it.0.request.repairs.is_some());
         for (key, why) in history.off.iter_mut().filter(|_| done.fault.is_some()) {
