@@ -146,7 +146,7 @@ pub fn all() -> Vec<Scope> {
         scope(
             "faults",
             true,
-            4,
+            3,
             vec![
                 comings_and_goings(&["a"], &upgrade[..1]),
                 comings_and_goings(&["b"], upgrade),
