@@ -185,8 +185,13 @@ impl Upgraded {
             call.is_write() && !role.is_some_and(|role| entries::ROLES.contains(&role.as_str()))
         });
         let actions = Vec::from_iter(writes.iter().map(|call| &call.action));
-        // The release noted no answer to either write, so neither is believed.
-        assert_eq!(actions, ["PutRolePolicy", "PutRolePolicy"]);
+        // Since 0.2.0 both writes are on record as unanswered, so the one that AWS shows is not believed.
+        let count = if self.folder.ends_with("0.1.0/upgrade") {
+            1
+        } else {
+            2
+        };
+        assert_eq!(actions, vec!["PutRolePolicy"; count]);
         assert_eq!(
             self.w.aws.role(request["name"].text()).await["inline"],
             request["spec"]["inline_policies"]
