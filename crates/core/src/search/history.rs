@@ -263,7 +263,8 @@ impl FieldHistory {
         let is_of_field = |change: &&Change| &*change.field == name;
         let taken_off = of_deletion.iter().find(is_of_field);
         let taken_off = self.taken_off.or(taken_off.map(|it| word(&it.from)));
-        let taken_off = taken_off.filter(|_| !done.trace.deletes);
+        let was_committed = self.before_uncommitted != Some(ABSENT);
+        let taken_off = taken_off.filter(|_| was_committed && !done.trace.deletes);
         let mut own = others.iter().filter(is_of_field);
         let first = own.find(|change| Some(word(&change.to)) != taken_off);
         self.taken_off = taken_off.filter(|_| is == ABSENT && done.world.cloud.is_some());
