@@ -36,8 +36,10 @@ pub enum Code {
     /// The named `rule` refuses the spec, or the resource as it would be.
     #[strum(message = "Change the spec, or ask whoever keeps the guardrails.")]
     Guardrail,
-    /// The resource does not exist, and the spec is too little to create it.
-    #[strum(message = "Apply its creator first, set `wait`, or add the named field.")]
+    /// The resource does not exist, and the spec is too little to create it. Or it was deleted after the plan, or before a repair.
+    #[strum(
+        message = "Apply its creator first, set `wait`, or add the named field. If it was deleted, plan and apply a declarer again."
+    )]
     NotFound,
     /// The route takes another method.
     #[strum(message = "Use one from the `Allow` header.")]

@@ -171,7 +171,7 @@ impl Ledger {
         let fields = Arc::make_mut(&mut self.fields);
         for (key, Opinion { address, .. }) in new.spec.iter().chain(dropped) {
             let field = fields.entry(key.clone()).or_default();
-            // A part with no value in force stays off, and a setting stays as it is.
+            // With no value in force, a part counts as absent, and a setting as what the object holds.
             let as_it_is = match present {
                 _ if schema.has(key, Field::is_part) => Some(Wanted::Absent),
                 Some(present) => Some(

@@ -33,7 +33,7 @@ pub fn decide(
     }
     let Some(object) = record.object().filter(|_| record.phase == Phase::Live) else {
         return Err(Code::NotFound.because(format!(
-            "{identity} is missing or half made. The apply of a consumer that declares it makes it again, with all that is in force."
+            "{identity} is missing or half made. The apply of a consumer that declares it makes it again."
         )));
     };
     let settled = Settled::of(schema, Some(record), object);
