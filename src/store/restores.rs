@@ -13,13 +13,13 @@ impl Store {
 }
 
 impl Tx {
-    /// Notes that a replica runs on this database. If that may be a restored one, it first pauses
-    /// deletions and voids what the records say of writes, and gives true.
-    pub async fn beat(&mut self) -> Result<bool> {
+    /// Notes that a replica runs on this database. If that may be a restored one, or `is_doubted`, it
+    /// first pauses deletions and voids what the records say of writes, and gives true.
+    pub async fn beat(&mut self, is_doubted: bool) -> Result<bool> {
         let lock = sqlx::query!("select only_row from registry for update");
         lock.fetch_one(&mut self.0).await?;
         let query = sqlx::query_scalar!(r#"select database_may_be_restored() as "restored!""#);
-        let is_restored = query.fetch_one(&mut self.0).await?;
+        let is_restored = query.fetch_one(&mut self.0).await? || is_doubted;
         let query = sqlx::query!(
             "with voided as (
                update resources set journal = null, proposal = null, watch_until = null, is_restored = true,

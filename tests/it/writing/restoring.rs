@@ -79,6 +79,25 @@ async fn a_copy_of_last_months_database_pauses_deletions() {
 }
 
 #[tokio::test]
+async fn after_a_pause_by_hand_no_repair_brings_back_what_aws_contradicts() {
+    let w = World::with_clock("", &[]).await;
+    let document = shared_by(&w, "iam_role", &["a"]).await;
+    let_the_lag_pass(&w).await;
+    set_trust(&w, &trusting_ec2()).await;
+
+    for change in ["pause", "resume"] {
+        w.cli(&["deletions", change]).await.ok();
+    }
+
+    let repair = json!({"kind": "iam_role", "name": "shared"});
+    let repaired = w.post("/v1/repair", &repair).await.ok();
+    assert_eq!(warned(&repaired), ["drift"]);
+    assert_eq!(document.marks().await, NONE);
+    w.ensure(&document.entry("a", "a")).await.does("update");
+    assert_eq!(document.marks().await, ["a"]);
+}
+
+#[tokio::test]
 async fn half_an_hour_without_a_replica_is_no_restore() {
     let w = collect_after("30 minutes").await;
 
