@@ -1,7 +1,7 @@
 //! What the reconciler does to one resource: it finishes or drops a proposal, converges, and collects.
 
 use super::{Commit, Writer, converge, delete, ensure};
-use crate::base::error::Result;
+use crate::base::error::{Code, Result};
 use crate::records::access::Caller;
 use crate::records::event::{Event, EventAction};
 use crate::records::proposal::Sent;
@@ -17,7 +17,11 @@ pub async fn reconcile(host: &impl Writer) -> Result<()> {
     let Some(record) = converge::look(host, host.load(None).await?).await? else {
         return finished;
     };
-    take_back(host, record, true).await?;
+    // A write that AWS keeps refusing must not hold up collection.
+    let finished = match take_back(host, record, true).await {
+        Err(error) if error.code != Code::CloudRefused => return Err(error),
+        taken_back => finished.and(taken_back),
+    };
     let snapshot = host.load(None).await?;
     let Some(record) = snapshot.record else {
         return finished;

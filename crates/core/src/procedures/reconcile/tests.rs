@@ -166,3 +166,17 @@ fn a_profile_that_was_left_between_two_roles_gets_its_own_back() {
 
     assert_eq!(world.cloud.unwrap().values.get("role"), "old");
 }
+
+#[test]
+fn an_undo_that_aws_keeps_refusing_holds_up_no_expiry() {
+    let mut world = World::after([role("a", 1, "p=x"), role("b", 1, "")]);
+    world.release("a").ok();
+    world.ensure_but(&role("b", 1, "d=x"), Fault::LostReply, Call::Write, 1);
+    let calls = world.wait(GRACE).clone().reconcile().trace.calls;
+    let undo = calls.iter().position(|it| *it == Call::Write).unwrap();
+
+    let outcome = world.reconcile_with(&[(undo, Fault::Refusal)]);
+
+    outcome.refused(Code::CloudRefused);
+    assert_eq!(world.holds("inline_policies.p"), &Value::Null);
+}
