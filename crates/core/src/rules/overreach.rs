@@ -36,13 +36,13 @@ impl Overreach {
     ) -> Option<Self> {
         let schema = kind.schema();
         let before = &snapshot.record.as_ref()?.ledger;
-        let is_new =
-            |new: &&Declaration| new.blueprint.is_none() && Some(*new) != snapshot.declaration();
+        let is_new = |new: &&Declaration| Some(*new) != snapshot.declaration();
         let new = merged.declaration.as_ref().filter(is_new)?;
-        let outranks = new
-            .spec
-            .iter()
-            .find_map(|(key, opinion)| outranked(schema, snapshot, before, new, key, opinion));
+        // A blueprint has been reviewed, but what goes back beside it has not.
+        let is_own = new.blueprint.is_none();
+        let mut own = new.spec.iter().filter(|_| is_own);
+        let outranks =
+            own.find_map(|(key, opinion)| outranked(schema, snapshot, before, new, key, opinion));
         let has_others = before.dependents() > usize::from(snapshot.dependency.is_some());
 
         if outranks.is_some() || !(has_others || schema.reaches_users()) {
@@ -57,6 +57,7 @@ impl Overreach {
         };
         let changes = changes
             .iter()
+            .filter(|_| is_own)
             .chain(going_back)
             .filter(|change| !change.is_removal() && !is_there(change));
         if let Some(change) = changes.clone().find(|change| is_limit(schema, change)) {

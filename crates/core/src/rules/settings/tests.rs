@@ -124,9 +124,10 @@ fn going_back_is_judged_like_any_other_change() {
     let mut world = World::after([kept, queue("u", Value::Null)]);
     let dropping = queue("a", json!({}));
     assert_eq!(world.plan(&dropping).ok().codes(), ["data_loss"]);
-    world
-        .ensure(&dropping.by(Permission::Contribute))
-        .refused(Code::Forbidden);
+    let dropping = dropping.by(Permission::Contribute);
+    world.ensure(&dropping).refused(Code::Forbidden);
+    let by_blueprint = dropping.with_blueprint("granted");
+    world.ensure(&by_blueprint).refused(Code::Forbidden);
 }
 
 #[test]
