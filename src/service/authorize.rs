@@ -12,7 +12,7 @@ use ensured_core::kinds;
 use ensured_core::model::guardrail;
 use ensured_core::model::guardrail::Rule;
 use ensured_core::model::identity::Identity;
-use ensured_core::model::kind::{CloudUser, Subject};
+use ensured_core::model::kind::CloudUser;
 use ensured_core::model::object::Object;
 use ensured_core::rules::decision::Action;
 use ensured_core::rules::decision::Decision;
@@ -21,7 +21,6 @@ use ensured_core::rules::overreach;
 use ensured_core::rules::overreach::Overreach;
 
 use ensured_core::base::words;
-use ensured_core::model::values::Values;
 use ensured_core::records::record::Snapshot;
 use ensured_core::records::request::Job;
 
@@ -52,7 +51,13 @@ impl Service {
                 .await?;
         }
         if decision.writes() {
-            Box::pin(self.guard_passed(job, snapshot.object(), decision, aws)).await?;
+            let before = snapshot.object().map(|it| it.values.clone());
+            let (located, before) = (Located::of(job), before.unwrap_or_default());
+            let passed = self.newly_passed(&located, &before, &decision.result);
+            let mut passed = Box::pin(passed).await?;
+            // Outside the token's scope, the refusal for that must come first, and tell nothing.
+            passed.retain(|it| request.blueprint().is_some() || caller.grant.covers(it));
+            Box::pin(self.guard_passed(caller, &located, &passed, aws)).await?;
         }
         if let Some(detachments) = &decision.detachments {
             Box::pin(self.guard_detachments(caller, &Located::of(job), detachments, aws)).await?;
@@ -76,60 +81,10 @@ impl Service {
         let Some(declaration) = request.declaration.as_ref().filter(|_| !is_granted) else {
             return Ok(());
         };
-        self.passed(job, &declaration.spec.values())
+        self.passed(&Located::of(job), &declaration.spec.values())
             .await?
             .iter()
             .try_for_each(|passed| caller.require_resource(passed))
-    }
-
-    /// The resources whose rights `values` hand out, such as a profile's role.
-    async fn passed(&self, job: &Job, values: &Values) -> Result<Vec<Identity>> {
-        let mut references = job.kind.references(values);
-        references.retain(|reference| reference.passes_rights);
-        self.resolve(&job.request.identity, &job.account.id, references)
-            .await
-    }
-
-    /// Handing out a role that the guardrails would not let anyone make gets around them.
-    async fn guard_passed(
-        &self,
-        job: &Job,
-        object: Option<&Object>,
-        decision: &Decision,
-        aws: Option<&Session>,
-    ) -> Result<()> {
-        let before = self
-            .passed(
-                job,
-                &object
-                    .map(|object| object.values.clone())
-                    .unwrap_or_default(),
-            )
-            .await?;
-        let by_blueprint = job.request.blueprint().is_some();
-        for passed in self.passed(job, &decision.result).await? {
-            let kind = kinds::find(&passed.kind)?;
-            // Outside the token's scope, the refusal for that must come first, and tell nothing.
-            let is_hidden = !by_blueprint && !job.caller.grant.covers(&passed);
-            let is_new = before.iter().all(|other| other.key != passed.key);
-            let Some(driver) = drivers::of(kind).ok().filter(|_| is_new && !is_hidden) else {
-                continue;
-            };
-            let observing = async |aws: &Session| driver.observe(aws, &passed.name, None).await;
-            let found = self
-                .ask(&job.caller, &Located::of(job), aws, observing)
-                .await?;
-            let Some(found) = found else { continue };
-            kind.guard(&job.account, &passed.name, &found.values, Subject::Result)
-                .map_err(|error| Error {
-                    detail: format!(
-                        "{passed} cannot be handed to {}. {}",
-                        job.request.identity, error.detail
-                    ),
-                    ..error
-                })?;
-        }
-        Ok(())
     }
 
     /// Taking a policy off narrows a role only if that policy denies nothing.
@@ -231,7 +186,7 @@ impl Service {
     }
 
     /// Asks through the writer's session. With none, an AWS that fails or is slow counts as having nothing to say.
-    async fn ask<T: Default>(
+    pub(super) async fn ask<T: Default>(
         &self,
         caller: &Caller,
         located: &Located,

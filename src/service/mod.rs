@@ -16,6 +16,7 @@ mod lists;
 mod observe;
 mod others;
 mod pace;
+mod passing;
 mod prune;
 mod read;
 mod recover;

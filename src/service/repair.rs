@@ -36,6 +36,16 @@ impl Service {
                 Box::pin(service.guard_detachments(&caller, &located, detachments, Some(aws)))
                     .await?;
             }
+            let before = record
+                .object()
+                .map(|it| it.values.clone())
+                .unwrap_or_default();
+            let after = before.after(located.kind.schema(), &repair.changes);
+            let passed = service.newly_passed(&located, &before, &after).await?;
+            passed
+                .iter()
+                .try_for_each(|it| caller.require_resource(it))?;
+            Box::pin(service.guard_passed(&caller, &located, &passed, Some(aws))).await?;
             let review = service
                 .review_tidying(&caller, &located, &record, &repair.changes, aws)
                 .await?;

@@ -100,3 +100,25 @@ async fn after_a_restore_it_waits_for_deletions_and_then_for_each_keys_declarer(
     repair(&w, false).await.ok();
     assert_eq!(policy_of_b().await, allowing("s3:*"));
 }
+
+#[tokio::test]
+async fn it_hands_no_role_to_a_profile_for_a_token_that_lacks_the_role() {
+    let w = World::with_clock("", &[]).await;
+    w.aws.make_role("carried", trust()).await;
+    let spec = json!({"role": "carried"});
+    let profile = request("a", "iam_instance_profile", "carrier", spec);
+    w.ensure(&profile).await.ok();
+    let_the_lag_pass(&w).await;
+    let link = json!({"InstanceProfileName": "carrier", "RoleName": "carried"});
+    w.aws.iam("RemoveRoleFromInstanceProfile", link).await;
+    let scoped = w.grant("write", "*", "iam_instance_profile/*").await;
+    let body = json!({"kind": "iam_instance_profile", "name": "carrier"});
+    w.aws.take_calls();
+
+    let refused = scoped.post("/v1/repair", &body).await;
+
+    refused.refused(403, "forbidden");
+    assert_eq!(w.aws.take_writes(), NONE);
+    w.post("/v1/repair", &body).await.ok();
+    assert_eq!(w.aws.take_writes(), ["AddRoleToInstanceProfile"]);
+}
