@@ -16,6 +16,7 @@ use crate::store::documents::LedgerDocument;
 pub fn ledger(
     schema: &Schema,
     text: &str,
+    present: &Values,
     now: Time,
 ) -> serde_json::Result<(LedgerDocument, bool)> {
     let mut old: Value = serde_json::from_str(text)?;
@@ -40,7 +41,8 @@ pub fn ledger(
         }
     }
     // An attached setting that was merely dropped stayed the registry's, as a released one does now.
-    for (key, value) in provenance["settings"].as_object().into_iter().flatten() {
+    let settings = provenance["settings"].as_object().into_iter().flatten();
+    for (key, value) in settings.filter(|(key, value)| schema.same(key, value, present.get(key))) {
         let hold = json!({"opinion": {"address": key, "value": value}, "version": 1, "left_at": now, "grace_from": now});
         let fields = old["ledger"]["fields"].as_object_mut();
         let held = json!({"live": {}, "hold": hold, "first_version": 1});

@@ -4,6 +4,7 @@ mod earlier;
 
 use anyhow::Context;
 use ensured_core::kinds;
+use ensured_core::model::object::Object;
 use ensured_core::records::record::Dependency;
 
 use super::documents::{self, LedgerDocument};
@@ -22,7 +23,7 @@ impl Store {
                 r#"with taken as (
                      delete from unconverted where id in (select id from unconverted order by id limit $1 for update)
                      returning *)
-                   select id, kind, ledger::text as "ledger!", intent::text, written_at, now() as "now!"
+                   select id, kind, ledger::text as "ledger!", observation::text, intent::text, written_at, now() as "now!"
                    from taken join resources using (id)"#,
                 BATCH
             );
@@ -44,6 +45,7 @@ struct Unconverted {
     id: uuid::Uuid,
     kind: String,
     ledger: String,
+    observation: Option<String>,
     intent: Option<String>,
     written_at: Option<ensured_core::Time>,
     now: ensured_core::Time,
@@ -52,8 +54,10 @@ struct Unconverted {
 impl Tx {
     async fn convert(&mut self, row: Unconverted) -> anyhow::Result<()> {
         let (id, schema) = (row.id, kinds::find(&row.kind)?.schema());
+        let object = row.observation.as_deref().map(documents::read::<Object>);
+        let present = object.transpose()?.unwrap_or_default().values;
         let (mut document, is_format_1): (LedgerDocument, _) =
-            earlier::ledger(schema, &row.ledger, row.now)?;
+            earlier::ledger(schema, &row.ledger, &present, row.now)?;
         let declarations = sqlx::query_scalar!(
             r#"select declaration::text as "declaration!" from dependencies
                where resource_id = $1 and declaration is not null"#,
