@@ -46,7 +46,7 @@ impl Service {
 
     /// Keeps the database's heartbeat, by which a restore is noticed.
     pub async fn beat(&self) -> Result<()> {
-        let mut tx = self.store.begin().await?;
+        let mut tx = self.store.begin_beat().await?;
         if tx.beat(false).await? {
             let summary = "paused deletions, as the database was restored or failed over, or no replica has run on it for an hour";
             tracing::warn!("{summary}");
@@ -66,7 +66,7 @@ impl Service {
         self.beat().await?;
         // A pause by hand stands for a restore that the registry cannot see.
         let is_doubted = wanted.paused && !self.store.deletions_paused().await?;
-        let mut tx = self.store.begin().await?;
+        let mut tx = self.store.begin_beat().await?;
         tx.beat(is_doubted).await?;
         tx.set_deletions_paused(wanted.paused).await?;
         tx.add_event(None, Event::new(action, caller, summary.to_owned()))

@@ -10,6 +10,15 @@ impl Store {
         );
         Ok(query.fetch_one(&self.pool).await?)
     }
+
+    /// For [`Tx::beat`], which may have to rewrite every resource.
+    pub async fn begin_beat(&self) -> Result<Tx> {
+        let mut lease = self.pool.patient().lease().await?;
+        lease.begin().await?;
+        let query = sqlx::query!("set local statement_timeout = '120s'");
+        query.execute(&mut lease).await?;
+        Ok(Tx(lease))
+    }
 }
 
 impl Tx {
@@ -20,6 +29,10 @@ impl Tx {
         lock.fetch_one(&mut self.0).await?;
         let query = sqlx::query_scalar!(r#"select database_may_be_restored() as "restored!""#);
         let is_restored = query.fetch_one(&mut self.0).await? || is_doubted;
+        if is_restored {
+            // A writer that has read its record already would save the old journal again.
+            sqlx::query!("truncate claims").execute(&mut self.0).await?;
+        }
         let query = sqlx::query!(
             "with voided as (
                update resources set journal = null, proposal = null, watch_until = null, is_restored = true,

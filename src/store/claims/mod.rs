@@ -84,10 +84,11 @@ impl Store {
     }
 
     /// A transaction that can commit only while the claim is still ours.
+    /// No claim holds on a restored database until [`Store::begin_beat`] has voided its journals.
     pub async fn begin_claimed(&self, claim: &Claim) -> Result<Tx> {
         let mut tx = self.begin().await?;
         let ours = sqlx::query_scalar!(
-            "select holder from claims where holder = $1 for key share",
+            "select holder from claims where holder = $1 and not database_may_be_restored() for key share",
             claim.holder
         );
         match ours.fetch_optional(&mut tx.0).await? {

@@ -103,3 +103,25 @@ async fn half_an_hour_without_a_replica_is_no_restore() {
 
     assert_eq!(w.aws.role_names().await, NONE);
 }
+
+#[tokio::test]
+async fn a_write_that_is_under_way_at_a_restore_does_not_go_on() {
+    let w = World::new().await;
+    w.ensure(&role("a", json!({}))).await.ok();
+    let frozen = w.replica(&[]).await;
+    let stop = Effect::SignalAfter(frozen.pid(), Signal::SIGSTOP);
+    w.aws.next(1, "PutRolePolicy", stop);
+    let restoring = async {
+        w.aws.sees("PutRolePolicy").await;
+        let aging = "update registry set heartbeat_at = heartbeat_at - interval '1 day'";
+        w.ground.db.execute(aging).await;
+        frozen.signal(Signal::SIGCONT);
+    };
+    let policies = json!({"one": allowing("s3:A"), "two": allowing("s3:B")});
+    let request = role("b", json!({"inline_policies": policies}));
+
+    let (answer, ()) = tokio::join!(frozen.ensure(&request), restoring);
+
+    answer.refused(503, "unavailable");
+    assert_eq!(w.aws.inline_names("shared").await, ["one"]);
+}
