@@ -109,6 +109,26 @@ async fn the_providers_saved_plan_leaves_a_later_edit(program: &'static str) {
     only_the_tag_is_written(&w, tf, tagged).await;
 }
 
+#[tokio::test]
+async fn the_providers_plan_shows_drift_beside_a_value_that_it_does_not_know() {
+    let w = World::with_clock("", &[]).await;
+    let tagged = |value: &str| {
+        format!(
+            "resource \"terraform_data\" \"tag\" {{ input = {value:?} }}\nresource \"ensured_iam_role\" \"it\" {{\nname = \"shared\"\nassume_role_policy = {:?}\ntags = {{ edition = terraform_data.tag.output }}\n}}\n",
+            trust().to_string()
+        )
+    };
+    let tf = Terraform::with_provider(&w, "terraform", "a", &tagged("old")).await;
+    tf.apply().await.ok();
+    set_trust(&w, &trusting_ec2()).await;
+    let_the_lag_pass(&w).await;
+    tf.write(&tagged("new"));
+
+    let planned = tf.run("plan").await.ok();
+
+    assert_mentions(&planned.said(), &["AWS differs", "assume_role_policy"]);
+}
+
 in_both!(
     a_modules_saved_plan_leaves_a_later_edit,
     the_providers_saved_plan_leaves_a_later_edit

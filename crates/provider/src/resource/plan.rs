@@ -15,6 +15,7 @@ const INCURABLE: [&str; 3] = ["spec_conflict", "immutable_field", "unauthenticat
 
 /// Hides the review, among `ignore_warnings`.
 const REVIEW: &str = "review";
+const DIFFERS: &str = "AWS differs from the configuration";
 
 impl Call<'_> {
     pub async fn plan(
@@ -89,6 +90,8 @@ impl Call<'_> {
                 check_same_resource(arrived, &answer)?;
             }
             self.show(&answer, &mut planned, prior.as_ref());
+        } else if let Some(held) = held {
+            self.show_refreshed_drift(held);
         }
         Ok(Planned {
             state: Object::encode(Some(planned)),
@@ -197,6 +200,15 @@ impl Call<'_> {
         Ok(None)
     }
 
+    /// The apply repairs what the refresh found, so a plan that cannot ask must still tell of that.
+    fn show_refreshed_drift(&mut self, held: &Object) {
+        let body = self.registry.and_then(|it| self.of.request(held, it).ok());
+        let answer = body.and_then(|body| self.refreshes.take(&body));
+        if let Some(answer) = answer.filter(|it| it.repairs.is_some()) {
+            self.said.push(diagnostics::review(DIFFERS, &answer));
+        }
+    }
+
     fn show(&mut self, answer: &Answer, planned: &mut Object, prior: Option<&Object>) {
         let block = &self.of.block;
         let is_idle = answer.action == Action::None && planned.is_known("id");
@@ -233,10 +245,7 @@ impl Call<'_> {
             _ => false,
         };
         if is_unexplained {
-            self.said.push(diagnostics::review(
-                "AWS differs from the configuration",
-                answer,
-            ));
+            self.said.push(diagnostics::review(DIFFERS, answer));
         } else if answer.action == Action::Update && !is_ignored(planned, REVIEW) {
             self.said.push(diagnostics::review(REVIEW, answer));
         }
