@@ -63,3 +63,18 @@ impl fmt::Display for Repairs {
         out.write_str(&Vec::from_iter(self.0.iter().map(String::as_str)).join(" "))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn it_is_read_as_people_type_it_and_refused_when_mangled() {
+        let read = Repairs::read(" 0123456789AB\nmissing ").unwrap();
+        assert_eq!(read.to_string(), "0123456789ab missing");
+        assert!(!read.is_empty() && Repairs::read("None").unwrap().is_empty());
+        for mangled in ["0123456789a", "0123456789ax"] {
+            assert!(Repairs::read(mangled).is_err(), "{mangled}");
+        }
+    }
+}

@@ -244,6 +244,28 @@ mod tests {
         assert_eq!(removed(&confined(user("a")).account), "inline_policies.p");
     }
 
+    #[test]
+    fn a_deny_that_is_leaving_is_withheld_from_a_role_outside_the_guardrails() {
+        let both = declaring(json!({"inline_policies": {"limit": denying(), "p": policy("x")}}));
+        let both = both.on_release(crate::model::spec::OnRelease::Remove);
+        let mut world = World::after([both, role("b", 1, "")]);
+        let going = crate::rules::release::Holders::All;
+        world.release_with(Permission::Write, "a", going, &[(1, Fault::Outage)]);
+        let owed = |account: &Account| {
+            let target =
+                crate::rules::target::Target::of(world.kind.0, account, world.record(), false);
+            (Change::fields(&target.owed()), target.warnings.len())
+        };
+        assert_eq!(
+            owed(&ACCOUNT),
+            ("inline_policies.limit, inline_policies.p".into(), 0)
+        );
+        assert_eq!(
+            owed(&confined(user("a")).account),
+            ("inline_policies.p".into(), 1)
+        );
+    }
+
     fn declaring(more: Value) -> Job {
         let mut spec = json!({"assume_role_policy": trust()});
         spec.as_object_mut()

@@ -180,3 +180,31 @@ fn an_undo_that_aws_keeps_refusing_holds_up_no_expiry() {
     outcome.refused(Code::CloudRefused);
     assert_eq!(world.holds("inline_policies.p"), &Value::Null);
 }
+
+#[test]
+fn a_killed_request_that_aws_then_refuses_is_undone_and_told() {
+    let mut world = interrupted(Fault::Kill);
+    let calls = world.clone().reconcile().trace.calls;
+    let write = calls.iter().position(|it| *it == Call::Write).unwrap();
+
+    let events = world.reconcile_with(&[(write, Fault::Refusal)]).events();
+
+    assert_eq!(events, ["refused", "undo"]);
+    assert_eq!((world.role().as_str(), world.findings()), ("", vec![]));
+}
+
+#[test]
+fn the_first_look_after_a_restore_is_saved_though_its_request_is_refused() {
+    let mut world = World::after([role("a", 1, "p=x")]);
+    world.restore(&world.back_up());
+    world.repair().refused(Code::DeletionsPaused);
+    assert!(!world.record().is_restored);
+}
+
+#[test]
+fn an_update_wakes_no_waiter_and_its_503_is_no_refusal() {
+    let mut world = World::after([role("a", 1, "")]);
+    assert!(!world.ensure(&role("a", 1, "p=x")).trace.announces);
+    let failed = world.ensure_but(&role("a", 1, "p=y"), Fault::Outage, Call::Write, 1);
+    assert_eq!(failed.events(), NONE);
+}

@@ -290,3 +290,16 @@ fn it_reads_back_as_it_was_stored() {
         journal
     );
 }
+
+#[test]
+fn it_says_what_each_recent_key_is_to_hold_until_that_is_forgotten() {
+    let mut world = settled([role("a", 1, "p=x q=x")]);
+    let changes = world.ensure(&role("a", 1, "p=y q=x")).ok().changes;
+    let (mut journal, object) = (world.record().journal.clone(), world.cloud.unwrap());
+    let key = ROLE.key(&changes[0].field);
+    assert_eq!(journal.keys(&object), std::slice::from_ref(&key));
+    assert_eq!(journal.due(&object, &key), Some(&policy("y")));
+
+    journal.forget(ROLE, &changes);
+    assert_eq!(journal.due(&object, &key), None);
+}
