@@ -189,7 +189,8 @@ async fn a_refused_change_is_undone_and_the_earlier_declarations_stay_in_force()
         );
     }
     assert_eq!(w.aws.take_writes(), NONE);
-    assert_eq!(w.items("/v1/events").await[0]["action"], "refused");
+    let events = w.items("/v1/events").await;
+    assert_eq!(events.each("action")[..2], ["undo", "refused"]);
 }
 
 #[tokio::test]

@@ -1,7 +1,7 @@
 //! The one way in which an object is changed: look, work out the target, and write what differs.
 
 use super::{Commit, Writer, send};
-use crate::base::error::{Code, Error, Result};
+use crate::base::error::{Code, Result};
 use crate::base::warning::Warning;
 use crate::model::change::Change;
 use crate::model::object::Observation;
@@ -64,36 +64,25 @@ pub(super) async fn try_out(
     Ok(())
 }
 
-/// What a converge has done.
-#[derive(Default)]
-pub(super) struct Converged {
-    pub written: Vec<Change>,
-    /// Of what is leaving, and may not yet.
-    pub warnings: Vec<Warning>,
-    /// The first. A failure blocks only its own call.
-    pub failure: Option<Error>,
-}
-
-/// Writes `asked`, or else all that the registry owes the object, each call for good. The caller commits `record`.
+/// Writes `asked`, or else all that the registry owes the object, each call for good, and commits that with
+/// what `tell` says of it. A failure blocks only its own call. Gives the warnings of what may not leave yet.
 pub(super) async fn converge(
     host: &impl Writer,
     record: &mut Record,
     asked: Option<&[Change]>,
-) -> Result<Converged> {
+    tell: impl FnOnce(&Record, Vec<Change>) -> Vec<Event>,
+) -> Result<Vec<Warning>> {
     let (kind, schema) = (host.kind(), host.kind().schema());
     // Without the tag, what a create seems to have made may be a stranger's.
     let is_tagged = record
         .object()
         .is_some_and(|it| it.marker == Some(record.id));
     if record.phase == Phase::Deleting || (record.phase == Phase::Creating && !is_tagged) {
-        return Ok(Converged::default());
+        return host.commit(Commit::of(record)).await.map(|()| Vec::new());
     }
     let target = Target::of(kind, host.account(), record, host.deletions_paused().await?);
     let changes = asked.map_or_else(|| target.owed(), |asked| target.with(asked));
-    let mut done = Converged {
-        warnings: target.warnings,
-        ..Converged::default()
-    };
+    let (mut outcome, mut written) = (Ok(target.warnings), Vec::new());
     if !changes.is_empty() {
         kind.protect(host.account(), &record.identity.name)?;
     }
@@ -101,17 +90,19 @@ pub(super) async fn converge(
         match send::call(host, record, call, None).await {
             Ok(()) => {
                 record.journal.confirm(schema, call);
-                done.written.extend_from_slice(call);
+                written.extend(call.iter().filter(|it| it.from != it.to).cloned());
             }
-            Err(error) => _ = done.failure.get_or_insert(error),
+            Err(error) => outcome = outcome.and(Err(error)),
         }
     }
     look::tidy(schema, record);
     *record = delete::ended_if_empty(schema, record.clone());
-    Ok(done)
+    let events = tell(record, written);
+    host.commit(Commit::of(record).with(events)).await?;
+    outcome
 }
 
-/// Converges on all that is owed, and commits that with its events. `record` has just been observed.
+/// Converges on all that is owed. `record` has just been observed.
 pub(super) async fn catch_up(
     host: &impl Writer,
     caller: &Caller,
@@ -119,27 +110,21 @@ pub(super) async fn catch_up(
 ) -> Result<Vec<Warning>> {
     let schema = host.kind().schema();
     let leaving = Vec::from_iter(record.provenance.leaving(&record.ledger).cloned());
-    let mut done = converge(host, record, None).await?;
-    done.written.retain(|change| change.from != change.to);
-    let (removed, mended): (Vec<Change>, _) =
-        (done.written.into_iter()).partition(|it| leaving.contains(&schema.key(&it.field)));
-    let event = |action, what, changes: Vec<Change>| {
-        let summary = format!(
-            "{what} of {}: {}",
-            record.identity,
-            Change::fields(&changes)
-        );
-        (!changes.is_empty()).then(|| Event::new(action, caller, summary).with_changes(changes))
+    let tell = |record: &Record, written: Vec<Change>| {
+        let (removed, mended) =
+            (written.into_iter()).partition(|it| leaving.contains(&schema.key(&it.field)));
+        let all = [
+            (
+                EventAction::Undo,
+                "put right a failed or late write of",
+                mended,
+            ),
+            (EventAction::Collect, "removed released parts of", removed),
+        ];
+        let event = |(action, deed, changes)| {
+            Event::of_writes(action, caller, deed, &record.identity, changes)
+        };
+        all.into_iter().filter_map(event).collect()
     };
-    let events = [
-        event(
-            EventAction::Undo,
-            "put right a failed or late write",
-            mended,
-        ),
-        event(EventAction::Collect, "removed released parts", removed),
-    ];
-    host.commit(Commit::of(record).with(events.into_iter().flatten()))
-        .await?;
-    done.failure.map_or(Ok(done.warnings), Err)
+    converge(host, record, None, tell).await
 }

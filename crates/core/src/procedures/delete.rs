@@ -94,8 +94,7 @@ pub(super) async fn keep(host: &impl Writer, record: &Record, kept: &Kept) -> Re
     host.commit(Commit::of(&record).with(event)).await?;
     if !record.journal.owes_nothing() {
         // What cannot be attached again now is left to the reconciler.
-        converge::converge(host, &mut record, None).await?;
-        host.commit(Commit::of(&record)).await?;
+        let _ = converge::catch_up(host, &Caller::reconciler(), &mut record).await;
     }
     Ok(())
 }

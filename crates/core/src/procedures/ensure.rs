@@ -240,7 +240,7 @@ async fn drop_proposal(
     host.commit(Commit::of(record).with(event)).await?;
     match error.is_transient() || is_resumed {
         true => Ok(()),
-        false => reconcile::take_back(host, record.clone(), false).await,
+        false => reconcile::take_back(host, record.clone()).await,
     }
 }
 

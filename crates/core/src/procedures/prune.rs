@@ -36,7 +36,6 @@ pub async fn prune(host: &impl Writer, caller: &Caller, prune: &Prune) -> Result
     let event =
         Event::new(EventAction::Prune, caller, summary).with_changes(prune.removals.clone());
     host.commit(Commit::of(&record).with([event])).await?;
-    let done = converge::converge(host, &mut record, Some(&prune.removals)).await?;
-    host.commit(Commit::of(&record)).await?;
-    done.failure.map_or(Ok(()), Err)
+    let removing = converge::converge(host, &mut record, Some(&prune.removals), |_, _| Vec::new());
+    removing.await.map(drop)
 }

@@ -18,7 +18,7 @@ pub async fn reconcile(host: &impl Writer) -> Result<()> {
         return finished;
     };
     // A write that AWS keeps refusing must not hold up collection.
-    let finished = match take_back(host, record, true).await {
+    let finished = match take_back(host, record).await {
         Err(error) if error.code != Code::CloudRefused => return Err(error),
         taken_back => finished.and(taken_back),
     };
@@ -84,8 +84,8 @@ async fn end_proposal(host: &impl Writer) -> Result<()> {
 }
 
 /// Undoes what no request is behind any more, a create included. `record` has just been observed.
-pub(super) async fn take_back(host: &impl Writer, mut record: Record, tells: bool) -> Result<()> {
-    let (schema, caller) = (host.kind().schema(), &Caller::reconciler());
+pub(super) async fn take_back(host: &impl Writer, mut record: Record) -> Result<()> {
+    let schema = host.kind().schema();
     let has_half = record.object().is_some();
     record.proposal.take_if(|it| it.has_failed && !has_half);
     if record.phase == Phase::Creating && record.proposal.is_none() {
@@ -101,15 +101,10 @@ pub(super) async fn take_back(host: &impl Writer, mut record: Record, tells: boo
             _ => {}
         }
     }
-    if record.never_was() {
-        return host.discard(&record).await;
-    } else if record.phase == Phase::Creating && record.proposal.is_some() {
+    if record.phase == Phase::Creating && record.proposal.is_some() {
         host.commit(Commit::of(&record)).await?;
-    } else if tells {
-        converge::catch_up(host, caller, &mut record).await?;
-    } else {
-        converge::converge(host, &mut record, None).await?;
-        host.commit(Commit::of(&record)).await?;
+    } else if !record.never_was() {
+        converge::catch_up(host, &Caller::reconciler(), &mut record).await?;
     }
     match record.never_was() {
         true => host.discard(&record).await,

@@ -1,6 +1,6 @@
 //! Putting everything that is in force back, on request.
 
-use super::{Commit, Writer, converge};
+use super::{Writer, converge};
 use crate::base::error::Result;
 use crate::model::change::Change;
 use crate::records::access::Caller;
@@ -23,15 +23,17 @@ pub async fn repair(
     mut record: Record,
     changes: &[Change],
 ) -> Result<()> {
-    let done = converge::converge(host, &mut record, Some(changes)).await?;
-    let summary = format!(
-        "repaired {}: {}",
-        record.identity,
-        Change::fields(&done.written)
-    );
-    let event = Some(done.written).filter(|written| !written.is_empty());
-    let event =
-        event.map(|written| Event::new(EventAction::Repair, caller, summary).with_changes(written));
-    host.commit(Commit::of(&record).with(event)).await?;
-    done.failure.map_or(Ok(()), Err)
+    let tell = |record: &Record, written| {
+        let event = Event::of_writes(
+            EventAction::Repair,
+            caller,
+            "repaired",
+            &record.identity,
+            written,
+        );
+        Vec::from_iter(event)
+    };
+    converge::converge(host, &mut record, Some(changes), tell)
+        .await
+        .map(drop)
 }

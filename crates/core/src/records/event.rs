@@ -2,7 +2,7 @@
 
 use super::access::Caller;
 use crate::model::change::Change;
-use crate::model::identity::{Consumer, Dependent};
+use crate::model::identity::{Consumer, Dependent, Identity};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, strum::VariantNames)]
 #[strum(serialize_all = "snake_case")]
@@ -58,6 +58,18 @@ impl Event {
     /// For what the service does or notices by itself.
     pub fn noticed(action: EventAction, summary: String) -> Self {
         Self::new(action, &Caller::reconciler(), summary)
+    }
+
+    /// `None` if nothing was written.
+    pub fn of_writes(
+        action: EventAction,
+        caller: &Caller,
+        deed: &str,
+        identity: &Identity,
+        changes: Vec<Change>,
+    ) -> Option<Self> {
+        let summary = format!("{deed} {identity}: {}", Change::fields(&changes));
+        (!changes.is_empty()).then(|| Self::new(action, caller, summary).with_changes(changes))
     }
 
     pub fn with_changes(self, changes: Vec<Change>) -> Self {

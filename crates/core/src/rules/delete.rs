@@ -383,7 +383,7 @@ mod tests {
         assert_eq!(anew.events(), ["delete", "create"]);
 
         world.deletions_paused = true;
-        assert_eq!(world.reconcile().events(), ["keep"]);
+        assert_eq!(world.reconcile().events(), ["keep", "undo"]);
         assert_eq!(
             (world.role().as_str(), world.findings()),
             ("p=x q=x", vec!["released_parts"])

@@ -11,7 +11,7 @@ fn a_refused_update_is_undone_at_once() {
 
     assert_eq!(
         (refused.events(), refused.writes().as_str()),
-        (vec!["refused"], "d=y q=x d=x q=-")
+        (vec!["refused", "undo"], "d=y q=x d=x q=-")
     );
     assert_eq!(
         (&world.record().ledger, &world.record().proposal),
