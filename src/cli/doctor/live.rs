@@ -179,14 +179,7 @@ impl Trial<'_> {
 fn emptied(kind: &dyn Kind, last: &Values) -> Option<Values> {
     let schema = kind.schema();
     statements::placeholder(schema)?;
-    let others = last
-        .iter()
-        .filter(|(key, _)| !documents::holds_statements(schema, key));
-    Some(
-        others
-            .map(|(key, item)| (key.clone(), item.clone()))
-            .collect(),
-    )
+    Some(last.only(|key| !documents::holds_statements(schema, key)))
 }
 
 fn confirm() -> Result<()> {

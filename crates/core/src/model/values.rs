@@ -43,6 +43,13 @@ impl Values {
         self.0.iter()
     }
 
+    /// The items whose key `is_kept`.
+    pub fn only(&self, is_kept: impl Fn(&Key) -> bool) -> Self {
+        let kept = self.iter().filter(|(key, _)| is_kept(key));
+        kept.map(|(key, item)| (key.clone(), item.clone()))
+            .collect()
+    }
+
     /// The name and the value of each part of one field.
     pub fn parts<'a>(&'a self, field: &'a str) -> impl Iterator<Item = (&'a str, &'a Value)> {
         let items = self

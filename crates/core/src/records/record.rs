@@ -8,6 +8,7 @@ use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
+use super::field::InForce;
 use super::journal::Journal;
 use super::ledger::Ledger;
 use super::proposal::Proposal;
@@ -312,6 +313,10 @@ impl Snapshot {
             Some(record) => record.observation = Some(observation),
             None => self.unregistered = Some(observation),
         }
+    }
+
+    pub fn winner(&self, key: &str) -> Option<InForce<'_>> {
+        self.record.as_ref()?.ledger.winner(key)
     }
 
     /// The caller's live declaration.

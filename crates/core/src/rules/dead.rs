@@ -111,16 +111,11 @@ pub struct Contributors {
 
 impl Contributors {
     pub fn of(schema: &Schema, record: &Record, declaration: Option<&Declaration>) -> Self {
-        let values = record.ledger.values();
         let is_ours = |key: &Key| {
             holding(schema, key).is_some() && record.provenance.of(key) != Some(PartOrigin::Found)
         };
         Self {
-            in_force: values
-                .iter()
-                .filter(|(key, _)| is_ours(key))
-                .map(|(key, item)| (key.clone(), item.clone()))
-                .collect(),
+            in_force: record.ledger.values().only(is_ours),
             own: declaration.map(|own| own.spec.values()).unwrap_or_default(),
             dead: record.provenance.dead.clone(),
         }

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use crate::model::address::Key;
 use crate::model::object::Object;
 use crate::model::schema::Schema;
 use crate::model::values::Values;
@@ -41,17 +40,11 @@ pub fn unread(
     let object = record
         .object()
         .filter(|_| is_calm && !request.refresh && !request.take_over)?;
-    let is_declared = |key: &Key| {
-        request
-            .declaration
-            .as_ref()
-            .is_some_and(|own| own.spec.opinion(key).is_some())
-    };
-    let others = object.values.iter().filter(|(key, _)| !is_declared(key));
+    let own = request.declaration.as_ref();
     Some(
-        others
-            .map(|(key, item)| (key.clone(), item.clone()))
-            .collect(),
+        object
+            .values
+            .only(|key| own.is_none_or(|own| own.spec.opinion(key).is_none())),
     )
 }
 

@@ -52,10 +52,7 @@ pub fn check_declaration(job: &Job, snapshot: &Snapshot) -> Result<()> {
     let (schema, name) = (job.kind.schema(), &job.request.identity.name);
     let mut asked = declaration.spec.clone();
     asked.retain(|key, opinion| {
-        let winner = snapshot
-            .record
-            .as_ref()
-            .and_then(|record| record.ledger.winner(key));
+        let winner = snapshot.winner(key);
         !winner.is_some_and(|winner| winner.opinion.agrees(opinion, schema))
     });
     let guard = job.account.guardrails.on(schema, name);

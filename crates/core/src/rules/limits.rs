@@ -24,10 +24,7 @@ pub(super) fn check_immutable(job: &Job, snapshot: &Snapshot) -> Result<()> {
         return Ok(());
     };
     let is_outranked = |key: &Key| {
-        let winner = snapshot
-            .record
-            .as_ref()
-            .and_then(|record| record.ledger.winner(key));
+        let winner = snapshot.winner(key);
         winner.is_some_and(|winner| winner.version > new.version && winner.is_declared)
     };
     let change = new

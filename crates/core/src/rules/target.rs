@@ -49,16 +49,10 @@ pub fn in_force(schema: &Schema, record: &Record) -> Values {
     let Some(settled) = record.settled(schema) else {
         return Values::default();
     };
-    let (origin, values) = (
-        origin_of(Some(settled.whose), Some(record)),
-        record.ledger.values(),
-    );
-    let writable = values
-        .iter()
-        .filter(|(key, _)| drift::may_write(schema, origin, &settled.provenance, &settled, key));
-    writable
-        .map(|(key, item)| (key.clone(), item.clone()))
-        .collect()
+    let origin = origin_of(Some(settled.whose), Some(record));
+    let may_write =
+        |key: &Key| drift::may_write(schema, origin, &settled.provenance, &settled, key);
+    record.ledger.values().only(may_write)
 }
 
 /// Whether a converge would have anything to write, going by the last look.

@@ -38,12 +38,7 @@ impl World {
     pub(super) fn receive(&mut self, packet: &Packet) -> Result<Vec<Change>> {
         let schema = self.kind.schema();
         let is_sent = |key: &str| schema.is_one_call(&schema.key(&packet.changes[0].field), key);
-        let sent = packet.result.iter().filter(|(key, _)| is_sent(key));
-        self.check_principals(
-            &sent
-                .map(|(key, item)| (key.clone(), item.clone()))
-                .collect(),
-        )?;
+        self.check_principals(&packet.result.only(|key| is_sent(key)))?;
         let missing = || Code::CloudRefused.because("It is missing.");
         let object = self.cloud.as_mut().ok_or_else(missing)?;
         // AWS replaces all that the call holds with what the writer believes it to be.

@@ -312,10 +312,7 @@ impl Writer for Host<'_> {
                 key != marker_key
                     && !schema.has(key, |field| field.attachment && field.document.is_none())
             };
-            let sent = values.iter().filter(|(key, _)| is_sent(key));
-            let values: Values = sent
-                .map(|(key, item)| (key.clone(), item.clone()))
-                .collect();
+            let values = values.only(|key| is_sent(key));
             world.check_principals(&values)?;
             trace
                 .writes
