@@ -86,22 +86,24 @@ impl<'a> Target<'a> {
         let (mut owed, mut warnings) = (Vec::new(), Vec::new());
         if let Some((object, settled)) = &settled {
             owed = out_of_force(record, settled);
-            // What a failed write was to put back must not be written only to be withheld.
-            let is_there = |it: &Change| object.values.has(&schema.key(&it.field));
-            let withheld =
-                Vec::from_iter(owed.extract_if(.., |it| deletions_paused && is_there(it)));
-            warnings.extend((!withheld.is_empty()).then(|| paused(&withheld)));
-            if !owed.is_empty() && guard::breach(kind, account, record).is_some() {
+            let mut withhold = |must_stay: &dyn Fn(&Change) -> bool| {
+                // What a failed write was to put back must not be written only to be withheld.
+                let is_there = |it: &Change| object.values.has(&schema.key(&it.field));
                 let withheld =
-                    Vec::from_iter(owed.extract_if(.., |it| may_widen(kind, it) && is_there(it)));
-                warnings.extend((!withheld.is_empty()).then(|| {
-                    WarningCode::LeftBehind.saying(format!(
-                        "{} keeps {} while it is outside the guardrails, as that may deny something.",
-                        record.identity,
-                        Change::fields(&withheld)
-                    ))
-                }));
-            }
+                    Vec::from_iter(owed.extract_if(.., |it| is_there(it) && must_stay(it)));
+                Some(withheld).filter(|it| !it.is_empty())
+            };
+            warnings.extend(withhold(&|_| deletions_paused).map(|it| paused(&it)));
+            let limits = withhold(&|it| {
+                may_widen(kind, it) && guard::breach(kind, account, record).is_some()
+            });
+            warnings.extend(limits.map(|it| {
+                WarningCode::LeftBehind.saying(format!(
+                    "{} keeps {} while it is outside the guardrails, as that may deny something.",
+                    record.identity,
+                    Change::fields(&it)
+                ))
+            }));
             add_others(schema, &mut owed, settled.owed.clone());
         }
         Self {
@@ -130,16 +132,9 @@ impl<'a> Target<'a> {
             all.any(|asked| schema.is_one_call(&asked.field, &change.field))
         };
         let mut changes = asked.to_vec();
-        add_others(
-            schema,
-            &mut changes,
-            self.owed.iter().filter(|it| rides_along(it)).cloned(),
-        );
-        add_others(
-            schema,
-            &mut changes,
-            self.dead(object, settled).filter(rides_along),
-        );
+        for more in [self.owed.clone(), self.dead(object, settled).collect()] {
+            add_others(schema, &mut changes, more.into_iter().filter(rides_along));
+        }
         for change in &mut changes {
             change.from = object.values.get(&schema.key(&change.field)).clone();
             if documents::holds_statements(schema, &change.field) {
