@@ -31,8 +31,8 @@ pub fn check_request(kind: &dyn Kind, account: &Account, request: &Request) -> R
 
 pub fn decide(job: &Job, snapshot: &Snapshot, deletions_paused: bool) -> Result<Decision, Refusal> {
     let (schema, request) = (job.kind.schema(), &job.request);
-    let record = snapshot.record.as_ref();
-    let holders = holders_with(snapshot, request)?;
+    let (record, own) = (snapshot.record.as_ref(), snapshot.dependency.as_ref());
+    let mut dependency = held_by(own.cloned().unwrap_or_default(), request)?;
     let settled = (snapshot.object()).map(|object| (object, Settled::of(schema, record, object)));
     let whose = settled.as_ref().map(|(_, settled)| settled.whose);
 
@@ -51,22 +51,10 @@ pub fn decide(job: &Job, snapshot: &Snapshot, deletions_paused: bool) -> Result<
 
     let replacement = replacement(snapshot, whose);
     let notice = replacement.as_ref().filter(|replacement| {
-        let is_untold = snapshot
-            .dependency
-            .as_ref()
-            .is_some_and(|own| replacement.is_news_to(own));
+        let is_untold = own.is_some_and(|own| replacement.is_news_to(own));
         is_untold || whose == Some(Whose::Replaced)
     });
-    let mut dependency = Dependency {
-        declaration: merged.declaration.clone(),
-        holders,
-        inherits_holders: request.holder.is_none()
-            && snapshot
-                .dependency
-                .as_ref()
-                .is_some_and(|own| own.inherits_holders),
-        ..snapshot.dependency.clone().unwrap_or_default()
-    };
+    dependency.declaration = merged.declaration.clone();
     if !request.source.is_empty() {
         dependency.source = request.source.clone();
     }
@@ -74,7 +62,7 @@ pub fn decide(job: &Job, snapshot: &Snapshot, deletions_paused: bool) -> Result<
         dependency.told_of = Some(replacement.new_id.clone());
     }
 
-    let joins = snapshot.dependency.as_ref().is_none_or(|before| {
+    let joins = own.is_none_or(|before| {
         before.declaration != dependency.declaration || before.holders != dependency.holders
     });
     let takes_over = plan.takes_over || merged.displaces_declarer;
@@ -143,33 +131,24 @@ pub fn decide(job: &Job, snapshot: &Snapshot, deletions_paused: bool) -> Result<
     })
 }
 
-fn holders_with(snapshot: &Snapshot, request: &Request) -> Result<Vec<String>> {
-    let mut holders = snapshot
-        .dependency
-        .as_ref()
-        .map(|own| own.holders.clone())
-        .unwrap_or_default();
-    if let Some(holder) = request
-        .holder
-        .as_ref()
-        .filter(|holder| !holders.contains(holder))
-    {
-        if snapshot
-            .dependency
-            .as_ref()
-            .is_some_and(|own| own.inherits_holders)
-        {
-            holders.clear();
-        }
-        if holders.len() == MAX_HOLDERS {
-            let why = format!(
-                "this dependency has {MAX_HOLDERS} holders. Drop the stale ones with `ensured sync`."
-            );
-            return Err(Error::invalid("holder", why));
-        }
-        holders.push(holder.clone());
+/// The dependency with the request's holder, which takes the place of those that came with a rename.
+fn held_by(mut dependency: Dependency, request: &Request) -> Result<Dependency> {
+    let Some(holder) = &request.holder else {
+        return Ok(dependency);
+    };
+    let was_inherited = std::mem::take(&mut dependency.inherits_holders);
+    if dependency.holders.contains(holder) {
+        return Ok(dependency);
     }
-    Ok(holders)
+    dependency.holders.retain(|_| !was_inherited);
+    if dependency.holders.len() == MAX_HOLDERS {
+        let why = format!(
+            "this dependency has {MAX_HOLDERS} holders. Drop the stale ones with `ensured sync`."
+        );
+        return Err(Error::invalid("holder", why));
+    }
+    dependency.holders.push(holder.clone());
+    Ok(dependency)
 }
 
 /// The notice on record, or a new one for all dependents if this is the first apply to see the stranger.
