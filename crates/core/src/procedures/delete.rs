@@ -44,11 +44,11 @@ pub async fn delete(
         only_forget,
     )? {
         Asked::InUse => return Err(host.in_use(caller, &recorded, None).await),
-        Asked::Forget => return forget(host, caller, &recorded).await.map(Some),
+        Asked::Forget => return end(host, caller, &recorded, Fate::Left).await.map(Some),
         Asked::UndoAndForget => {
             let mut record = converge::look(host, snapshot).await?.unwrap_or(recorded);
             converge::catch_up(host, caller, &mut record).await?;
-            return forget(host, caller, &record).await.map(Some);
+            return end(host, caller, &record, Fate::Left).await.map(Some);
         }
         Asked::Remove => {}
     }
@@ -122,11 +122,13 @@ async fn remove(
 ) -> Result<Result<Deleted, Error>> {
     let (detachments, object) = match (removal, record.object()) {
         (Removal::Delete(detachments), Some(object)) => (detachments, object.clone()),
-        (Removal::Forget, _) => return forget(host, caller, record).await.map(Ok),
-        _ => {
-            return mark_deleted(host, caller, record, record.phase == Phase::Deleting)
-                .await
-                .map(Ok);
+        (removal, _) => {
+            let fate = match removal {
+                Removal::Forget => Fate::Left,
+                _ if record.phase == Phase::Deleting => Fate::Removed,
+                _ => Fate::WasGone,
+            };
+            return end(host, caller, record, fate).await.map(Ok);
         }
     };
     let mut deleting = delete::deleting(host.kind().schema(), record, &object);
@@ -139,7 +141,7 @@ async fn remove(
     }
     let outcome = detach_and_delete(host, &mut deleting, &object, &detachments).await;
     let refusal = match outcome {
-        Ok(()) => return mark_deleted(host, caller, &deleting, true).await.map(Ok),
+        Ok(()) => return end(host, caller, &deleting, Fate::Removed).await.map(Ok),
         // It stays `deleting`, for the next request or the reconciler to finish.
         Err(error) if error.is_transient() => return Err(error),
         Err(refusal) => refusal,
@@ -182,36 +184,33 @@ pub(super) async fn remove_half_made(host: &impl Writer, mut record: Record) -> 
     host.commit(Commit::of(&record)).await
 }
 
-async fn forget(host: &impl Writer, caller: &Caller, record: &Record) -> Result<Deleted> {
-    let summary = format!("forgot {}, and left the cloud as it is", record.identity);
-    let record = delete::forgotten(record);
-    let event = Event::new(EventAction::Forget, caller, summary.clone());
-    host.commit(Commit::of(&record).with([event])).await?;
-    Ok(Deleted {
-        record,
-        removed_from_cloud: false,
-        summary,
-    })
+/// What has become of the object of a record that ends.
+#[derive(PartialEq)]
+enum Fate {
+    Left,
+    WasGone,
+    Removed,
 }
 
-async fn mark_deleted(
-    host: &impl Writer,
-    caller: &Caller,
-    record: &Record,
-    removed_from_cloud: bool,
-) -> Result<Deleted> {
-    let summary = format!("deleted {}", record.identity);
-    // Its successor would have the same unique id, and be taken for a stale read.
-    let record = if host.kind().schema().life == Life::WithLastEntry {
-        delete::forgotten(record)
-    } else {
-        delete::deleted(record)
+async fn end(host: &impl Writer, caller: &Caller, record: &Record, fate: Fate) -> Result<Deleted> {
+    let identity = &record.identity;
+    let (action, summary) = match fate {
+        Fate::Left => (
+            EventAction::Forget,
+            format!("forgot {identity}, and left the cloud as it is"),
+        ),
+        _ => (EventAction::Delete, format!("deleted {identity}")),
     };
-    let event = Event::new(EventAction::Delete, caller, summary.clone());
+    // A successor of one that is only its entries has the same unique id, and would be taken for a stale read.
+    let record = match fate == Fate::Left || host.kind().schema().life == Life::WithLastEntry {
+        true => delete::forgotten(record),
+        false => delete::deleted(record),
+    };
+    let event = Event::new(action, caller, summary.clone());
     host.commit(Commit::of(&record).with([event])).await?;
     Ok(Deleted {
         record,
-        removed_from_cloud,
+        removed_from_cloud: fate == Fate::Removed,
         summary,
     })
 }
