@@ -232,11 +232,10 @@ async fn drop_proposal(
     is_resumed: bool,
 ) -> Result<()> {
     let keeps_half = error.is_transient() && record.phase == Phase::Creating;
-    record.proposal = record.proposal.take().filter(|_| keeps_half);
-    record
-        .proposal
-        .iter_mut()
-        .for_each(|it| it.has_failed = true);
+    match &mut record.proposal {
+        Some(proposal) if keeps_half => proposal.has_failed = true,
+        proposal => *proposal = None,
+    }
     host.commit(Commit::of(record).with(event)).await?;
     match error.is_transient() || is_resumed {
         true => Ok(()),

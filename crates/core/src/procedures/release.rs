@@ -31,36 +31,34 @@ pub async fn release(
     if let (Ending::Blocked, Some(record)) = (&ending, &snapshot.record) {
         return Err(host.in_use(caller, record, Some(dependent)).await);
     }
-    let Some(record) = record else {
-        return Ok(Released {
-            ending,
-            has_work: snapshot.record.as_ref().is_some_and(target::has_work),
-            warnings: Vec::new(),
-        });
-    };
-    let mut commit = Commit::of(&record);
-    match &ending {
-        Ending::Holders(left) => commit.dependencies.push((
-            dependent,
-            DependencyChange::SetHolders(left.holders.clone()),
-        )),
-        Ending::Dependency(departed) => {
-            commit
-                .dependencies
-                .push((dependent, DependencyChange::Remove(departed.clone())));
-            let summary = format!("{dependent} released {}", record.identity);
-            commit
-                .events
-                .push(Event::new(EventAction::Release, caller, summary).about(dependent));
-        }
-        Ending::Nothing | Ending::Blocked => {}
+    let mut warnings = Vec::new();
+    if let Some((record, before)) = record.as_ref().zip(snapshot.record.as_ref()) {
+        let mut commit = Commit::of(record);
+        let change = match &ending {
+            Ending::Holders(left) => Some(DependencyChange::SetHolders(left.holders.clone())),
+            Ending::Dependency(departed) => {
+                let summary = format!("{dependent} released {}", record.identity);
+                commit = commit
+                    .with([Event::new(EventAction::Release, caller, summary).about(dependent)]);
+                Some(DependencyChange::Remove(departed.clone()))
+            }
+            Ending::Nothing | Ending::Blocked => None,
+        };
+        commit.dependencies.extend(change.map(|it| (dependent, it)));
+        host.commit(commit).await?;
+        warnings.extend(loans::warning(
+            &record.identity,
+            &before.ledger,
+            &record.ledger,
+        ));
     }
-    host.commit(commit).await?;
-    let before = snapshot.record.unwrap_or_else(|| record.clone()).ledger;
+    let left = record
+        .or(snapshot.record)
+        .filter(|it| it.phase != Phase::Deleted);
     Ok(Released {
         ending,
-        has_work: record.phase != Phase::Deleted && target::has_work(&record),
-        warnings: Vec::from_iter(loans::warning(&record.identity, &before, &record.ledger)),
+        has_work: left.as_ref().is_some_and(target::has_work),
+        warnings,
     })
 }
 

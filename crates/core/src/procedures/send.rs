@@ -44,18 +44,9 @@ pub(super) async fn call(
     let dead = match attempt(host, record, &write).await {
         Ok(()) => Names::new(),
         Err(refusal) if refusal.is_for_a_name => {
-            let Some(dead) = Box::pin(without_the_dead(
-                host,
-                record,
-                &write,
-                &contributors,
-                &refusal,
-            ))
-            .await?
-            else {
-                return Err(contributors.explain(&write, refusal));
-            };
-            dead
+            let trying = without_the_dead(host, record, &write, &contributors, &refusal);
+            let dead = Box::pin(trying).await?;
+            dead.ok_or_else(|| contributors.explain(&write, refusal))?
         }
         Err(error) => return Err(error),
     };
@@ -90,20 +81,7 @@ async fn attempt(host: &impl Writer, record: &mut Record, write: &FieldWrite<'_>
         let may_be_done = !refusal.is_transient()
             && !refusal.is_for_a_name
             && (was_repeated || unsent.may_have_landed(schema, &schema.key(first)));
-        let shows = |now: Object| {
-            write
-                .changes
-                .iter()
-                .all(|it| it.shows_in(schema, &now.values))
-        };
-        if !(may_be_done
-            && host
-                .read_back(&object)
-                .await
-                .ok()
-                .flatten()
-                .is_some_and(shows))
-        {
+        if !(may_be_done && shows(host, &object, write).await) {
             let is_swap = schema.has(first, |field| field.is_swapped());
             if !refusal.is_transient() && !was_repeated && !is_swap {
                 record.journal = unsent;
@@ -119,6 +97,13 @@ async fn attempt(host: &impl Writer, record: &mut Record, write: &FieldWrite<'_>
     Ok(())
 }
 
+async fn shows(host: &impl Writer, object: &Object, write: &FieldWrite<'_>) -> bool {
+    let Ok(Some(now)) = host.read_back(object).await else {
+        return false;
+    };
+    (write.changes.iter()).all(|it| it.shows_in(write.schema, &now.values))
+}
+
 /// Writes a document that AWS has refused for what an earlier entry names. Gives what is dead, if that was the cause.
 async fn without_the_dead(
     host: &impl Writer,
@@ -128,17 +113,11 @@ async fn without_the_dead(
     refusal: &Error,
 ) -> Result<Option<Names>> {
     if let Some(dead) = contributors.to_write_past(refused, refusal) {
-        let name_check = NameCheck::Skip;
-        attempt(
-            host,
-            record,
-            &FieldWrite {
-                name_check,
-                ..*refused
-            },
-        )
-        .await?;
-        return Ok(Some(dead));
+        let unchecked = FieldWrite {
+            name_check: NameCheck::Skip,
+            ..*refused
+        };
+        return attempt(host, record, &unchecked).await.map(|()| Some(dead));
     }
     for mut dead in contributors.to_leave_out(refused, refusal) {
         if !is_taken_without(host, record, refused, contributors, &dead).await? {

@@ -92,21 +92,14 @@ pub fn check_writes(
     widens_spec: bool,
 ) -> Result<Option<Detachments>> {
     let (kind, schema) = (job.kind, job.kind.schema());
-    let Err(refusal) = kind.guard(
-        &job.account,
-        &job.request.identity.name,
-        result,
-        Subject::Result,
-    ) else {
+    let name = &job.request.identity.name;
+    let Err(refusal) = kind.guard(&job.account, name, result, Subject::Result) else {
         return Ok(None);
     };
     let in_force = owned(schema, snapshot);
     if snapshot.object().is_none() {
         // The spec in force may have let go of a boundary that the old object had.
-        let guard = job
-            .account
-            .guardrails
-            .on(schema, &job.request.identity.name);
+        let guard = job.account.guardrails.on(schema, name);
         let is_bounded = schema.field("permissions_boundary").is_none()
             || guard.check_boundary(result, Subject::Result).is_ok();
         let restores = is_bounded
