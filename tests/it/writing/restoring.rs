@@ -38,6 +38,22 @@ async fn a_consumer_that_joined_after_the_backup_can_edit_its_entry_and_leave() 
 }
 
 #[tokio::test]
+async fn one_that_leaves_with_no_apply_in_between_is_told_how_its_entry_goes() {
+    let mut w = World::new().await;
+    let document = shared_by(&w, "iam_role", &["first"]).await;
+    let (dump, a) = (back_up(&w).await, document.entry("a", "a"));
+    w.ensure(&a).await.ok();
+    start_over(&mut w, Some(&dump)).await;
+
+    assert_eq!(warned(&w.release(&a).await.ok()), ["left_behind"]);
+    w.cli(&["deletions", "resume"]).await.ok();
+    let prune = "prune iam_role shared --part trust_statements.a --apply";
+    w.cli(&Vec::from_iter(prune.split(' '))).await.ok();
+
+    assert_eq!(document.marks().await, ["first"]);
+}
+
+#[tokio::test]
 async fn the_first_base_after_a_lost_database_leaves_the_others_entries() {
     let mut w = World::new().await;
     let document = Document::of(&w.aws, "iam_role").await;

@@ -6,10 +6,10 @@ use crate::base::warning::Warning;
 use crate::model::identity::Dependent;
 use crate::records::access::Caller;
 use crate::records::event::{Event, EventAction};
-use crate::records::record::Phase;
+use crate::records::record::{Phase, Record};
 use crate::rules::release;
 use crate::rules::release::{Ending, Holders, Release};
-use crate::rules::{loans, target};
+use crate::rules::{loans, prune, target};
 
 pub struct Released {
     pub ending: Ending,
@@ -24,10 +24,9 @@ pub async fn release(
     dependent: &Dependent,
     going: &Holders,
 ) -> Result<Released> {
-    let snapshot = host.load(Some(dependent)).await?;
+    let (schema, snapshot) = (host.kind().schema(), host.load(Some(dependent)).await?);
     release::check_permission(caller, &snapshot, going)?;
-    let Release { ending, record } =
-        release::decide(host.kind().schema(), &snapshot, dependent, going);
+    let Release { ending, record } = release::decide(schema, &snapshot, dependent, going);
     if let (Ending::Blocked, Some(record)) = (&ending, &snapshot.record) {
         return Err(host.in_use(caller, record, Some(dependent)).await);
     }
@@ -55,9 +54,12 @@ pub async fn release(
     let left = record
         .or(snapshot.record)
         .filter(|it| it.phase != Phase::Deleted);
+    let needs_look = |it: &Record| {
+        target::has_work(it) || it.is_restored || prune::unclaimed_entries(schema, it).is_some()
+    };
     Ok(Released {
         ending,
-        has_work: left.as_ref().is_some_and(target::has_work),
+        has_work: left.is_some_and(|it| needs_look(&it)),
         warnings,
     })
 }
@@ -72,5 +74,7 @@ pub async fn take_off(host: &impl Writer, caller: &Caller) -> Result<Vec<Warning
     if had_object && record.is_missing() && record.journal.is_recent(host.kind().schema(), now) {
         return Err(Code::Unavailable.because("AWS does not show it at the moment."));
     }
-    converge::catch_up(host, caller, &mut record).await
+    let mut warnings = converge::catch_up(host, caller, &mut record).await?;
+    warnings.extend(prune::unclaimed_entries(host.kind().schema(), &record));
+    Ok(warnings)
 }

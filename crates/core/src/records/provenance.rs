@@ -88,7 +88,7 @@ impl FromIterator<(Key, PartOrigin)> for Provenance {
 impl Provenance {
     /// For an object that the registry makes from `values`, in place of the one that this speaks of.
     pub fn made_again(&self, schema: &Schema, values: &Values) -> Self {
-        let made = parts(schema, values).chain(self.made());
+        let made = parts(schema, values).chain(self.with(PartOrigin::Made));
         Self {
             contradicted: self.contradicted.clone(),
             ..made.map(|key| (key.clone(), PartOrigin::Made)).collect()
@@ -117,14 +117,21 @@ impl Provenance {
         self.parts.get(key).copied()
     }
 
-    fn made(&self) -> impl Iterator<Item = &Key> {
-        let made = self.parts.iter().filter(|(_, it)| **it == PartOrigin::Made);
-        made.map(|(key, _)| key)
+    fn with(&self, origin: PartOrigin) -> impl Iterator<Item = &Key> {
+        let parts = self.parts.iter().filter(move |(_, it)| **it == origin);
+        parts.map(|(key, _)| key)
+    }
+
+    /// The parts that a lost record may have held, and that nobody has declared since.
+    pub fn unclaimed<'a>(&'a self, ledger: &'a Ledger) -> impl Iterator<Item = &'a Key> {
+        self.with(PartOrigin::Recovered)
+            .filter(|key| ledger.winner(key).is_none())
     }
 
     /// The parts that the registry made and that are no longer in force.
     pub fn leaving<'a>(&'a self, ledger: &'a Ledger) -> impl Iterator<Item = &'a Key> {
-        self.made().filter(|key| ledger.winner(key).is_none())
+        self.with(PartOrigin::Made)
+            .filter(|key| ledger.winner(key).is_none())
     }
 
     /// Notes a part that is both declared and on the object. With `trusts_sids`, a statement's `Sid` shows it to be the registry's.
@@ -238,7 +245,7 @@ mod tests {
                 Some(PartOrigin::Recovered)
             ]
         );
-        assert_eq!(provenance.made().count(), 0);
+        assert_eq!(provenance.with(PartOrigin::Made).count(), 0);
     }
 
     #[test]

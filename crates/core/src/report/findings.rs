@@ -44,7 +44,7 @@ pub enum FindingCode {
     Unchecked,
     /// A resource that the registry made has a policy or a statement that nobody declares. The history has an event too.
     #[strum(
-        message = "Find out who added it, and take it off in AWS. To keep a policy, declare it. To keep a statement, first add it as an entry."
+        message = "Find out who added it, and take it off in AWS, or with `ensured prune --part` if a restore has lost its declarer. To keep a policy, declare it. To keep a statement, first add it as an entry."
     )]
     ForeignGrant,
     /// Someone deleted the resource and made it again, and some dependents have not applied since.

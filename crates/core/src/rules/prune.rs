@@ -1,6 +1,7 @@
-//! Taking released parts off before their grace period ends.
+//! Taking off released parts before their grace period ends, and those whose declarer a lost record knew.
 
-use super::{collect, target};
+use super::collect;
+use super::target::Target;
 use crate::base::error::{Code, Error, Result};
 use crate::base::warning::{Warning, WarningCode};
 use crate::base::words;
@@ -8,10 +9,12 @@ use crate::model::account::Account;
 use crate::model::address;
 use crate::model::address::{Address, Key};
 use crate::model::change::Change;
+use crate::model::documents;
 use crate::model::kind::Kind;
 use crate::model::schema::Schema;
 use crate::model::values::Values;
 use crate::records::ledger::Ledger;
+use crate::records::provenance::PartEvent;
 use crate::records::record::{Phase, Record};
 
 pub struct Prune {
@@ -32,6 +35,25 @@ pub fn released<'a>(
         .filter_map(|(key, _)| Some((key, &ledger.winner(key)?.opinion.address)))
 }
 
+/// The parts on the object whose declarer, if they had one, was lost with the database.
+fn unclaimed(record: &Record) -> impl Iterator<Item = (&Key, &Address)> {
+    let keys = record.provenance.unclaimed(&record.ledger);
+    keys.filter_map(|key| Some((key, &record.object()?.values.item(key)?.address)))
+}
+
+/// A release cannot tell which of them are its consumer's, and must not pass them over in silence.
+pub fn unclaimed_entries(schema: &Schema, record: &Record) -> Option<Warning> {
+    let entries = unclaimed(record).filter(|(key, _)| documents::is_entry(schema, key));
+    let entries = address::list(entries.map(|(_, address)| address));
+    (!entries.is_empty()).then(|| {
+        WarningCode::LeftBehind.saying(format!(
+            "{} keeps {entries}, whose declarer was lost with the database. \
+             Take off what was this consumer's with `ensured prune --part`.",
+            record.identity
+        ))
+    })
+}
+
 /// What to add to the refusal of `values` that are too large. Empty if they have no released part.
 pub fn suggestion(schema: &Schema, ledger: &Ledger, values: &Values) -> String {
     let taking_room = released(schema, ledger).filter(|(key, _)| values.has(key));
@@ -43,7 +65,7 @@ pub fn suggestion(schema: &Schema, ledger: &Ledger, values: &Values) -> String {
     }
 }
 
-/// `record` has just been observed. With no `asked`, all released parts go.
+/// `record` has just been observed. With no `asked`, all released parts go. An unclaimed one goes only by name.
 pub fn decide(
     kind: &dyn Kind,
     account: &Account,
@@ -57,6 +79,7 @@ pub fn decide(
         )));
     }
     let mut due = Vec::from_iter(released(schema, &record.ledger));
+    due.extend(unclaimed(record).filter(|_| !asked.is_empty()));
     let asked = Vec::from_iter(
         asked
             .iter()
@@ -84,15 +107,13 @@ pub fn decide(
     }
     due.retain(|(key, _)| asked.is_empty() || asked.iter().any(|(_, asked)| asked == *key));
     let keys = Vec::from_iter(due.iter().map(|(key, _)| (*key).clone()));
-    let pruned = collect::expire_parts(kind, account, record, &keys);
-    let settled = pruned.settled(schema);
-    let mut removals = Vec::from_iter(
-        settled
-            .iter()
-            .flat_map(|it| target::leaving(schema, &pruned, it)),
-    );
-    removals.retain(|removal| keys.contains(&schema.key(&removal.field)));
-    let result = settled
+    let mut pruned = collect::expire_parts(kind, account, record, &keys);
+    for (key, _) in unclaimed(record).filter(|(key, _)| keys.contains(key)) {
+        pruned.provenance.note(key, PartEvent::Reclaimed);
+    }
+    let mut removals = Target::of(kind, account, &pruned, false).owed();
+    removals.retain(|it| it.is_removal() && keys.contains(&schema.key(&it.field)));
+    let result = (pruned.settled(schema))
         .map(|it| it.values.after(schema, &removals))
         .unwrap_or_default();
     let is_left = |key: &Key| pruned.ledger.winner(key).is_some() || result.has(key);
@@ -118,8 +139,8 @@ pub fn decide(
 
 #[cfg(test)]
 mod tests {
-    use crate::base::error::Code;
-    use crate::testing::{World, role, user};
+    use crate::rules::release::Holders;
+    use crate::testing::*;
 
     fn with_two_released() -> World {
         let mut world = World::after([role("a", 1, "p=x"), role("b", 1, "q=x r=x"), user("c")]);
@@ -154,6 +175,42 @@ mod tests {
         world.deletions_paused = true;
         world.prune(&[]).refused(Code::DeletionsPaused);
         assert_eq!(world.role(), "p=x q=x r=x");
+    }
+
+    /// `b` joins after the backup, and is destroyed after the restore with no apply in between.
+    #[test]
+    fn an_entry_whose_declarer_a_restore_has_lost_is_told_of_and_goes_by_name() {
+        let mut world = World::after([entries("a", "a")]);
+        let backup = world.back_up();
+        world.ensure(&entries("b", "b")).ok();
+        world.ensure(&entries("c", "c")).ok();
+        world.wait(HOUR).restore(&backup);
+
+        for _ in 0..2 {
+            let released = world.release_with(Permission::Use, "b", Holders::All, &[]);
+            let told = &released.ok().1[0].message;
+            assert!(
+                told.contains("keeps trust_statements.b, trust_statements.c,"),
+                "{told}"
+            );
+        }
+        assert_eq!(world.findings(), ["foreign_grant"]);
+        world.deletions_paused = false;
+        assert!(world.prune(&[]).ok().parts.is_empty());
+        assert_eq!(world.prune(&["trust_statements.b"]).events(), ["prune"]);
+        assert_eq!(world.trusted(), "a c");
+
+        world.ensure(&entries("c", "c")).ok();
+        let released = world.release_with(Permission::Write, "c", Holders::All, &[]);
+        assert_eq!(released.ok().1, []);
+        assert_eq!((world.trusted(), world.findings()), ("a".into(), vec![]));
+    }
+
+    #[test]
+    fn a_part_that_was_added_by_hand_cannot_be_named() {
+        let mut world = World::after([role("a", 1, "")]);
+        world.edit_by_hand("p=x");
+        world.prune(&["inline_policies.p"]).refused(Code::Invalid);
     }
 
     #[test]
