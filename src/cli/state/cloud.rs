@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
-use super::names::{Mention, mentions};
 use super::{Document, Instance};
 use crate::cli::client::Client;
 use crate::cli::output;
 use ensured_client::wire::{AccountItem, ReleaseBody, Resource, ResourceQuery};
 use ensured_core::base::arn::{Arn, is_account_id};
+use ensured_core::kinds::mentions::{Mention, mentions};
 use ensured_core::model::identity::{DEFAULT, Identity};
 
 use ensured_core::kinds;

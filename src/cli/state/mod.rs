@@ -3,7 +3,6 @@
 
 mod cloud;
 mod left_behind;
-mod names;
 mod parse;
 mod specs;
 

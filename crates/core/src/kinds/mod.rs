@@ -15,6 +15,7 @@ pub mod sns_topic;
 pub mod sqs_queue;
 
 pub mod iam;
+pub mod mentions;
 mod readers;
 mod resource_policy;
 pub mod samples;
