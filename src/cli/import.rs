@@ -12,6 +12,7 @@ use super::output::{self, line};
 use super::state::{Accounts, Converted, Document, Instance, Named, Relation, identity_of};
 use crate::blocks::{self, Block, ModuleCall};
 use ensured_client::wire::{DependencyItem, DependencyQuery, EnsureBody};
+use ensured_core::base::words;
 use ensured_core::model::identity::Identity;
 
 #[derive(clap::Args)]
@@ -234,7 +235,7 @@ fn blocks(
         account,
         region: region.as_deref(),
     };
-    let address = output::plain(&named.instance.address);
+    let address = words::plain(&named.instance.address);
     let Converted {
         spec,
         replaced: going,
@@ -259,7 +260,7 @@ fn blocks(
     };
     let mut text = format!(
         "\n# Use module.{label} in place of {}.\n",
-        output::plain(&going[0].address)
+        words::plain(&going[0].address)
     );
     let has_policy = |instance: &&Instance| {
         instance.values()["policy"]
@@ -274,7 +275,7 @@ fn blocks(
         text.extend(
             left_behind
                 .iter()
-                .map(|what| format!("#   {}\n", output::plain(what))),
+                .map(|what| format!("#   {}\n", words::plain(what))),
         );
     }
     text += &call.declaring(label, form, spec).to_string();
@@ -287,7 +288,7 @@ fn blocks(
             .iter()
             .filter(|other| other.block_address() == block);
         if !siblings.all(|sibling| going.iter().any(|going| going.address == sibling.address)) {
-            let quoted = output::plain(&instance.address).replace('\'', r"'\''");
+            let quoted = words::plain(&instance.address).replace('\'', r"'\''");
             text += &format!(
                 "\n# Its siblings stay, so take it out by hand: terraform state rm '{quoted}'\n"
             );

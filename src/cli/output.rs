@@ -8,23 +8,7 @@ use comfy_table::{Table, presets};
 use serde::Serialize;
 
 use ensured_core::base::warning::Warning;
-
-fn steers(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
-/// Shows control and direction characters as escapes.
-pub fn plain(text: &str) -> String {
-    text.chars()
-        .map(|c| {
-            if steers(c) {
-                c.escape_default().to_string()
-            } else {
-                c.to_string()
-            }
-        })
-        .collect()
-}
+use ensured_core::base::words::{plain, steers};
 
 pub fn raw(bytes: &[u8]) -> Result<()> {
     Ok(std::io::stdout().write_all(bytes)?)

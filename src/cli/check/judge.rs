@@ -9,11 +9,11 @@ use ensured_core::model::identity::DEFAULT;
 use ensured_core::model::schema::{Life, Schema};
 use ensured_core::model::terraform::Form;
 use ensured_core::model::values::Values;
+use ensured_core::report::check::{Judged, Verdict};
 use ensured_core::report::review::Review;
 
 use serde_json::Value;
 
-use super::{Judged, Verdict};
 use crate::cli::client::{Client, found};
 use crate::cli::state::{Accounts, Document, Home, Instance, Step, values_in};
 use crate::cli::target::{detail, registered_id};

@@ -1,13 +1,11 @@
 //! `ensured check`: says what a plan does to what other consumers depend on, and stops the worst.
 
 mod judge;
-mod markdown;
 
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use ensured_core::base::words;
-use serde::Serialize;
+use ensured_core::report::check::{Judged, Verdict, markdown};
 use serde_json::json;
 
 use super::client::{Client, Exit};
@@ -36,54 +34,6 @@ enum Format {
     Text,
     Markdown,
     Json,
-}
-
-/// The worst first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "snake_case")]
-enum Verdict {
-    Deletes,
-    TakesAway,
-    /// Only the apply knows the new value.
-    CannotTell,
-    Changes,
-}
-
-#[derive(Serialize)]
-struct Judged {
-    verdict: Verdict,
-    fails: bool,
-    address: String,
-    resource: String,
-    /// The others that depend on the resource.
-    consumers: Vec<String>,
-    /// Those outside the token's scope included.
-    consumer_count: usize,
-    contacts: Vec<String>,
-    review: Option<String>,
-}
-
-impl Judged {
-    fn sentence(&self) -> String {
-        let deed = match self.verdict {
-            Verdict::Deletes => "would delete or replace",
-            Verdict::TakesAway => "would take a part off",
-            Verdict::CannotTell => "would make a change that is known only after the apply to",
-            Verdict::Changes => "would create or change",
-        };
-        let mut sentence = format!("{} {deed} {}", self.address, self.resource);
-        if self.consumer_count > 0 {
-            let named = &self.consumers[..self.consumers.len().min(20)];
-            sentence += &format!(
-                ", which is needed by {}",
-                words::some_of(named, self.consumer_count)
-            );
-        }
-        if !self.contacts.is_empty() && self.verdict != Verdict::Changes {
-            sentence += &format!(". Contact: {}", self.contacts.join(", "));
-        }
-        sentence
-    }
 }
 
 pub async fn check(client: &Client, check: Check) -> Result<()> {

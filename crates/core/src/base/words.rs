@@ -46,6 +46,24 @@ pub fn some_of(names: &[String], total: usize) -> String {
     }
 }
 
+/// Whether a terminal would act on it.
+pub fn steers(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Shows control and direction characters as escapes.
+pub fn plain(text: &str) -> String {
+    text.chars()
+        .map(|c| {
+            if steers(c) {
+                c.escape_default().to_string()
+            } else {
+                c.to_string()
+            }
+        })
+        .collect()
+}
+
 /// A value as it reads in a sentence.
 pub fn show(value: &Value) -> String {
     match value {

@@ -1,9 +1,7 @@
 //! The verdicts as one comment on a pull request. All that others wrote stands in code blocks, where it stays text.
 
-use ensured_core::base::words;
-
 use super::{Judged, Verdict};
-use crate::cli::output;
+use crate::base::words;
 
 /// GitHub takes 65,536 characters. These are bytes, and leave room for a line of the poster's.
 const MOST_BYTES: usize = 64_000;
@@ -11,7 +9,7 @@ const MOST_BYTES: usize = 64_000;
 const LEAST_SHARE: usize = 1500;
 const WHERE_TO_LOOK: &str = "`ensured check` without `--format` prints everything.";
 
-pub(super) fn comment(all: &[Judged]) -> String {
+pub fn comment(all: &[Judged]) -> String {
     let failing = all.iter().filter(|judged| judged.fails).count();
     let mut text = match (failing, all.len()) {
         (_, 0) => "### ensured: no shared resource changes\n".to_owned(),
@@ -64,7 +62,7 @@ fn section(judged: &Judged, most: usize) -> String {
     let lines = [sentence.as_str()]
         .into_iter()
         .chain(judged.review.iter().flat_map(|review| review.lines()));
-    let mut body = Vec::from_iter(lines.map(output::plain)).join("\n");
+    let mut body = Vec::from_iter(lines.map(words::plain)).join("\n");
     let room = most.saturating_sub(200);
     let is_cut = body.len() > room;
     body.truncate(body.floor_char_boundary(room));
