@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 
 use ensured_aws::Fence;
 use ensured_core::base::error::Code;
+use ensured_core::rules::askers::Verb;
 use tokio_util::task::TaskTracker;
 use uuid::Uuid;
 
@@ -73,12 +74,12 @@ impl Store {
             if Instant::now() > deadline {
                 return Err(busy().into());
             }
-            line::tell(&self.pool, &[self.lines.asking_for(key)]).await?;
+            line::tell(&self.pool, &[self.lines.message(Verb::Ask, key)]).await?;
             has_asked = true;
             next_chance.await;
         };
         if has_asked {
-            line::tell(&self.pool, &[self.lines.having_taken(key)]).await?;
+            line::tell(&self.pool, &[self.lines.message(Verb::Took, key)]).await?;
         }
         Ok(claim)
     }

@@ -1,5 +1,6 @@
 //! What happens to a resource, as functions from what is known to what is to be done.
 
+pub mod askers;
 pub mod collect;
 pub mod condition;
 pub mod conflicts;
