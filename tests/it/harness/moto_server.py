@@ -6,6 +6,7 @@ evaluator the resource and the keys that AWS documents for each call.
 
 import fnmatch
 import functools
+import gc
 import json
 import logging
 
@@ -82,4 +83,6 @@ modules = frozenset(backends.list_of_moto_modules())
 backends.list_of_moto_modules = lambda: modules
 responses.method_names_from_class = functools.cache(responses.method_names_from_class)
 logging.getLogger("werkzeug").setLevel(logging.WARNING)
+# It keeps all that every test has made, which the collector would go through again and again.
+gc.set_threshold(50_000, 20, 100)
 main()
