@@ -41,7 +41,7 @@ pub struct Settings {
     pub grace: SpanOrOff,
 
     /// How long the history keeps an event: at least 1d, or `off` to keep all
-    #[arg(long, env = "ENSURED_HISTORY", default_value = "400d", value_parser = history)]
+    #[arg(long, env = "ENSURED_HISTORY", default_value = "off", value_parser = history)]
     pub history: SpanOrOff,
 
     /// How often to look for unfinished work, things to collect, and drift

@@ -126,23 +126,21 @@ async fn a_full_disk_makes_a_replica_unready_and_is_named() {
 }
 
 #[tokio::test]
-async fn history_is_pruned_after_its_retention_and_by_nothing_else() {
+async fn history_is_pruned_after_an_operators_limit_and_by_nothing_else() {
     let w = World::with_clock("", &[]).await;
     w.ensure(&role("a", json!({}))).await.ok();
     w.advance(399 * DAY).await;
     w.ensure(&user("b")).await.ok();
     w.reconcile().await;
     w.advance(2 * DAY).await;
-    w.replica(&[("ENSURED_HISTORY", "off")])
-        .await
-        .reconcile()
-        .await;
+    w.reconcile().await;
     assert_eq!(
         w.items("/v1/events").await.each("action"),
         ["join", "create"]
     );
 
-    w.reconcile().await;
+    let limited = w.replica(&[("ENSURED_HISTORY", "400d")]).await;
+    limited.reconcile().await;
 
     assert_eq!(w.items("/v1/events").await.each("action"), ["join"]);
     w.ground
