@@ -195,7 +195,7 @@ impl Auth {
         let forbidden = |why: String| {
             Code::Forbidden.because(format!("The OIDC token of {name} is genuine, but {why}."))
         };
-        let rule = issuer.rules.iter().find(|rule| rule.matches(&claims));
+        let rule = issuer.rules().find(|rule| rule.matches(&claims));
         let rule = rule.ok_or_else(|| {
             forbidden("no rule in the server's configuration matches its claims".into())
         })?;

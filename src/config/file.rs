@@ -186,6 +186,7 @@ impl Config {
                 format!("{table}.{}: {why}", name.get_ref()),
             )
         };
+        file.issuers.values().try_for_each(Issuer::check_rules)?;
         let mut config = Self {
             accounts: BTreeMap::new(),
             blueprints: BTreeMap::new(),

@@ -6,11 +6,13 @@ use std::time::Duration;
 use jsonwebtoken::Algorithm;
 use serde::Deserialize;
 use serde_json::{Map, Value};
+use toml::Spanned;
 use url::{Host, Url};
 
 use ensured_core::base::glob::glob_matches;
 use ensured_core::base::{input, lenient};
 use ensured_core::kinds;
+use ensured_core::policy::shared_issuers::SharedIssuer;
 use ensured_core::policy::texts;
 use ensured_core::records::access::Grant;
 
@@ -28,7 +30,34 @@ pub struct Issuer {
     #[serde(default = "usual_algorithms", deserialize_with = "asymmetric")]
     pub algorithms: Vec<Algorithm>,
     /// The first that matches counts.
-    pub rules: Vec<Rule>,
+    rules: Vec<Spanned<Rule>>,
+}
+
+impl Issuer {
+    pub fn rules(&self) -> impl Iterator<Item = &Rule> {
+        self.rules.iter().map(Spanned::get_ref)
+    }
+
+    /// Gives the offset of a rule that a stranger's token could match, and why.
+    pub fn check_rules(&self) -> Result<(), (usize, String)> {
+        let Some(shared) = SharedIssuer::at(&self.url.text) else {
+            return Ok(());
+        };
+        let pins_owner = |rule: &Rule| {
+            let mut claims = rule.claims.iter();
+            claims.any(|(claim, globs)| globs.iter().all(|glob| shared.pins_owner(claim, glob)))
+        };
+        match self.rules.iter().find(|rule| !pins_owner(rule.get_ref())) {
+            None => Ok(()),
+            Some(open) => Err((
+                open.span().start,
+                format!(
+                    "anyone with an account at {} could match this rule. Add your own `{}` to its `claims`",
+                    self.url.text, shared.own_claims[0]
+                ),
+            )),
+        }
+    }
 }
 
 /// HTTPS, or HTTP on loopback. It keeps the text as typed, which a parsed URL would not.

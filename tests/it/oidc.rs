@@ -243,3 +243,35 @@ async fn follows_key_rotation() {
         .await
         .refused(401, "unauthenticated");
 }
+
+#[tokio::test]
+async fn a_rule_that_any_user_of_a_shared_issuer_could_match_does_not_load() {
+    let dir = scratch();
+    let check = async |claims: &str| {
+        let rule = |claims: &str| {
+            format!(
+                "[[issuers.ci.rules]]\nclaims = {{ {claims} }}\npermissions = 'read'\nconsumers = '*'\nresources = '*'\n"
+            )
+        };
+        let issuer =
+            "[issuers.ci]\nurl = 'https://token.actions.githubusercontent.com'\naudience = 'a'\n";
+        let config = [issuer, &rule("repository_owner_id = 42"), &rule(claims)].concat();
+        ensured(
+            &["config", "check", &write_in(&dir, "ensured.toml", config)],
+            &[],
+        )
+        .await
+    };
+
+    check("sub = 'repo:acme/*', ref = 'refs/heads/main'")
+        .await
+        .ok();
+    for open in [
+        "sub = 'repo:*'",
+        "ref = 'refs/heads/main'",
+        "repository = ['acme/*', '*/shop']",
+    ] {
+        let refused = check(open).await.exits(1);
+        assert_mentions(&refused.stderr, &["line 9", "`repository_owner_id`"]);
+    }
+}

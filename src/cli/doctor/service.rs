@@ -93,12 +93,12 @@ pub async fn check_sign_in(report: &mut Report, config: &Config) -> Result<()> {
                 format!(
                     "{}, {}",
                     words::count(set.keys.len(), "key"),
-                    words::count(issuer.rules.len(), "rule")
+                    words::count(issuer.rules().count(), "rule")
                 ),
             ),
             Err(error) => report.fail(&check, error, cure),
         }
-        for (rule, number) in issuer.rules.iter().zip(1..) {
+        for (rule, number) in issuer.rules().zip(1..) {
             if let Err(error) = rule.check_names(&accounts, &blueprints) {
                 report.fail(
                     &check,

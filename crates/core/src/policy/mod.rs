@@ -4,6 +4,7 @@ mod compare;
 mod grammar;
 mod meaning;
 pub mod principals;
+pub mod shared_issuers;
 mod text;
 pub mod trust;
 

@@ -2,7 +2,6 @@
 
 mod config;
 mod documents;
-mod github;
 mod grants;
 mod own_access;
 mod trust;

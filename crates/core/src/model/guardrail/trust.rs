@@ -2,13 +2,18 @@
 
 use serde_json::Value;
 
-use super::{Guard, Rule, github};
+use super::{Guard, Rule};
 use crate::base::arn;
 use crate::base::arn::{Arn, is_account_id};
 use crate::base::error::Result;
 use crate::base::glob::glob_covers;
+use crate::policy::shared_issuers::{GITHUB, SharedIssuer};
 use crate::policy::trust;
 use crate::policy::trust::Trusted;
+
+const GITHUB_CURE: &str = "Add a StringLike condition on `token.actions.githubusercontent.com:sub`. Use \
+    `repo:OWNER@OWNER_ID/REPOSITORY@REPOSITORY_ID:*` for a repository that was created or renamed since 15 July 2026, \
+    and `repo:OWNER/REPOSITORY:*` for an older one, or list both. The owner must have no wildcard.";
 
 type Pins = fn(&str) -> bool;
 
@@ -35,6 +40,13 @@ pub(super) fn is_within_one_account(pattern: &str) -> bool {
             && ![arn.partition, arn.service, arn.region]
                 .concat()
                 .contains(['*', '?'])
+    })
+}
+
+fn is_held_to_an_owner(trusted: &Trusted) -> bool {
+    SharedIssuer::at(GITHUB).is_some_and(|github| {
+        let mut claims = github.own_claims.iter().chain(&["sub"]);
+        claims.any(|claim| trusted.claim_is_held_to(claim, |glob| github.pins_owner(claim, glob)))
     })
 }
 
@@ -85,11 +97,8 @@ impl Guard<'_> {
 
     fn check_federated(&self, trusted: &Trusted, issuer: &str) -> Result<()> {
         let (name, guardrails) = (&trusted.name, self.guardrails);
-        if issuer == github::ISSUER && !github::pins_owner(trusted) {
-            let why = format!(
-                "any repository on GitHub could assume this role. {}",
-                github::CURE
-            );
+        if issuer == GITHUB && !is_held_to_an_owner(trusted) {
+            let why = format!("any repository on GitHub could assume this role. {GITHUB_CURE}");
             self.refuse(Rule::GithubOwner, why)?;
         }
         if let Some(globs) = &guardrails.allowed_subjects
@@ -281,7 +290,7 @@ mod tests {
 
     #[test]
     fn github_may_be_pinned_by_a_claim_of_its_own() {
-        let issuer = super::github::ISSUER;
+        let issuer = super::GITHUB;
         let pinned = |operator: &str, claim: &str, value: &str| {
             let principal =
                 json!({"Federated": format!("arn:aws:iam::111111111111:oidc-provider/{issuer}")});
