@@ -372,3 +372,30 @@ async fn the_order_puts_users_after_creators_and_names_cycles() {
         &["cycle: 2 outside this token's scope"],
     );
 }
+
+#[tokio::test]
+async fn a_secret_is_refused_unless_an_earlier_release_has_stored_it() {
+    let w = World::new().await;
+    let publish = |outputs| request("server", "published", "db", json!({"outputs": outputs}));
+    let secret = publish(json!({"password": "hunter2"}));
+    assert_mentions(
+        &w.ensure(&secret).await.refused(403, "guardrail"),
+        &["its ARN"],
+    );
+
+    w.ensure(&publish(json!({"plainword": "hunter2"})))
+        .await
+        .ok();
+    let renaming = "do $$ declare it record; begin
+        for it in select table_name, column_name, data_type from information_schema.columns
+          where table_name in ('resources', 'dependencies') and data_type in ('json', 'jsonb') loop
+          execute format('update %I set %I = replace(%I::text, %L, %L)::%s',
+            it.table_name, it.column_name, it.column_name, 'plainword', 'password', it.data_type);
+        end loop; end $$";
+    w.ground.db.execute(renaming).await;
+
+    let restarted = w.replica(&[]).await;
+    restarted.ensure(&secret).await.does("none");
+    let changed = publish(json!({"password": "hunter3"}));
+    restarted.ensure(&changed).await.refused(403, "guardrail");
+}

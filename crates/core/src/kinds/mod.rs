@@ -19,6 +19,7 @@ pub mod mentions;
 mod readers;
 mod resource_policy;
 pub mod samples;
+mod secrets;
 mod tags;
 
 use crate::base::error::{Error, Result};

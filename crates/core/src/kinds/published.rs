@@ -4,12 +4,14 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::secrets;
 use crate::base::error::Result;
-use crate::base::input;
 use crate::base::input::check_ascii;
+use crate::base::{input, words};
 use crate::model::account::Account;
+use crate::model::guardrail::{self, Rule};
 use crate::model::identity::Identity;
-use crate::model::kind::{Kind, Outputs};
+use crate::model::kind::{Kind, Outputs, Subject};
 use crate::model::schema::{Declarers, Field, Life, Location, Schema, Takes, fields};
 use crate::model::types::Type;
 
@@ -95,7 +97,42 @@ impl Kind for Published {
         }
     }
 
+    fn guard(&self, _: &Account, _: &str, values: &Values, _: Subject) -> Result<()> {
+        let Some((path, sign)) = secrets::find("outputs", values.get("outputs")) else {
+            return Ok(());
+        };
+        let why = format!(
+            "`{}` {sign}, and every token that covers the name could read it. Keep it in Secrets Manager or \
+             Parameter Store, and publish its ARN. If it only names a secret, end its key in `_name` or `_id`.",
+            words::shorten(&path, 200)
+        );
+        Err(guardrail::refusal(Rule::PublishedSecret, why))
+    }
+
     fn predict(&self, _account: &Account, _identity: &Identity, _path: &str) -> Outputs {
         Outputs::new()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::*;
+
+    fn publish(outputs: Value) -> Job {
+        job("a", "published", 1, json!({"outputs": outputs}), &[])
+    }
+
+    #[test]
+    fn a_secret_is_refused_with_the_cure_and_is_not_repeated() {
+        let secret = publish(json!({"host": "db", "password": "hunter2"}));
+        for mut world in [
+            World::of("published"),
+            World::after([publish(json!({"host": "db"}))]),
+        ] {
+            let why = world.plan(&secret).refused(Code::Guardrail);
+            assert!(why.contains("`outputs.password`") && why.contains("publish its ARN"));
+            assert!(!why.contains("hunter2"));
+            world.ensure(&secret).refused(Code::Guardrail);
+        }
     }
 }

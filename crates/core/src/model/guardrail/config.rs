@@ -41,6 +41,7 @@ pub enum Rule {
     ServiceLockOut,
     OwnRole,
     BoundaryPolicy,
+    PublishedSecret,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -143,6 +144,9 @@ fn rules<'de, D: Deserializer<'de>>(source: D) -> Result<Vec<Rule>, D::Error> {
     each(source, |typed| match typed.parse() {
         Ok(Rule::OwnRole | Rule::BoundaryPolicy) => Err(format!(
             "`{typed}` cannot be exempted, as it is what keeps the other guardrails in force."
+        )),
+        Ok(Rule::PublishedSecret) => Err(format!(
+            "`{typed}` cannot be exempted, as published values belong to no account."
         )),
         Ok(rule) => Ok(rule),
         Err(_) => Err(words::unknown(
