@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::time::Duration;
 
 use ensured_client::wire::{RenameBody, Renamed, RetireBody, Synced, SyncedItem};
 use ensured_core::base::error::{Code, Error, Result};
-use ensured_core::base::warning::WarningCode;
+use ensured_core::base::warning::{Warning, WarningCode};
 use ensured_core::base::words;
 use ensured_core::model::identity;
 use ensured_core::model::identity::{Consumer, Dependent};
@@ -13,7 +14,7 @@ use ensured_core::procedures;
 use ensured_core::records::access;
 use ensured_core::records::access::{Caller, Permission};
 use ensured_core::records::event::{Event, EventAction};
-use ensured_core::rules::rename;
+use ensured_core::rules::{rename, retire};
 
 use super::Service;
 use super::host::Host;
@@ -144,6 +145,11 @@ impl Service {
                 .warnings
                 .push(WarningCode::NotRecorded.saying(message));
         }
+        // With `unseen_for` it is a routine sweep, and the team stays.
+        if body.unseen_for.is_none() {
+            let tokens = self.tokens_left_over(&caller, &glob).await?;
+            synced.warnings.extend(tokens);
+        }
         let mut leaving = Vec::new();
         for (name, _) in matching.iter().filter(|(_, is_unseen)| *is_unseen) {
             let (own, hidden) = self
@@ -163,6 +169,21 @@ impl Service {
                 .await?;
         }
         Ok(synced)
+    }
+
+    async fn tokens_left_over(&self, caller: &Caller, retired: &str) -> Result<Vec<Warning>> {
+        let mut warnings = Vec::new();
+        for (id, token) in self.store.lasting_tokens().await? {
+            if !retire::may_be_theirs(caller, &token.grant) {
+                continue;
+            }
+            let covered = self.store.consumers_like("*", Duration::ZERO, &token.grant);
+            let covered = Vec::from_iter(covered.await?.into_iter().map(|(name, _)| name));
+            if retire::is_left_over(&token.grant, retired, &covered) {
+                warnings.push(retire::live_token(&token.name, id));
+            }
+        }
+        Ok(warnings)
     }
 
     /// For administrators, beside the events of each resource.

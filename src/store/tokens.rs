@@ -84,6 +84,23 @@ impl Store {
         Ok(query.fetch_one(&self.pool).await?)
     }
 
+    /// The tokens that work, but for those of CI runs, which soon end by themselves.
+    pub async fn lasting_tokens(&self) -> Result<Vec<(Uuid, Caller)>> {
+        let query = sqlx::query!(
+            r#"select id, name, scope::text as "scope!" from tokens
+               where not exchanged and revoked_at is null and (expires_at is null or expires_at > now()) order by id"#
+        );
+        let lasting = query.try_map(|row| {
+            let caller = Caller {
+                name: row.name,
+                grant: documents::read(&row.scope).map_err(undecodable)?,
+                token_id: Some(row.id),
+            };
+            Ok((row.id, caller))
+        });
+        Ok(lasting.fetch_all(&self.pool).await?)
+    }
+
     /// Leaves out the tokens of finished CI runs.
     pub async fn tokens(&self, filter: &TokenQuery) -> Result<Page<TokenItem>> {
         let size = page_size(filter.limit)?;

@@ -456,3 +456,30 @@ async fn a_glob_that_lacks_its_last_part_is_offered_whole() {
         );
     }
 }
+
+#[tokio::test]
+async fn retiring_a_team_lists_its_tokens_with_the_command_that_revokes_them() {
+    let w = World::new().await;
+    let ads = w.grant("contribute", "ads/*", "*").await;
+    w.grant("write", "*/prod", "*").await;
+    for consumer in ["ads/prod", "shop/prod"] {
+        w.ensure(&role(consumer, json!({}))).await.ok();
+    }
+    let retire = ["consumers", "retire", "ads/*", "--apply"];
+
+    let said = w.cli(&retire).await.ok().stderr;
+
+    assert!(
+        said.contains("`contribute-token`") && !said.contains("write-token"),
+        "{said}"
+    );
+    let command = said.split_once("To end it: ensured ").unwrap().1;
+    w.cli(&Vec::from_iter(command.split_whitespace()))
+        .await
+        .ok();
+    eventually("the revocation", async || {
+        (ads.get("/v1/resources").await.status == 401).then_some(())
+    })
+    .await;
+    assert!(!w.cli(&retire).await.ok().stderr.contains("live_token"));
+}

@@ -53,6 +53,9 @@ pub enum WarningCode {
         message = "After a failed write, nothing: the reconciler keeps trying. Otherwise do as the message says."
     )]
     LeftBehind,
+    /// A token of retired consumers still works.
+    #[strum(message = "Have an admin revoke it, unless the team will be back.")]
+    LiveToken,
     /// The change shuts out a principal whom another consumer lets in.
     #[strum(message = "Add an entry, and leave the base as it is.")]
     LocksOut,

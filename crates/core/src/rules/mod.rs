@@ -25,6 +25,7 @@ pub mod prune;
 pub mod release;
 pub mod rename;
 pub mod repair;
+pub mod retire;
 mod settings;
 pub mod target;
 pub mod writes;
