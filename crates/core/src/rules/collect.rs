@@ -12,6 +12,7 @@ use crate::model::change::Change;
 use crate::model::kind::Kind;
 use crate::model::object::MARKER_TAG;
 use crate::model::schema::Schema;
+use crate::records::provenance::PartEvent;
 use crate::records::record::{Phase, Record};
 use crate::records::settled::Whose;
 
@@ -103,7 +104,7 @@ pub fn after_keeping(record: &Record, grace: Grace) -> Option<Record> {
     })
 }
 
-/// The record with those of the released parts `due` out of force that may go. A converge then takes them off.
+/// The record with those of the released or unclaimed parts `due` out of force that may go. A converge then takes them off.
 pub fn expire_parts(kind: &dyn Kind, account: &Account, record: &Record, due: &[Key]) -> Record {
     let is_outside = guard::breach(kind, account, record).is_some();
     let must_stay = |key: &Key| {
@@ -111,8 +112,12 @@ pub fn expire_parts(kind: &dyn Kind, account: &Account, record: &Record, due: &[
         is_outside && item.is_some_and(|item| target::may_widen(kind, &Change::removal(item)))
     };
     let mut expired = record.clone();
-    let going = due.iter().filter(|key| !must_stay(key));
-    going.for_each(|key| expired.ledger.expire(key));
+    for key in due.iter().filter(|key| !must_stay(key)) {
+        match record.ledger.winner(key) {
+            Some(_) => expired.ledger.expire(key),
+            None => expired.provenance.note(key, PartEvent::Reclaimed),
+        }
+    }
     expired
 }
 

@@ -1,7 +1,6 @@
 //! Taking off released parts before their grace period ends, and those whose declarer a lost record knew.
 
-use super::collect;
-use super::target::Target;
+use super::{collect, target};
 use crate::base::error::{Code, Error, Result};
 use crate::base::warning::{Warning, WarningCode};
 use crate::base::words;
@@ -14,8 +13,7 @@ use crate::model::kind::Kind;
 use crate::model::schema::Schema;
 use crate::model::values::Values;
 use crate::records::ledger::Ledger;
-use crate::records::provenance::PartEvent;
-use crate::records::record::{Phase, Record};
+use crate::records::record::{Origin, Phase, Record};
 
 pub struct Prune {
     /// What leaves the spec in force. Of that, only what the registry made comes off the object.
@@ -38,6 +36,8 @@ pub fn released<'a>(
 /// The parts on the object whose declarer, if they had one, was lost with the database.
 fn unclaimed(record: &Record) -> impl Iterator<Item = (&Key, &Address)> {
     let keys = record.provenance.unclaimed(&record.ledger);
+    // The registry has written nothing to what is only adopted.
+    let keys = keys.filter(|_| record.origin != Origin::Adopted);
     keys.filter_map(|key| Some((key, &record.object()?.values.item(key)?.address)))
 }
 
@@ -107,15 +107,13 @@ pub fn decide(
     }
     due.retain(|(key, _)| asked.is_empty() || asked.iter().any(|(_, asked)| asked == *key));
     let keys = Vec::from_iter(due.iter().map(|(key, _)| (*key).clone()));
-    let mut pruned = collect::expire_parts(kind, account, record, &keys);
-    for (key, _) in unclaimed(record).filter(|(key, _)| keys.contains(key)) {
-        pruned.provenance.note(key, PartEvent::Reclaimed);
+    let pruned = collect::expire_parts(kind, account, record, &keys);
+    let (mut removals, mut result) = (Vec::new(), Values::default());
+    if let Some(settled) = pruned.settled(schema) {
+        removals = target::leaving(schema, &pruned, &settled);
+        removals.retain(|removal| keys.contains(&schema.key(&removal.field)));
+        result = settled.values.after(schema, &removals);
     }
-    let mut removals = Target::of(kind, account, &pruned, false).owed();
-    removals.retain(|it| it.is_removal() && keys.contains(&schema.key(&it.field)));
-    let result = (pruned.settled(schema))
-        .map(|it| it.values.after(schema, &removals))
-        .unwrap_or_default();
     let is_left = |key: &Key| pruned.ledger.winner(key).is_some() || result.has(key);
     let left = address::list(
         due.iter()
@@ -126,9 +124,9 @@ pub fn decide(
         and nothing that may deny something while the resource is outside the guardrails.";
     let warning = (!left.is_empty())
         .then(|| WarningCode::LeftBehind.saying(format!("{identity} keeps {left}. {why}")));
-    let gone = due
-        .iter()
-        .filter(|(key, _)| pruned.ledger.winner(key).is_none());
+    let stays_unclaimed = |key: &Key| unclaimed(&pruned).any(|(other, _)| other == key);
+    let gone = (due.iter())
+        .filter(|(key, _)| pruned.ledger.winner(key).is_none() && !stays_unclaimed(key));
     Ok(Prune {
         parts: gone.map(|(_, address)| (*address).clone()).collect(),
         removals,
@@ -204,6 +202,17 @@ mod tests {
         let released = world.release_with(Permission::Write, "c", Holders::All, &[]);
         assert_eq!(released.ok().1, []);
         assert_eq!((world.trusted(), world.findings()), ("a".into(), vec![]));
+    }
+
+    #[test]
+    fn a_restore_makes_no_part_of_an_adopted_role_the_registrys_to_prune() {
+        let mut world = World::of("iam_role");
+        world.make_by_hand();
+        world.ensure(&user("u")).ok();
+        world.restore(&world.back_up());
+        world.edit_by_hand("p=x");
+        world.deletions_paused = false;
+        world.prune(&["inline_policies.p"]).refused(Code::Invalid);
     }
 
     #[test]
