@@ -105,3 +105,55 @@ impl Creation {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::object::Object;
+    use crate::testing::*;
+
+    #[test]
+    fn what_it_has_made_is_known_before_its_tag_shows() {
+        let recognized = |kind, is_made| {
+            let world = World::after([job("a", kind, 1, json!({}), &[])]);
+            let object = Object {
+                unique_id: "read".into(),
+                ..Default::default()
+            };
+            let (object, at) = (Some(object), world.now);
+            let mut read = Observation { object, at };
+            let creation = Creation {
+                is_made,
+                ..Default::default()
+            };
+            creation.recognize(world.kind.0, &world.snapshot(None), &mut read);
+            let (object, id) = (read.object.unwrap(), world.record().id);
+            (
+                object.marker == Some(id),
+                object.unique_id == id.to_string(),
+            )
+        };
+        assert_eq!(recognized("s3_bucket", false), (false, false));
+        assert_eq!(recognized("s3_bucket", true), (true, true));
+        assert_eq!(recognized("log_group", true), (true, false));
+    }
+
+    #[test]
+    fn it_waits_for_what_it_has_made_and_does_not_make_it_twice() {
+        let job = role("a", 1, "");
+        let calls = World::of("iam_role").ensure(&job).trace.calls;
+        let next = calls.iter().position(|it| *it == Call::Create).unwrap() + 1;
+        let lagging = |reads| Vec::from_iter((next..next + reads).map(|it| (it, Fault::Lag)));
+
+        let patient = World::of("iam_role").ensure_with(&job, &lagging(2));
+        let creates = patient.trace.calls.iter().filter(|it| **it == Call::Create);
+        assert_eq!(creates.count(), 1);
+        patient.does(Action::Create);
+        let unseen = World::of("iam_role").ensure_with(&job, &lagging(3));
+        assert!(
+            unseen
+                .refused(Code::Unavailable)
+                .contains("does not show it yet")
+        );
+    }
+}

@@ -1,6 +1,7 @@
 //! The rules of entries, on a role's trust policy.
 
 use super::release::Holders;
+use super::writes::NameCheck;
 use crate::model::spec::OnRelease;
 use crate::testing::*;
 
@@ -356,6 +357,24 @@ fn requests_that_wait_together_take_one_write_and_a_bad_one_fails_alone() {
         ),
         (false, true, "a b c e".into(), vec![])
     );
+}
+
+#[test]
+fn only_a_request_that_goes_alone_waits_for_its_new_principal() {
+    let mut world = World::after([entries("a", "a")]);
+    let alone = world.ensure(&entries("b", "b"));
+    assert_eq!(alone.trace.name_checks, [NameCheck::Wait]);
+    let together = world.ensure_together(&[entries("c", "c"), entries("d", "d")], &[]);
+    assert_eq!(together.trace.name_checks, [NameCheck::Once]);
+}
+
+#[test]
+fn a_take_over_goes_alone() {
+    let mut world = found_with(&["hand"]);
+    world.ensure(&user("u")).ok();
+    let both = ["a", "b"].map(|name| entries(name, name).taking_over());
+    let writes = world.ensure_together(&both, &[]).trace.name_checks.len();
+    assert_eq!((writes, world.trusted().as_str()), (2, "a b hand"));
 }
 
 #[test]

@@ -25,7 +25,7 @@ use crate::records::request::Job;
 use crate::rules::decision::{Action, Decision};
 use crate::rules::look;
 use crate::rules::merge::Conflict;
-use crate::rules::writes::FieldWrite;
+use crate::rules::writes::{FieldWrite, NameCheck};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Call {
@@ -65,6 +65,8 @@ pub struct Trace {
     pub writes: Vec<Change>,
     /// How many of the first writes were part of a deletion.
     pub writes_of_deletion: usize,
+    /// Of each write that was sent.
+    pub name_checks: Vec<NameCheck>,
     pub events: Vec<Event>,
     pub creates: bool,
     pub deletes: bool,
@@ -325,6 +327,7 @@ impl Writer for Host<'_> {
 
     async fn write(&self, _: &Object, write: &FieldWrite<'_>) -> Result<()> {
         self.call(Call::Write, |world, trace, fault| {
+            trace.name_checks.push(write.name_check);
             let packet = Packet {
                 changes: write.changes.to_vec(),
                 result: write.result(),

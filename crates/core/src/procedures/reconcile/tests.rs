@@ -208,3 +208,54 @@ fn an_update_wakes_no_waiter_and_its_503_is_no_refusal() {
     let failed = world.ensure_but(&role("a", 1, "p=y"), Fault::Outage, Call::Write, 1);
     assert_eq!(failed.events(), NONE);
 }
+
+#[test]
+fn nothing_is_taken_back_while_aws_is_down() {
+    let mut world = World::after([role("a", 1, "")]);
+    let failed = world.ensure_but(&role("a", 1, "p=x q=x"), Fault::Outage, Call::Write, 2);
+    assert!(failed.trace.calls.ends_with(&[Call::Write, Call::Commit]));
+    let writes = failed.trace.calls.iter().filter(|it| **it == Call::Write);
+    assert_eq!(writes.count(), 2);
+}
+
+#[test]
+fn a_killed_request_that_has_come_into_conflict_is_told_of_by_its_code() {
+    let mut world = interrupted(Fault::Kill);
+    world.edit_by_hand("q=hand");
+
+    let events = world.wait(10 * MINUTE).reconcile().trace.events;
+
+    let refusal = events
+        .iter()
+        .find(|it| it.summary.contains("could not write"));
+    assert!(refusal.unwrap().summary.ends_with(": spec_conflict"));
+}
+
+#[test]
+fn an_undo_that_gets_no_answer_puts_the_expiry_off() {
+    let mut world = World::after([role("a", 1, "p=x"), role("b", 1, "")]);
+    world.release("a").ok();
+    world.ensure_but(&role("b", 1, "d=x"), Fault::LostReply, Call::Write, 1);
+    let calls = world.wait(GRACE).clone().reconcile().trace.calls;
+    let undo = calls.iter().position(|it| *it == Call::Write).unwrap();
+
+    world
+        .reconcile_with(&[(undo, Fault::Outage)])
+        .refused(Code::Unavailable);
+
+    assert!(world.record().ledger.winner("inline_policies.p").is_some());
+}
+
+#[test]
+fn nothing_comes_off_a_role_that_has_become_the_services_own() {
+    let mut world = World::after([role("a", 1, "p=x"), role("b", 1, "")]);
+    world.release("a").ok();
+    world.record.as_mut().unwrap().identity.name = "ensured".into();
+    world.reconcile().ok();
+
+    let pruned = world.clone().prune(&[]);
+    assert_eq!(pruned.events(), NONE);
+    pruned.refused(Code::Guardrail);
+    world.wait(GRACE).reconcile().refused(Code::Guardrail);
+    assert_eq!(world.role(), "p=x");
+}
