@@ -171,8 +171,14 @@ fn a_leavers_grant_goes(done: &Done, history: &History) -> Kept {
         !own.keys().any(stays) || !warnings.is_empty(),
         "an entry has outlasted its last declarer, unwarned",
     )?;
+    let is_unclaimed = |(key, why): (&Letter, &Off)| {
+        *why == Off::Restored && is.contains_key(key) && !wanted.contains_key(key)
+    };
+    let only_tells_of_unclaimed = done.before.history.off.iter().any(is_unclaimed)
+        && (warnings.iter()).all(|it| it.message.contains("lost with the database"));
     promise(
         warnings.is_empty()
+            || only_tells_of_unclaimed
             || done.fault.is_some()
             || done.world.deletions_paused
             || done.world.cloud.is_none(),
