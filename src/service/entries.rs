@@ -21,9 +21,9 @@ impl Service {
         shares: &[&Share],
     ) -> Result<Vec<(String, Vec<String>)>> {
         let request = &job.request;
-        let fields: Vec<(&str, i32)> = shares
+        let fields: Vec<_> = shares
             .iter()
-            .map(|share| (&*share.key, share.version.unwrap_or_default()))
+            .map(|share| (&*share.key, share.rank.unwrap_or_default()))
             .collect();
         let others = self
             .store
@@ -37,7 +37,7 @@ impl Service {
             let own = is_own.then(|| request.dependent.to_string());
             let words = match (
                 own.into_iter().chain(others.clone()).collect::<Vec<_>>(),
-                share.version,
+                share.rank,
             ) {
                 (names, _) if !names.is_empty() => format!("declared by {}", names.join(", ")),
                 (_, None) => "not written by the registry".to_owned(),
@@ -103,7 +103,7 @@ impl Service {
         id: Uuid,
         lock_outs: &[LockOut],
     ) -> Result<Vec<Warning>> {
-        let fields: Vec<(&str, i32)> = lock_outs.iter().map(|it| (&*it.key, it.version)).collect();
+        let fields: Vec<_> = lock_outs.iter().map(|it| (&*it.key, it.rank)).collect();
         let declarers = self
             .store
             .declarers(id, &fields, Some(&job.request.dependent), &job.caller.grant)

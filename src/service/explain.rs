@@ -4,7 +4,7 @@ use ensured_core::base::error::{Code, Error, Result};
 use ensured_core::base::words;
 use ensured_core::model::documents;
 use ensured_core::model::identity::Dependent;
-use ensured_core::records::access::Caller;
+use ensured_core::records::access::{Caller, Permission};
 use ensured_core::records::ledger::Disagreement;
 use ensured_core::records::record::{Record, Snapshot};
 use ensured_core::records::request::Job;
@@ -107,14 +107,14 @@ impl Service {
         let Disagreement {
             key,
             difference,
-            version,
+            rank,
             declarers,
             winning_version,
         } = disagreement;
         let (identity, dependent) = (&job.request.identity, &job.request.dependent);
         let names = self
             .store
-            .declarers(id, &[(&key, version)], Some(dependent), &job.caller.grant)
+            .declarers(id, &[(&key, rank)], Some(dependent), &job.caller.grant)
             .await?
             .concat();
         let cure = match documents::holding(job.kind.schema(), &key) {
@@ -127,13 +127,27 @@ impl Service {
             ),
             _ => "Make them agree, leave the field out,".to_owned(),
         };
+        let others = match declarers {
+            0 => "a declarer that has left".to_owned(),
+            _ => format!(
+                "{} ({})",
+                words::count(declarers, "other declarer"),
+                words::some_of(&names, declarers)
+            ),
+        };
+        let cure = match (winning_version, job.request.blueprint()) {
+            (_, Some(_)) => "A blueprint changes only in the server's configuration, so ask them or an operator.".to_owned(),
+            (None, _) => format!("{cure} or ask an owner to change it, as an owner's value wins at any version."),
+            (Some(version), _) if job.caller.grant.permission >= Permission::Write => {
+                format!("{cure} or set spec_version to {version} to make this value win for all.")
+            }
+            (Some(version), _) => format!("{cure} or set spec_version to {version}, which may need approval."),
+        };
         let why = format!(
-            "{dependent} disagrees with {} ({}) about `{}` of {identity} at spec_version {version}: \
-             it is {} here and {} there. {cure} or set spec_version to \
-             {winning_version} to make this value win for all.",
-            words::count(declarers, "other declarer"),
-            words::some_of(&names, declarers),
+            "{dependent} disagrees with {others} about `{}` of {identity} at spec_version {}: \
+             it is {} here and {} there. {cure}",
             difference.field,
+            rank.version(),
             words::show(&difference.to),
             words::show(&difference.from),
         );

@@ -10,10 +10,13 @@ use crate::store::{Related, View};
 use ensured_client::wire::*;
 use ensured_core::base::error::{Code, Error, Result};
 use ensured_core::kinds;
+use ensured_core::model::address::Key;
 use ensured_core::model::documents;
 use ensured_core::model::identity::Identity;
+use ensured_core::model::rank::Rank;
 use ensured_core::model::schema::Schema;
 use ensured_core::records::access::Caller;
+use ensured_core::records::field::InForce;
 use ensured_core::records::record::Origin;
 use ensured_core::records::record::Phase;
 use ensured_core::records::record::Record;
@@ -264,33 +267,39 @@ impl Service {
         })
     }
 
-    async fn fields(
+    async fn fields<'a>(
         &self,
         caller: &Caller,
         schema: &Schema,
-        record: &Record,
+        record: &'a Record,
     ) -> Result<Vec<FieldInForce>> {
         let mut in_force: Vec<_> = record.ledger.in_force().collect();
         in_force.sort_by_key(|(key, _)| (schema.has(key, |field| field.is_part()), *key));
-        let wanted: Vec<(&str, i32)> = in_force
-            .iter()
-            .map(|(key, winner)| (&***key, winner.version))
-            .collect();
-        let declarers = self
+        let both = |(key, winner): &(&'a Key, InForce)| {
+            [winner.rank, winner.rank.twin()].map(|rank| (&***key, rank))
+        };
+        let wanted = Vec::from_iter(in_force.iter().flat_map(both));
+        let names = self
             .store
-            .declarers(record.id, &wanted, None, &caller.grant)
-            .await?;
+            .declarers(record.id, &wanted, None, &caller.grant);
+        let names = names.await?;
         let fields = in_force
             .into_iter()
-            .zip(declarers)
-            .map(|((key, winner), declared_by)| FieldInForce {
-                field: winner.opinion.address.to_string(),
-                document: documents::title_of(schema, key),
-                value: winner.opinion.value().clone(),
-                spec_version: winner.version,
-                declarers: record.ledger.declarers_of(key, winner.version),
-                declared_by,
-                released_at: winner.left_at,
+            .zip(names.chunks(2))
+            .map(|((key, winner), names)| {
+                let declarers = record.ledger.declarers_of(schema, key);
+                let of_rank = |(rank, _): &(Rank, usize)| &names[usize::from(*rank != winner.rank)];
+                let mut declared_by = Vec::from_iter(declarers.iter().flat_map(of_rank).cloned());
+                declared_by.sort();
+                FieldInForce {
+                    field: winner.opinion.address.to_string(),
+                    document: documents::title_of(schema, key),
+                    value: winner.opinion.value().clone(),
+                    spec_version: winner.rank.version(),
+                    declarers: declarers.iter().map(|(_, count)| count).sum(),
+                    declared_by,
+                    released_at: winner.left_at,
+                }
             });
         Ok(fields.collect())
     }

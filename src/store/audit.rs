@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use anyhow::ensure;
 use ensured_core::kinds;
+use ensured_core::model::rank::Rank;
+use ensured_core::model::spec::Declaration;
 use ensured_core::records::record::{Dependency, Record};
 use ensured_core::report::audit;
 use ensured_core::report::findings::Summary;
@@ -81,7 +83,7 @@ async fn dependencies(
     faults: &mut Vec<String>,
 ) -> anyhow::Result<BTreeMap<Uuid, Vec<Dependency>>> {
     let query = sqlx::query!(
-        "select resource_id, consumer, declaration::text, told_of, spec_version, fields
+        "select resource_id, consumer, declaration::text, told_of, spec_version, yields, fields
          from dependencies where resource_id = any($1)",
         ids
     );
@@ -96,11 +98,10 @@ async fn dependencies(
             told_of: row.told_of,
             ..Default::default()
         };
-        let version = dependency
-            .declaration
-            .as_ref()
-            .map(|declaration| declaration.version);
-        if row.spec_version != version || row.fields != super::dependencies::fields(&dependency) {
+        let rank = row.spec_version.map(|it| Rank::new(it, row.yields));
+        if rank != dependency.declaration.as_ref().map(Declaration::rank)
+            || row.fields != super::dependencies::fields(&dependency)
+        {
             faults.push(format!(
                 "the dependency of {} on {}: its columns differ from its declaration",
                 row.consumer, row.resource_id

@@ -10,6 +10,7 @@ use super::documents;
 use super::scope::{Scoped, like};
 use super::{Store, Tx};
 use ensured_core::model::identity::{Consumer, Dependent, Identity};
+use ensured_core::model::rank::Rank;
 use ensured_core::model::spec::Declaration;
 use ensured_core::records::access::Grant;
 use ensured_core::records::record::Dependency;
@@ -56,18 +57,22 @@ impl Store {
         })
     }
 
-    /// For each field and version, the first few who declare it.
+    /// For each field and rank, the first few who declare it.
     pub async fn declarers(
         &self,
         id: Uuid,
-        fields: &[(&str, i32)],
+        fields: &[(&str, Rank)],
         except: Option<&Dependent>,
         grant: &Grant,
     ) -> Result<Vec<Vec<String>>> {
-        let (keys, versions): (Vec<&str>, Vec<i32>) = fields.iter().copied().unzip();
+        let columns = fields
+            .iter()
+            .map(|(key, rank)| (*key, (rank.version(), rank.yields())));
+        let (keys, (versions, yielding)): (Vec<_>, (Vec<_>, Vec<_>)) = columns.unzip();
         let mut query = QueryBuilder::<Postgres>::new(
             "select array(select consumer || case via when 'default' then '' else ' (via ' || via || ')' end
-                          from dependencies where spec_version = f.version and f.key = any(fields) and resource_id = ",
+                          from dependencies d where (spec_version, d.yields) = (f.version, f.yields)
+                            and f.key = any(fields) and resource_id = ",
         );
         query.push_bind(id).consumers_in(grant, "consumer");
         if let Some(Dependent { consumer, via }) = except {
@@ -82,8 +87,10 @@ impl Store {
             .push(" order by consumer limit 5) from unnest(")
             .push_bind(keys)
             .push(", ")
-            .push_bind(versions);
-        query.push(") with ordinality f(key, version, position) order by position");
+            .push_bind(versions)
+            .push(", ")
+            .push_bind(yielding);
+        query.push(") with ordinality f(key, version, yields, position) order by position");
         Ok(query.build_query_scalar().fetch_all(&self.pool).await?)
     }
 
@@ -217,11 +224,11 @@ impl Tx {
              returned as (
                delete from departures where (resource_id, consumer, via) = ($1, $2, $3) and $5::text is not null)
              insert into dependencies (resource_id, consumer, via, holders, declaration, source, spec_version,
-               fields, can_create, refers_to, told_of, inherits_holders)
-             values ($1, $2, $3, $4, $5::text::json, $6, $7, $8, $9, $10, $11, $12)
+               fields, can_create, refers_to, told_of, inherits_holders, yields)
+             values ($1, $2, $3, $4, $5::text::json, $6, $7, $8, $9, $10, $11, $12, $13)
              on conflict (resource_id, consumer, via) do update set holders = $4,
                declaration = excluded.declaration, source = $6, spec_version = $7, fields = $8, can_create = $9,
-               refers_to = $10, told_of = $11, inherits_holders = $12, last_seen_at = now()",
+               refers_to = $10, told_of = $11, inherits_holders = $12, yields = $13, last_seen_at = now()",
             id,
             dependent.consumer.as_str(),
             dependent.via,
@@ -233,7 +240,8 @@ impl Tx {
             can_create,
             refers_to,
             dependency.told_of,
-            dependency.inherits_holders
+            dependency.inherits_holders,
+            declaration.is_some_and(|it| it.yields)
         );
         query.execute(&mut self.0).await?;
         Ok(())

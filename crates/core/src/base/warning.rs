@@ -62,6 +62,9 @@ pub enum WarningCode {
     /// A sync was told to keep a dependency that the registry does not have, or a retire matched nobody.
     #[strum(message = "Check the name for a slip, or apply again.")]
     NotRecorded,
+    /// An owner declares another value for a field that you declare, or names it in `remove`.
+    #[strum(message = "Leave the field out or match the owner's, as no `spec_version` wins it.")]
+    Overruled,
     /// Someone deleted the resource and made it again.
     #[strum(message = "Write again the policies that trusted the old one.")]
     Replaced,

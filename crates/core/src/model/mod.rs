@@ -9,6 +9,7 @@ pub mod identity;
 pub mod kind;
 pub mod object;
 pub mod probe;
+pub mod rank;
 pub mod region;
 pub mod schema;
 pub mod spec;

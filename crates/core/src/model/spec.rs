@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::address;
 use super::address::{Address, Key};
+use super::rank::Rank;
 use super::schema::{Field, Fingerprint, Schema, Shape};
 use super::values::{Item, Values};
 use super::{documents, statements};
@@ -17,9 +18,12 @@ use crate::policy;
 
 const MAX_OPINIONS: usize = 500;
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Declaration {
     pub version: i32,
+    /// It was not made as an owner, and gives way to any that was.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub yields: bool,
     #[serde(rename = "values")]
     pub spec: Spec,
     /// Set when the spec came from a reviewed blueprint and not from the caller.
@@ -69,6 +73,10 @@ impl OnRelease {
 }
 
 impl Declaration {
+    pub fn rank(&self) -> Rank {
+        Rank::new(self.version, self.yields)
+    }
+
     /// Whether `key` comes off as soon as this, its last declaration, ends.
     pub fn takes_along(&self, schema: &Schema, key: &str) -> bool {
         schema.has(key, |field| match self.on_release {

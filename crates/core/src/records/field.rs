@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::Time;
+use crate::model::rank::Rank;
 use crate::model::schema::{Fingerprint, Schema};
 use crate::model::spec::Opinion;
 
@@ -13,16 +14,17 @@ const MAX_FORMER: usize = 32;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct FieldLedger {
-    /// By version. Live declarations at one version agree, so each needs one value and a count.
-    pub live: BTreeMap<i32, Declared>,
+    /// By rank. Live declarations at one rank agree, so each needs one value and a count.
+    pub live: BTreeMap<Rank, Declared>,
     /// Outranks all that are live.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub hold: Option<Hold>,
-    /// The lowest version that has declared the value in force, even if it has left since.
-    pub first_version: i32,
-    /// Each value that a higher version has overruled or removed, with that version.
+    /// The lowest rank that has declared the value in force, even if it has left since.
+    #[serde(rename = "first_version")]
+    pub first_rank: Rank,
+    /// Each value that a higher rank has overruled or removed, with that rank.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub outranked: BTreeMap<Fingerprint, i32>,
+    pub outranked: BTreeMap<Fingerprint, Rank>,
     /// The latest values that the field no longer has, oldest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub former: Vec<Fingerprint>,
@@ -34,11 +36,12 @@ pub(crate) struct Declared {
     pub declarers: usize,
 }
 
-/// A value that stays in force although its version no longer declares it.
+/// A value that stays in force although its rank no longer declares it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Hold {
     pub opinion: Opinion,
-    pub version: i32,
+    #[serde(rename = "version")]
+    pub rank: Rank,
     pub left_at: Time,
     /// When a declarer of the field last left. Without that, the hold only keeps an outranked value
     /// out, and ends with the field's last declaration.
@@ -51,17 +54,17 @@ pub(crate) struct Hold {
 #[derive(Clone, Copy)]
 pub struct InForce<'a> {
     pub opinion: &'a Opinion,
-    pub version: i32,
-    /// When its version stopped declaring it, if it has.
+    pub rank: Rank,
+    /// When its rank stopped declaring it, if it has.
     pub left_at: Option<Time>,
-    /// Whether any live dependency declares the field, at whatever version.
+    /// Whether any live dependency declares the field, at whatever rank.
     pub is_declared: bool,
 }
 
 /// One declaration's say in one field.
 #[derive(Clone, Copy)]
 pub(crate) struct Say<'a> {
-    pub version: i32,
+    pub rank: Rank,
     pub opinion: &'a Opinion,
 }
 
@@ -71,15 +74,15 @@ impl FieldLedger {
         if let Some(hold) = &self.hold {
             return Some(InForce {
                 opinion: &hold.opinion,
-                version: hold.version,
+                rank: hold.rank,
                 left_at: Some(hold.left_at),
                 is_declared,
             });
         }
-        let (&version, declared) = self.live.last_key_value()?;
+        let (&rank, declared) = self.live.last_key_value()?;
         Some(InForce {
             opinion: &declared.opinion,
-            version,
+            rank,
             left_at: None,
             is_declared,
         })
@@ -90,18 +93,18 @@ impl FieldLedger {
         self.in_force().is_none() && self.outranked.is_empty()
     }
 
-    /// The others' declaration at this version, if it has another value.
+    /// The others' declaration at this rank, if it has another value.
     pub fn disagreement(&self, schema: &Schema, own: Option<Say>, new: Say) -> Option<Declared> {
-        let declared = self.live.get(&new.version)?;
+        let declared = self.live.get(&new.rank)?;
         let declarers =
-            declared.declarers - usize::from(own.is_some_and(|own| own.version == new.version));
+            declared.declarers - usize::from(own.is_some_and(|own| own.rank == new.rank));
         (declarers > 0 && !declared.opinion.agrees(new.opinion, schema)).then(|| Declared {
             declarers,
             ..declared.clone()
         })
     }
 
-    /// Replaces one dependency's say with another, which agrees with the rest of its version.
+    /// Replaces one dependency's say with another, which agrees with the rest of its rank.
     /// `as_it_is` is what to hold when an outranked value comes back to a field that has none.
     pub fn declare(
         &mut self,
@@ -116,14 +119,14 @@ impl FieldLedger {
             self.hold = None;
         }
         if let Some(earlier) = earlier {
-            self.withdraw(earlier.version);
+            self.withdraw(earlier.rank);
         }
-        if let Some(Say { version, opinion }) = new {
+        if let Some(Say { rank, opinion }) = new {
             let first = || Declared {
                 opinion: opinion.clone(),
                 declarers: 0,
             };
-            self.live.entry(version).or_insert_with(first).declarers += 1;
+            self.live.entry(rank).or_insert_with(first).declarers += 1;
         }
         if self.live.is_empty() {
             let released = self.hold.take().filter(|hold| hold.grace_from.is_some());
@@ -135,32 +138,37 @@ impl FieldLedger {
         self.keep_outranked_out(schema, before.clone().or(as_it_is), now);
 
         let before = before.as_ref().map(|opinion| Say {
-            version: self.first_version,
+            rank: self.first_rank,
             opinion,
         });
         self.remember(schema, before.into_iter().chain(earlier));
     }
 
     /// Ends one dependency's say, and leaves in force what was.
-    pub fn release(&mut self, version: i32, now: Time) {
+    pub fn release(&mut self, schema: &Schema, rank: Rank, now: Time) {
         let Some(before) = self.in_force() else {
             return;
         };
         let hold = Hold {
             opinion: before.opinion.clone(),
-            version: before.version,
+            rank: before.rank,
             left_at: before.left_at.unwrap_or(now),
             grace_from: Some(now),
             is_lent: false,
         };
-        self.withdraw(version);
-        if !self.live.contains_key(&hold.version) {
+        self.withdraw(rank);
+        // What an owner leaves to others who declare the same is theirs to keep or drop.
+        let is_carried_on = self.live.last_key_value().is_some_and(|(rank, declared)| {
+            let is_as_new = rank.yields() && rank.version() >= hold.rank.version();
+            *rank == hold.rank || (is_as_new && declared.opinion.agrees(&hold.opinion, schema))
+        });
+        if !is_carried_on || self.hold.is_some() {
             self.hold = Some(hold);
         }
     }
 
-    fn withdraw(&mut self, version: i32) {
-        if let Some(declared) = self.live.get_mut(&version) {
+    fn withdraw(&mut self, rank: Rank) {
+        if let Some(declared) = self.live.get_mut(&rank) {
             declared.declarers -= 1;
         }
         self.live.retain(|_, declared| declared.declarers > 0);
@@ -168,11 +176,11 @@ impl FieldLedger {
 
     fn ends_hold(&self, schema: &Schema, new: Say) -> bool {
         let Some(hold) = &self.hold else { return false };
-        if new.version >= hold.version {
+        if new.rank >= hold.rank {
             return true;
         }
-        // The field would go to the highest live version, which must be this one.
-        let is_highest = self.live.keys().all(|version| *version <= new.version);
+        // The field would go to the highest live rank, which must be this one.
+        let is_highest = self.live.keys().all(|rank| *rank <= new.rank);
         let fingerprint = new.opinion.fingerprint(schema);
         let is_known = self.outranked.contains_key(&fingerprint)
             || self.former.contains(&fingerprint)
@@ -192,12 +200,12 @@ impl FieldLedger {
         let higher = self
             .outranked
             .get(&fingerprint)
-            .filter(|version| **version > top.version);
+            .filter(|rank| **rank > top.rank);
         match (higher, standing) {
-            (Some(&version), Some(opinion)) => {
+            (Some(&rank), Some(opinion)) => {
                 self.hold = Some(Hold {
                     opinion,
-                    version,
+                    rank,
                     left_at: now,
                     grace_from: None,
                     is_lent: false,
@@ -212,27 +220,27 @@ impl FieldLedger {
         let Some(winner) = self.in_force() else {
             return;
         };
-        let (winning, in_force) = (winner.version, winner.opinion.clone());
-        self.first_version = winning;
+        let (winning, in_force) = (winner.rank, winner.opinion.clone());
+        self.first_rank = winning;
         let note = |field: &mut Self, say: Say| {
             if say.opinion.agrees(&in_force, schema) {
-                field.first_version = field.first_version.min(say.version);
-            } else if say.version < winning {
+                field.first_rank = field.first_rank.min(say.rank);
+            } else if say.rank < winning {
                 let by = field
                     .outranked
                     .entry(say.opinion.fingerprint(schema))
-                    .or_default();
+                    .or_insert(winning);
                 *by = winning.max(*by);
             } else {
                 field.add_former(say.opinion.fingerprint(schema));
             }
         };
         past.into_iter().for_each(|say| note(self, say));
-        for (version, Declared { opinion, .. }) in &self.live.clone() {
+        for (rank, Declared { opinion, .. }) in &self.live.clone() {
             note(
                 self,
                 Say {
-                    version: *version,
+                    rank: *rank,
                     opinion,
                 },
             );
@@ -353,7 +361,13 @@ mod tests {
 
         assert_eq!(world.ensure(&role("b", 1, "d=x")).ok().codes(), ["behind"]);
         assert_eq!(
-            world.record().ledger.winner("description").unwrap().version,
+            world
+                .record()
+                .ledger
+                .winner("description")
+                .unwrap()
+                .rank
+                .version(),
             1
         );
     }

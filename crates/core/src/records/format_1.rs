@@ -10,12 +10,13 @@ use super::ledger::Ledger;
 use super::provenance::{PartOrigin, Provenance};
 use crate::Time;
 use crate::model::address::Key;
+use crate::model::rank::Rank;
 use crate::model::schema::Schema;
 use crate::model::spec::{Opinion, Wanted};
 
 #[derive(Deserialize)]
 pub struct OldLedger {
-    claims: BTreeMap<Key, BTreeMap<i32, OldClaim>>,
+    claims: BTreeMap<Key, BTreeMap<Rank, OldClaim>>,
     held: BTreeMap<Key, OldHold>,
     tenures: BTreeMap<Key, PartOrigin>,
     declarers: usize,
@@ -31,10 +32,10 @@ struct OldClaim {
 #[derive(Deserialize)]
 struct OldHold {
     entry: Opinion,
-    version: i32,
+    version: Rank,
     since: Time,
     #[serde(default)]
-    outranked: BTreeMap<i32, Wanted>,
+    outranked: BTreeMap<Rank, Wanted>,
 }
 
 impl OldLedger {
@@ -50,13 +51,13 @@ impl OldLedger {
                 .map(|(version, claim)| (version, declared(claim)))
                 .collect();
         }
-        let mut outranked = BTreeMap::<Key, Vec<(i32, Opinion)>>::new();
+        let mut outranked = BTreeMap::<Key, Vec<(Rank, Opinion)>>::new();
         for (key, old) in self.held {
             let field = fields.entry(key.clone()).or_default();
             let address = old.entry.address.clone();
             field.hold = Some(Hold {
                 opinion: old.entry,
-                version: old.version,
+                rank: old.version,
                 left_at: old.since,
                 grace_from: Some(old.since),
                 is_lent: false,
@@ -77,7 +78,7 @@ impl OldLedger {
             field.remember(
                 schema,
                 past.map(|(version, opinion)| Say {
-                    version: *version,
+                    rank: *version,
                     opinion,
                 }),
             );
@@ -86,7 +87,7 @@ impl OldLedger {
             fields: Arc::new(fields),
             declarers: self.declarers,
             users: self.users,
-            borrowers: 0,
+            ..Default::default()
         };
         (ledger, Provenance::from_iter(self.tenures))
     }
@@ -114,7 +115,7 @@ mod tests {
 
         assert_eq!(
             (
-                ledger.declarers_of("inline_policies.p", 1),
+                ledger.ranks_of("inline_policies.p").next().unwrap().2,
                 ledger.dependents()
             ),
             (1, 3)

@@ -6,12 +6,13 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::field::{FieldLedger, InForce, Say};
+use super::field::{Declared, FieldLedger, InForce, Say};
 use super::record::Dependency;
 use crate::Time;
 use crate::model::address::Key;
 use crate::model::change::Change;
 use crate::model::documents::{self, Lends};
+use crate::model::rank::Rank;
 use crate::model::schema::{Field, Schema};
 use crate::model::spec::{Declaration, Opinion, Wanted};
 use crate::model::values::Values;
@@ -28,21 +29,22 @@ pub struct Ledger {
     pub borrowers: usize,
 }
 
-/// Two live declarations that differ at one version.
+/// A requested value that cannot come into force beside what others declare.
 #[derive(Debug)]
 pub struct Disagreement {
     pub key: Key,
     /// From what the others declare to what was requested.
     pub difference: Change,
-    pub version: i32,
+    /// That of the others.
+    pub rank: Rank,
     pub declarers: usize,
-    /// The lowest version that would win the field.
-    pub winning_version: i32,
+    /// The lowest version at which the requested value would be in force. `None` if an owner's wins at any.
+    pub winning_version: Option<i32>,
 }
 
 fn say<'a>(declaration: &'a Declaration, key: &Key) -> Option<Say<'a>> {
     Some(Say {
-        version: declaration.version,
+        rank: declaration.rank(),
         opinion: declaration.spec.opinion(key)?,
     })
 }
@@ -84,38 +86,42 @@ impl Ledger {
             .collect()
     }
 
-    /// Each field and version that is declared, with its value and the number of its declarers.
-    pub fn live(&self) -> impl Iterator<Item = (&Key, i32, &Opinion, usize)> {
+    /// Each field and rank that is declared, with its value and the number of its declarers.
+    pub fn live(&self) -> impl Iterator<Item = (&Key, Rank, &Opinion, usize)> {
         self.fields.iter().flat_map(|(key, field)| {
-            field.live.iter().map(move |(version, declared)| {
-                (key, *version, &declared.opinion, declared.declarers)
-            })
+            field
+                .live
+                .iter()
+                .map(move |(rank, declared)| (key, *rank, &declared.opinion, declared.declarers))
         })
     }
 
-    /// Each version that declares the field, with the number of its declarers.
-    pub fn versions_of(&self, key: &str) -> impl Iterator<Item = (i32, usize)> {
+    /// Each rank that declares the field, lowest first, with its value and the number of its declarers.
+    pub fn ranks_of(&self, key: &str) -> impl Iterator<Item = (Rank, &Opinion, usize)> {
         let live = self
             .fields
             .get(key)
             .into_iter()
             .flat_map(|field| &field.live);
-        live.map(|(version, declared)| (*version, declared.declarers))
+        live.map(|(rank, declared)| (*rank, &declared.opinion, declared.declarers))
     }
 
-    pub fn declarers_of(&self, key: &str, version: i32) -> usize {
-        let declared = self
-            .fields
-            .get(key)
-            .and_then(|field| field.live.get(&version));
-        declared.map_or(0, |declared| declared.declarers)
+    /// The ranks at which the value in force is declared at its own version, each with the number of its declarers.
+    pub fn declarers_of(&self, schema: &Schema, key: &str) -> Vec<(Rank, usize)> {
+        let winner = self.winner(key);
+        let declaring = self.ranks_of(key).filter(|(rank, opinion, _)| {
+            winner.is_some_and(|it| {
+                [it.rank, it.rank.twin()].contains(rank) && it.opinion.agrees(opinion, schema)
+            })
+        });
+        declaring.map(|(rank, _, count)| (rank, count)).collect()
     }
 
-    /// Each field in which the version in force outranks a live declaration, with that version.
+    /// Each field in which the version in force is above that of a live declaration, with that version.
     pub fn leading_fields(&self) -> impl Iterator<Item = (&Key, i32)> {
-        self.fields.iter().filter_map(|(key, field)| {
-            let (lowest, leading) = (*field.live.keys().next()?, field.in_force()?.version);
-            (leading > lowest).then_some((key, leading))
+        self.in_force().filter_map(|(key, winner)| {
+            let lowest = self.ranks_of(key).map(|(rank, ..)| rank.version()).min()?;
+            Some((key, winner.rank.version())).filter(|(_, leading)| *leading > lowest)
         })
     }
 
@@ -161,7 +167,7 @@ impl Ledger {
                 key,
                 earlier,
                 Say {
-                    version: new.version,
+                    rank: new.rank(),
                     opinion,
                 },
             )?;
@@ -212,20 +218,61 @@ impl Ledger {
         else {
             return Ok(());
         };
-        Err(Box::new(Disagreement {
+        Err(self.disagreement(schema, key, new, new.rank, theirs))
+    }
+
+    /// The same if `new`, which has been declared, is not what is in force.
+    pub(crate) fn check_wins(
+        &self,
+        schema: &Schema,
+        key: &Key,
+        new: Say,
+    ) -> Result<(), Box<Disagreement>> {
+        let overruling = self
+            .winner(key)
+            .filter(|it| !it.opinion.agrees(new.opinion, schema));
+        let Some(InForce { opinion, rank, .. }) = overruling else {
+            return Ok(());
+        };
+        let theirs = Declared {
+            opinion: opinion.clone(),
+            declarers: self.declarers_of(schema, key).iter().map(|it| it.1).sum(),
+        };
+        Err(self.disagreement(schema, key, new, rank, theirs))
+    }
+
+    fn disagreement(
+        &self,
+        schema: &Schema,
+        key: &Key,
+        new: Say,
+        rank: Rank,
+        theirs: Declared,
+    ) -> Box<Disagreement> {
+        let winner = self.winner(key);
+        let is_final = winner.is_some_and(|it| {
+            new.rank.yields() && !it.rank.yields() && !it.opinion.agrees(new.opinion, schema)
+        });
+        let ranks = self.ranks_of(key).map(|(rank, ..)| rank);
+        let peers = ranks.chain(winner.map(|it| it.rank));
+        let highest = peers.filter(|it| it.yields() == new.rank.yields()).max();
+        Box::new(Disagreement {
             key: key.clone(),
             difference: Change {
                 field: new.opinion.address.clone(),
                 from: theirs.opinion.value().clone(),
                 to: new.opinion.value().clone(),
             },
-            version: new.version,
+            rank,
             declarers: theirs.declarers,
-            winning_version: field
-                .in_force()
-                .map_or(new.version, |winner| winner.version)
-                + 1,
-        }))
+            winning_version: (!is_final).then(|| highest.unwrap_or(new.rank).version() + 1),
+        })
+    }
+
+    /// Whether a higher rank has overruled this value before.
+    pub(crate) fn has_outranked(&self, schema: &Schema, key: &str, opinion: &Opinion) -> bool {
+        let field = self.fields.get(key);
+        field.is_some_and(|it| it.outranked.contains_key(&opinion.fingerprint(schema)))
     }
 
     /// Ends a declaration. The spec in force stays as it was, but for the parts that it takes along.
@@ -236,7 +283,7 @@ impl Ledger {
             let Some(field) = Arc::make_mut(&mut self.fields).get_mut(key) else {
                 continue;
             };
-            field.release(declaration.version, now);
+            field.release(schema, declaration.rank(), now);
             let is_taken = field.live.is_empty() && declaration.takes_along(schema, key);
             let Some(hold) = field.hold.as_mut().filter(|_| is_taken) else {
                 continue;
@@ -299,15 +346,9 @@ mod tests {
             (ledger.declarers, ledger.users, ledger.dependents()),
             (2, 1, 3)
         );
-        let declarers = |key, version| ledger.declarers_of(key, version);
-        assert_eq!(
-            [
-                declarers("assume_role_policy", 1),
-                declarers("description", 1),
-                declarers("description", 2)
-            ],
-            [2, 1, 0]
-        );
+        let declarers = |key| Vec::from_iter(ledger.ranks_of(key).map(|it| (it.0.version(), it.2)));
+        assert_eq!(declarers("assume_role_policy"), [(1, 2)]);
+        assert_eq!(declarers("description"), [(1, 1)]);
     }
 
     #[test]

@@ -130,8 +130,7 @@ pub fn read_declaration(
     Ok((may_be_empty || !read.is_empty()).then_some(Declaration {
         version,
         spec: read,
-        blueprint: None,
-        on_release: None,
+        ..Default::default()
     }))
 }
 

@@ -36,26 +36,26 @@ pub fn check(schema: &Schema, record: &Record, dependencies: &[Dependency]) -> V
         );
     }
 
-    // Each field and version, with the ledger's value and count, and the rows that agree with it.
+    // Each field and rank, with the ledger's value and count, and the rows that agree with it.
     let live = record
         .ledger
         .live()
-        .map(|(key, version, opinion, count)| ((key, version), (Some(opinion), count, 0)));
+        .map(|(key, rank, opinion, count)| ((key, rank), (Some(opinion), count, 0)));
     let mut fields: BTreeMap<_, _> = live.collect();
     for declaration in declarations() {
         for (key, opinion) in declaration.spec.iter() {
             let (stored, _, rows) = fields
-                .entry((key, declaration.version))
+                .entry((key, declaration.rank()))
                 .or_insert((None, 0, 0));
             *rows += usize::from(stored.is_none_or(|stored| stored.agrees(opinion, schema)));
         }
     }
-    for ((key, version), (_, stored, rows)) in fields
+    for ((key, rank), (_, stored, rows)) in fields
         .into_iter()
         .filter(|(_, (_, stored, rows))| stored != rows)
     {
         compare(
-            &format!("declarers of {} at version {version}", &**key),
+            &format!("declarers of {} at version {}", &**key, rank.version()),
             stored,
             rows,
         );

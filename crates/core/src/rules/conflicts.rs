@@ -6,6 +6,7 @@ use crate::base::error::{Error, Result};
 use crate::model::address::{Address, Key};
 use crate::model::change::Change;
 use crate::model::documents::{holding, is_in};
+use crate::model::rank::Rank;
 use crate::model::schema::{Compare, Schema};
 use crate::model::statements;
 use crate::model::statements::VERSION;
@@ -19,7 +20,7 @@ pub struct Share {
     pub key: Key,
     pub address: Address,
     /// `None` if it is not in force, and so nobody's.
-    pub version: Option<i32>,
+    pub rank: Option<Rank>,
     /// In characters, without white space.
     pub size: usize,
 }
@@ -52,7 +53,7 @@ fn share(schema: &Schema, ledger: &Ledger, key: &Key, address: &Address, value: 
         address: winner
             .map_or(address, |winner| &winner.opinion.address)
             .clone(),
-        version: winner.map(|winner| winner.version),
+        rank: winner.map(|winner| winner.rank),
         size,
     }
 }

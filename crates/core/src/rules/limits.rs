@@ -25,7 +25,7 @@ pub(super) fn check_immutable(job: &Job, snapshot: &Snapshot) -> Result<()> {
     };
     let is_outranked = |key: &Key| {
         let winner = snapshot.winner(key);
-        winner.is_some_and(|winner| winner.version > new.version && winner.is_declared)
+        winner.is_some_and(|winner| winner.rank.version() > new.version && winner.is_declared)
     };
     let change = new
         .spec

@@ -5,6 +5,7 @@ use serde_json::json;
 use crate::model::address::Key;
 use crate::model::change::Change;
 use crate::model::documents::{holding, holds_statements};
+use crate::model::rank::Rank;
 use crate::model::schema::Schema;
 use crate::model::spec::Declaration;
 use crate::model::statements;
@@ -17,7 +18,7 @@ use crate::records::ledger::Ledger;
 #[derive(Debug, PartialEq)]
 pub struct LockOut {
     pub key: Key,
-    pub version: i32,
+    pub rank: Rank,
     /// How many do, apart from the caller.
     pub declarers: usize,
     pub principals: Vec<String>,
@@ -46,9 +47,8 @@ pub fn lock_outs(
     let live = ledger
         .live()
         .filter(|(key, ..)| holds_statements(schema, key));
-    live.filter_map(|(key, version, opinion, declarers)| {
-        let is_own =
-            own.is_some_and(|own| own.version == version && own.spec.opinion(key).is_some());
+    live.filter_map(|(key, rank, opinion, declarers)| {
+        let is_own = own.is_some_and(|own| own.rank() == rank && own.spec.opinion(key).is_some());
         let declarers = Some(declarers - usize::from(is_own)).filter(|others| *others > 0)?;
         let entries = holding(schema, key)?.name;
         let mut principals: Vec<String> = Vec::new();
@@ -64,7 +64,7 @@ pub fn lock_outs(
         }
         (!principals.is_empty()).then(|| LockOut {
             key: key.clone(),
-            version,
+            rank,
             declarers,
             principals,
             entries,

@@ -191,6 +191,7 @@ fn beside_others(
     if !new.repeats(earlier, schema) {
         let before = merged.ledger.clone();
         merged = merged.declaring(schema, snapshot, new.clone())?;
+        check_takes_effect(schema, last, new, &before, &merged.ledger)?;
         merged.warnings.extend(merge_warnings::rolls_back(
             schema,
             request,
@@ -205,12 +206,45 @@ fn beside_others(
     merged
         .warnings
         .extend(merge_warnings::behind(schema, request, new, &merged.ledger));
+    merged.warnings.extend(merge_warnings::overruled(
+        schema,
+        request,
+        new,
+        &merged.ledger,
+    ));
     Ok(merged)
+}
+
+/// Refuses a new value that yields and would not be in force, unless it is only out of date.
+fn check_takes_effect(
+    schema: &Schema,
+    last: Option<&Declaration>,
+    new: &Declaration,
+    before: &Ledger,
+    after: &Ledger,
+) -> Result<(), Conflict> {
+    for (key, opinion) in new.spec.iter().filter(|_| new.yields) {
+        let said = last.and_then(|it| it.spec.opinion(key));
+        let is_behind = after.winner(key).is_some_and(|it| {
+            it.rank.version() > new.version
+                && (!it.rank.yields() || before.has_outranked(schema, key, opinion))
+        });
+        if !is_behind && !said.is_some_and(|said| said.agrees(opinion, schema)) {
+            let say = Say {
+                rank: new.rank(),
+                opinion,
+            };
+            after
+                .check_wins(schema, key, say)
+                .map_err(Conflict::Disagreement)?;
+        }
+    }
+    Ok(())
 }
 
 /// As much of a released declaration as can come back without changing what is in force, and what it took along.
 fn still_in_force(schema: &Schema, ledger: &Ledger, released: &Declaration) -> Declaration {
-    let version = released.version;
+    let rank = released.rank();
     let mut declaration = released.clone();
     declaration.spec.retain(|key, opinion| {
         let changes_nothing =
@@ -218,11 +252,11 @@ fn still_in_force(schema: &Schema, ledger: &Ledger, released: &Declaration) -> D
                 .winner(key)
                 .map_or(released.takes_along(schema, key), |winner| {
                     winner.opinion.agrees(opinion, schema)
-                        || (winner.version > version && winner.left_at.is_none())
+                        || (winner.rank > rank && winner.left_at.is_none())
                 });
         changes_nothing
             && ledger
-                .check_agreement(schema, key, None, Say { version, opinion })
+                .check_agreement(schema, key, None, Say { rank, opinion })
                 .is_ok()
     });
     declaration

@@ -43,7 +43,8 @@ pub(super) fn rolls_back(
     let undoes = |(key, _): &(&Key, &Opinion)| {
         let winners = before.winner(key).zip(after.winner(key));
         winners.is_some_and(|(before, after)| {
-            after.version < before.version && !after.opinion.agrees(before.opinion, schema)
+            after.rank.version() < before.rank.version()
+                && !after.opinion.agrees(before.opinion, schema)
         })
     };
     let undone = address::list(new.spec.iter().filter(undoes).map(|(_, own)| &own.address));
@@ -52,6 +53,27 @@ pub(super) fn rolls_back(
             "Version {} of {} replaces what a higher, released version set for {undone}. \
              Check that this is no old branch.",
             new.version, request.identity
+        ))
+    })
+}
+
+/// An owner has another value, at no higher version.
+pub(super) fn overruled(
+    schema: &Schema,
+    request: &Request,
+    new: &Declaration,
+    ledger: &Ledger,
+) -> Option<Warning> {
+    let lost = new.spec.iter().filter(|(key, own)| {
+        let winner = new.yields.then(|| ledger.winner(key)).flatten();
+        winner.is_some_and(|it| it.rank.version() <= new.version && !own.agrees(it.opinion, schema))
+    });
+    let lost = address::list(lost.map(|(_, own)| &own.address));
+    (!lost.is_empty()).then(|| {
+        WarningCode::Overruled.saying(format!(
+            "An owner of {} has overruled {lost}, so what this request declares there is not in force. \
+             Leave that out, or match the owner's.",
+            request.identity
         ))
     })
 }
@@ -67,9 +89,12 @@ pub(super) fn behind(
         .iter()
         .filter_map(|(key, own)| Some((own, ledger.winner(key)?)));
     let above: Vec<(&Opinion, InForce)> = winners
-        .filter(|(_, winner)| winner.version > new.version)
+        .filter(|(_, winner)| winner.rank.version() > new.version)
         .collect();
-    let leading = above.iter().map(|(_, winner)| winner.version).max()?;
+    let leading = above
+        .iter()
+        .map(|(_, winner)| winner.rank.version())
+        .max()?;
 
     let overruled = above
         .iter()
@@ -78,10 +103,11 @@ pub(super) fn behind(
         "" => String::new(),
         fields => format!(", and overrules {fields}"),
     };
-    let held = above.iter().filter(|(_, winner)| winner.left_at.is_some());
+    let held =
+        (above.iter()).filter(|(_, it)| it.left_at.is_some() && it.rank.yields() >= new.yields);
     let latest = held
         .clone()
-        .filter_map(|(_, winner)| Some((winner.version, winner.left_at?)))
+        .filter_map(|(_, winner)| Some((winner.rank.version(), winner.left_at?)))
         .max();
     let cure = match latest {
         None => "upgrade when you can.".to_owned(),

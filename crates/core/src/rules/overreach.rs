@@ -110,47 +110,43 @@ fn outranked(
     key: &Key,
     opinion: &Opinion,
 ) -> Option<Overreach> {
+    let (rank, winner) = (new.rank(), before.winner(key));
     let says_it = |declaration: &Declaration| {
-        declaration.version == new.version
-            && declaration
-                .spec
-                .opinion(key)
-                .is_some_and(|said| said.agrees(opinion, schema))
+        let said = declaration.spec.opinion(key);
+        declaration.rank() == rank && said.is_some_and(|said| said.agrees(opinion, schema))
     };
     // `-replace` releases first, and the value has stayed in force since.
     let returns = snapshot.departed.as_ref().is_some_and(says_it)
-        && before.winner(key).is_some_and(|held| {
-            held.version == new.version && held.opinion.agrees(opinion, schema)
-        });
+        && winner.is_some_and(|held| held.rank == rank && held.opinion.agrees(opinion, schema));
     if returns || snapshot.declaration().is_some_and(says_it) {
         return None;
     }
     let own = snapshot
         .declaration()
-        .filter(|own| own.spec.opinion(key).is_some())
-        .map(|own| own.version);
+        .filter(|own| own.spec.opinion(key).is_some());
+    let own = own.map(Declaration::rank);
+    let peers = || {
+        before
+            .ranks_of(key)
+            .filter(|(other, ..)| other.yields() == rank.yields())
+    };
     // Someone who came later, lower and with another value has nothing in force to lose.
     let leads = |winner: InForce| {
-        let mut others = before
-            .live()
-            .filter(|(other, version, ..)| *other == key && *version < new.version);
-        winner.version == new.version
-            && others.all(|(_, _, said, _)| !said.agrees(winner.opinion, schema))
+        let mut lower = peers().filter(|(other, ..)| *other < rank);
+        winner.rank == rank && lower.all(|(_, said, _)| !said.agrees(winner.opinion, schema))
     };
-    if own == Some(new.version) && before.winner(key).is_some_and(leads) {
+    if own == Some(rank) && winner.is_some_and(leads) {
         return None;
     }
-    let theirs = before
-        .versions_of(key)
-        .filter(|(version, declarers)| *declarers > usize::from(own == Some(*version)));
+    let theirs = peers().filter(|(other, _, count)| *count > usize::from(own == Some(*other)));
     // One who joins another at that one's version adds nothing to what it outranks.
     let nearest = theirs
-        .map(|(version, _)| version)
-        .filter(|version| *version <= new.version)
+        .map(|(other, ..)| other)
+        .filter(|other| *other <= rank)
         .max()?;
-    (nearest < new.version).then(|| Overreach::Outranks {
+    (nearest < rank).then(|| Overreach::Outranks {
         field: opinion.address.clone(),
-        version: nearest,
+        version: nearest.version(),
     })
 }
 

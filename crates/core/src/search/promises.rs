@@ -377,7 +377,7 @@ fn a_contributor_overrules_nobody(done: &Done) -> Kept {
         for (key, opinion) in theirs.spec.iter() {
             let decides = |world: &World| {
                 world.record().ledger.winner(key).is_some_and(|winner| {
-                    winner.version == theirs.version
+                    winner.rank == theirs.rank()
                         && word(winner.opinion.value()) == word(opinion.value())
                 })
             };

@@ -224,7 +224,10 @@ impl Reader for Host<'_> {
             Conflict::OtherDeclarer => Code::SpecConflict.because("Another declarer."),
             Conflict::Disagreement(it) => Code::SpecConflict.because(format!(
                 "{} others at version {}; {} would win.",
-                it.declarers, it.version, it.winning_version
+                it.declarers,
+                it.rank.version(),
+                it.winning_version
+                    .map_or("none".into(), |it| it.to_string())
             )),
         }
     }
