@@ -2,6 +2,7 @@
 
 mod admin;
 mod health;
+mod owners;
 mod read;
 mod specs;
 mod write;
@@ -33,6 +34,8 @@ fn routes() -> (Router<App>, OpenApi) {
         .routes(routes!(write::repair))
         .routes(routes!(write::rename))
         .routes(routes!(write::retire))
+        .routes(routes!(owners::approvals))
+        .routes(routes!(owners::decide))
         .routes(routes!(read::lookup))
         .routes(routes!(read::arn))
         .routes(routes!(read::resources))

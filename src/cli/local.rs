@@ -41,7 +41,6 @@ pub fn config(ConfigCommand::Check { file }: ConfigCommand) -> Result<()> {
     let config = Config::load(Some(&file))?;
     config
         .warnings()
-        .iter()
         .for_each(|warning| output::note(format!("warning: {warning}")));
     let counts = [
         (config.accounts.len(), "account"),

@@ -225,24 +225,7 @@ impl Config {
     }
 
     /// What is allowed but unwise.
-    pub fn warnings(&self) -> Vec<String> {
-        let unbounded = self
-            .accounts
-            .iter()
-            .filter(|(_, account)| account.guardrails.permissions_boundary.is_none());
-        let warning = |(name, _)| {
-            format!(
-                "account {name} requires no permissions boundary, so any token that can write a role can become its \
-                 administrator. Set accounts.{name}.guardrails.permissions_boundary in ENSURED_CONFIG."
-            )
-        };
-        unbounded
-            .map(warning)
-            .chain(self.blueprint_warnings())
-            .collect()
-    }
-
-    pub fn blueprint_warnings(&self) -> impl Iterator<Item = String> {
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
         self.blueprints.iter().filter_map(|(name, blueprint)| {
             Some(format!(
                 "no account lets the blueprint {name} create anything. {}",

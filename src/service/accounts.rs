@@ -7,7 +7,7 @@ use std::time::Duration;
 use moka::future::Cache;
 
 use super::Service;
-use crate::config::file::Config;
+use crate::config::file::{AccountConfig, Config};
 use ensured_aws::Connection;
 use ensured_aws::Session;
 use ensured_aws::{Fence, Lane};
@@ -82,11 +82,22 @@ impl Service {
         })
     }
 
-    fn account_of(&self, name: &str, caller_arn: &str) -> Result<Arc<Account>> {
-        let account = self.config.accounts[name]
-            .unreached()
-            .reached_as(caller_arn);
-        account.map(Arc::new).ok_or_else(|| {
+    /// `callers` has the identity that the service last had in each account.
+    fn account_of(
+        &self,
+        name: &str,
+        caller_arn: &str,
+        callers: &BTreeMap<String, String>,
+    ) -> Result<Arc<Account>> {
+        let arns = (self.config.accounts.iter())
+            .filter_map(|(name, account)| account.role_arn.as_ref().or(callers.get(name)));
+        let account = Account {
+            fellow_ids: arns
+                .filter_map(|arn| Some(Arn::parse(arn)?.account.to_owned()))
+                .collect(),
+            ..self.config.accounts[name].unreached()
+        };
+        account.reached_as(caller_arn).map(Arc::new).ok_or_else(|| {
             Code::CloudRefused.because(format!("STS gave `{caller_arn}`, which is no ARN."))
         })
     }
@@ -98,7 +109,17 @@ impl Service {
             let caller_arn = Session::new(connection.clone(), None, Lane::alone(), None)
                 .caller_arn()
                 .await?;
-            let account = self.account_of(name, &caller_arn)?;
+            let mut callers = self.store.callers().await?;
+            // No role names the account of the service's own credentials.
+            let is_unknown = |(other, account): &(&String, &AccountConfig)| {
+                *other != name && account.role_arn.is_none() && !callers.contains_key(*other)
+            };
+            if let Some((home, _)) = self.config.accounts.iter().find(is_unknown) {
+                let session =
+                    Session::new(self.connection(home)?.clone(), None, Lane::alone(), None);
+                callers.extend(session.caller_arn().await.map(|arn| (home.clone(), arn)));
+            }
+            let account = self.account_of(name, &caller_arn, &callers)?;
             if let Some((stored_name, stored_id)) =
                 self.store.contradiction(name, &account.id).await?
             {
@@ -127,7 +148,8 @@ impl Service {
             return Ok(account);
         }
         self.connection(name)?;
-        let Some(caller_arn) = self.store.callers().await?.remove(name) else {
+        let callers = self.store.callers().await?;
+        let Some(caller_arn) = callers.get(name) else {
             return self.verified_account(name).await;
         };
         let (service, owned) = (self.clone(), name.to_owned());
@@ -135,7 +157,7 @@ impl Service {
         match tokio::time::timeout(VERIFY_DEADLINE, verifying).await {
             Ok(Ok(Ok(account))) => Ok(account),
             Ok(Ok(Err(error))) if error.code == Code::AccountMismatch => Err(error),
-            _ => self.account_of(name, &caller_arn),
+            _ => self.account_of(name, caller_arn, &callers),
         }
     }
 

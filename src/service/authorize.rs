@@ -1,11 +1,12 @@
 //! Whether a caller may carry out a decision.
 
 use super::Service;
+use super::inquire::Inquiry;
 use super::observe::Located;
 use ensured_aws::Outcome;
 use ensured_aws::Session;
 use ensured_aws::drivers;
-use ensured_core::records::access::{Caller, Permission};
+use ensured_core::records::access::Caller;
 
 use ensured_core::base::error::{Code, Error, Result};
 use ensured_core::kinds;
@@ -14,11 +15,10 @@ use ensured_core::model::guardrail::Rule;
 use ensured_core::model::identity::Identity;
 use ensured_core::model::kind::CloudUser;
 use ensured_core::model::object::Object;
+use ensured_core::policy;
 use ensured_core::rules::decision::Action;
 use ensured_core::rules::decision::Decision;
 use ensured_core::rules::guard::Detachments;
-use ensured_core::rules::overreach;
-use ensured_core::rules::overreach::Overreach;
 
 use ensured_core::base::words;
 use ensured_core::records::record::Snapshot;
@@ -62,19 +62,7 @@ impl Service {
         if let Some(detachments) = &decision.detachments {
             Box::pin(self.guard_detachments(caller, &Located::of(job), detachments, aws)).await?;
         }
-        if let Err(refusal) = decision.check_permission(job) {
-            return Err(Box::pin(self.explain_overreach(job, snapshot, decision, refusal)).await?);
-        }
-        if let Some(Overreach::Attaches(arns)) = &decision.overreach
-            && caller.grant.permission < Permission::Write
-            && let Some(arn) =
-                Box::pin(self.first_denying(caller, &Located::of(job), arns, aws)).await?
-        {
-            let purpose = format_args!(
-                "attach {arn}, whose Deny would also hold against what other consumers declare"
-            );
-            caller.require(Permission::Write, purpose)?;
-        }
+        decision.check_permission(job)?;
         let is_granted = request
             .blueprint()
             .is_some_and(|name| caller.has_blueprint(name));
@@ -96,33 +84,28 @@ impl Service {
         aws: Option<&Session>,
     ) -> Result<()> {
         let Detachments { arns, refusal } = detachments;
-        let Some(arn) = self.first_denying(caller, located, arns, aws).await? else {
-            return Ok(());
+        let inquiry = Inquiry {
+            service: self,
+            caller,
+            located,
+            aws,
         };
-        let detail =
-            format!("{arn} denies something, so taking it off may widen the role. {refusal}");
-        Err(Error {
-            detail,
-            ..refusal.clone()
-        })
-    }
-
-    async fn first_denying<'a>(
-        &self,
-        caller: &Caller,
-        located: &Located,
-        arns: &'a [String],
-        aws: Option<&Session>,
-    ) -> Result<Option<&'a str>> {
-        let driver = drivers::of(&kinds::iam_policy::IamPolicy)?;
         for arn in arns {
-            let observing = async |aws: &Session| driver.observe(aws, arn, Some(arn)).await;
-            let found = self.ask(caller, located, aws, observing).await?;
-            if found.is_some_and(|policy| overreach::denies(&kinds::iam_policy::SCHEMA, &policy)) {
-                return Ok(Some(arn));
+            if inquiry
+                .text_of(arn)
+                .await?
+                .is_some_and(|text| policy::denies(&text))
+            {
+                let detail = format!(
+                    "{arn} denies something, so taking it off may widen the role. {refusal}"
+                );
+                return Err(Error {
+                    detail,
+                    ..refusal.clone()
+                });
             }
         }
-        Ok(None)
+        Ok(())
     }
 
     /// Changing a policy changes everything that it is attached to.

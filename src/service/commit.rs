@@ -64,6 +64,12 @@ impl Service {
         for ((dependent, change), (can_create, refers_to)) in
             commit.dependencies.iter().zip(declared)
         {
+            if matches!(
+                change,
+                DependencyChange::Put(_) | DependencyChange::Remove(_)
+            ) {
+                tx.drop_open_requests(key, dependent).await?;
+            }
             match change {
                 DependencyChange::Put(dependency) | DependencyChange::Displace(dependency) => {
                     if matches!(change, DependencyChange::Displace(_)) {

@@ -129,6 +129,9 @@ impl Service {
                     .push(WarningCode::SharedChange.saying(message));
             }
         }
+        if !decision.owner_changes.is_empty() {
+            summary += &format!("; sets {}", Change::fields(&decision.owner_changes));
+        }
         if let Some(id) = id.filter(|_| !decision.lock_outs.is_empty()) {
             let warnings = Box::pin(self.lock_outs(job, id, &decision.lock_outs)).await?;
             decision.warnings.extend(warnings);

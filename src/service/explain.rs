@@ -8,9 +8,7 @@ use ensured_core::records::access::{Caller, Permission};
 use ensured_core::records::ledger::Disagreement;
 use ensured_core::records::record::{Record, Snapshot};
 use ensured_core::records::request::Job;
-use ensured_core::rules::decision::Decision;
 use ensured_core::rules::merge::Conflict;
-use ensured_core::rules::overreach::Overreach;
 use uuid::Uuid;
 
 use super::Service;
@@ -45,30 +43,6 @@ impl Service {
             .await
     }
 
-    pub(super) async fn explain_overreach(
-        &self,
-        job: &Job,
-        snapshot: &Snapshot,
-        decision: &Decision,
-        refusal: Error,
-    ) -> Result<Error> {
-        let (Some(record), Some(overreach)) = (&snapshot.record, &decision.overreach) else {
-            return Ok(refusal);
-        };
-        let field = match overreach {
-            Overreach::Outranks { field, .. } => Some(job.kind.schema().key(field)),
-            Overreach::Limits(_) | Overreach::Expires(_) => None,
-            Overreach::Attaches(_) => return Ok(refusal),
-        };
-        self.with_contacts(
-            refusal,
-            record.id,
-            field.as_deref(),
-            Some(&job.request.dependent),
-        )
-        .await
-    }
-
     async fn with_contacts(
         &self,
         mut error: Error,
@@ -91,7 +65,7 @@ impl Service {
         let publisher = self.store.only_declarer(id).await?;
         let publisher = publisher.filter(|publisher| job.caller.grant.covers_consumer(publisher));
         let why = format!(
-            "{} is published by {}. Choose another name, or set `take_over` to become its publisher.",
+            "{} is published by {}. Choose another name, or set `take_over` to become its publisher, which may need approval.",
             job.request.identity,
             publisher
                 .as_deref()
@@ -110,6 +84,7 @@ impl Service {
             rank,
             declarers,
             winning_version,
+            ..
         } = disagreement;
         let (identity, dependent) = (&job.request.identity, &job.request.dependent);
         let names = self

@@ -14,8 +14,10 @@ use ensured_core::model::object::{Object, Observation};
 use ensured_core::model::values::Values;
 use ensured_core::procedures::{Commit, Reader, Writer};
 use ensured_core::records::access::Caller;
+use ensured_core::records::approval::{Approval, Need};
 use ensured_core::records::record::{Record, Snapshot};
 use ensured_core::records::request::{Job, Request};
+use ensured_core::rules::consent::Question;
 use ensured_core::rules::decision::Decision;
 use ensured_core::rules::freshness;
 use ensured_core::rules::guard;
@@ -25,6 +27,7 @@ use tokio::sync::OnceCell;
 use uuid::Uuid;
 
 use super::Service;
+use super::inquire::Inquiry;
 use super::observe::Located;
 use crate::store::Claim;
 
@@ -148,6 +151,17 @@ impl<C> Host<'_, C> {
     }
 }
 
+impl<C: Access> Host<'_, C> {
+    async fn strict_session(&self, strictly: bool) -> Result<Option<&Session>> {
+        let Some(claimed) = self.claimed.claimed().filter(|_| strictly) else {
+            return Ok(None);
+        };
+        Box::pin(claimed.session.get_or_try_init(|| self.session(claimed)))
+            .await
+            .map(Some)
+    }
+}
+
 impl Host<'_, Claimed> {
     pub fn looked(&self) -> Option<Instant> {
         self.claimed.looked.get().copied()
@@ -206,13 +220,43 @@ impl<C: Access> Reader for Host<'_, C> {
         decision: &Decision,
         strictly: bool,
     ) -> Result<()> {
-        let aws = match self.claimed.claimed().filter(|_| strictly) {
-            Some(claimed) => {
-                Some(Box::pin(claimed.session.get_or_try_init(|| self.session(claimed))).await?)
-            }
-            None => None,
-        };
+        let aws = self.strict_session(strictly).await?;
         self.service.authorize(job, snapshot, decision, aws).await
+    }
+
+    async fn inquire(
+        &self,
+        job: &Job,
+        snapshot: &Snapshot,
+        question: &Question,
+        strictly: bool,
+    ) -> Result<Option<String>> {
+        let inquiry = Inquiry {
+            service: self.service,
+            caller: &job.caller,
+            located: &Located::of(job),
+            aws: self.strict_session(strictly).await?,
+        };
+        Box::pin(inquiry.answer(job, snapshot, question)).await
+    }
+
+    async fn approvals(&self, job: &Job) -> Result<Vec<Approval>> {
+        let (key, consumer) = (&self.identity.key, &job.request.dependent.consumer);
+        Ok(Box::pin(self.service.store.approvals_of(key, consumer)).await?)
+    }
+
+    async fn ask(
+        &self,
+        job: &Job,
+        snapshot: &Snapshot,
+        decision: &Decision,
+        needs: Vec<Need>,
+    ) -> Result<Approval> {
+        self.service.ask_for(job, snapshot, decision, needs).await
+    }
+
+    async fn owner_contacts(&self, record: &Record) -> Result<Vec<String>> {
+        Ok(self.service.store.owner_contacts(record.id).await?)
     }
 
     async fn explain(&self, job: &Job, snapshot: &Snapshot, conflict: Conflict) -> Error {

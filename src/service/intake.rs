@@ -9,6 +9,7 @@ use ensured_client::wire::EnsureBody;
 use ensured_core::base::error::{Error, Result};
 use ensured_core::base::{input, words};
 use ensured_core::kinds;
+use ensured_core::model::allow::Allow;
 use ensured_core::model::identity;
 use ensured_core::model::identity::{DEFAULT, Dependent, Identity};
 use ensured_core::model::kind::Kind;
@@ -16,7 +17,7 @@ use ensured_core::model::probe::ReadyWhen;
 use ensured_core::model::spec::{Declaration, OnRelease};
 use ensured_core::records::access::Caller;
 use ensured_core::records::repairs::Repairs;
-use ensured_core::records::request::{Blueprint, Job, Request, check_source};
+use ensured_core::records::request::{Blueprint, Job, Request, check_source, read_version};
 use ensured_core::rules::decide::check_request;
 
 impl Service {
@@ -128,7 +129,7 @@ impl Service {
             .as_deref()
             .map(OnRelease::read)
             .transpose()?;
-        let declaration = match &body.blueprint {
+        let mut declaration = match &body.blueprint {
             None => own.map(|own| Declaration { on_release, ..own }),
             Some(_) if on_release.is_some() => {
                 return Err(Error::invalid(
@@ -147,6 +148,28 @@ impl Service {
                     .declare_for(identity, body.spec_version)?,
             ),
         };
+        let owners = identity::read_consumer_globs("owners", &body.owners)?;
+        let allow = Allow::read_all(kind.schema(), &body.allow)?;
+        if !owners.is_empty() || !allow.is_empty() {
+            let member = if owners.is_empty() { "allow" } else { "owners" };
+            if !kind.schema().is_in_aws() {
+                return Err(Error::invalid(
+                    member,
+                    "is not for published values, which only their publisher changes.",
+                ));
+            }
+            let bare = || {
+                Ok::<_, Error>(Declaration {
+                    version: read_version(body.spec_version)?,
+                    ..Default::default()
+                })
+            };
+            declaration = Some(Declaration {
+                owners,
+                allow,
+                ..declaration.map_or_else(bare, Ok)?
+            });
+        }
         if let Some(ready_when) = declaration
             .as_ref()
             .and_then(|declared| declared.spec.opinion("ready_when"))

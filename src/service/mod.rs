@@ -1,6 +1,7 @@
 //! The use cases: each authorizes, and runs one of the core's procedures on the store and AWS.
 
 mod accounts;
+mod approvals;
 mod authorize;
 mod commit;
 mod consumers;
@@ -11,6 +12,7 @@ mod explain;
 mod findings;
 mod graph;
 mod host;
+mod inquire;
 mod intake;
 mod lists;
 mod observe;

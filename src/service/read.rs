@@ -264,6 +264,23 @@ impl Service {
                 .await?,
             impact: self.impact(view, id, key).await?,
             contacts: self.store.contacts(id, None, None, None).await?,
+            ownership: self.ownership(caller, &record).await?,
+        })
+    }
+
+    /// An owner sees the other owners, whatever its scope.
+    async fn ownership(&self, caller: &Caller, record: &Record) -> Result<Owned> {
+        let ownership = &record.ownership;
+        let is_inside = caller.grant.is_admin() || ownership.is_covered_by(caller);
+        Ok(Owned {
+            owners: if is_inside {
+                ownership.owners.clone()
+            } else {
+                Vec::new()
+            },
+            owner_count: ownership.owners.len(),
+            owner_contacts: self.store.owner_contacts(record.id).await?,
+            allow: ownership.rules().into_iter().cloned().collect(),
         })
     }
 

@@ -11,9 +11,8 @@ use super::scope::{Scoped, like};
 use super::{Store, Tx};
 use ensured_core::model::identity::{Consumer, Dependent, Identity};
 use ensured_core::model::rank::Rank;
-use ensured_core::model::spec::Declaration;
 use ensured_core::records::access::Grant;
-use ensured_core::records::record::Dependency;
+use ensured_core::records::record::{Departure, Dependency};
 use sqlx::types::Json;
 
 /// The first few consumers that a token may see, and how many there are in all.
@@ -111,6 +110,17 @@ impl Store {
             field,
             except.map(Consumer::as_str),
             most
+        );
+        Ok(query.fetch_all(&self.pool).await?)
+    }
+
+    pub async fn owner_contacts(&self, id: Uuid) -> Result<Vec<String>> {
+        let query = sqlx::query_scalar!(
+            r#"select distinct source ->> 'contact' as "contact!" from dependencies
+               where resource_id = $1 and source ->> 'contact' is not null and source ->> 'contact' <> ''
+                 and spec_version is not null and not yields
+               order by 1 limit 20"#,
+            id
         );
         Ok(query.fetch_all(&self.pool).await?)
     }
@@ -264,12 +274,11 @@ impl Tx {
         Ok(())
     }
 
-    /// `departed` is the declaration to remember.
     pub async fn remove_dependency(
         &mut self,
         id: Uuid,
         dependent: &Dependent,
-        departed: Option<&Declaration>,
+        departed: Option<&Departure>,
     ) -> Result<()> {
         let query = sqlx::query!(
             "with gone as (delete from dependencies where (resource_id, consumer, via) = ($1, $2, $3))

@@ -1,6 +1,9 @@
 //! The JSON that is stored. A change to its shape comes with a migration, so a read knows only one.
 
+use std::sync::Arc;
+
 use ensured_core::records::ledger::Ledger;
+use ensured_core::records::ownership::Ownership;
 use ensured_core::records::provenance::Provenance;
 use ensured_core::records::record::{Record, Unchecked};
 use ensured_core::records::replacement::Replacement;
@@ -17,6 +20,7 @@ pub fn write(document: &impl Serialize) -> String {
 pub struct LedgerDocument {
     pub ledger: Ledger,
     pub provenance: Provenance,
+    pub ownership: Arc<Ownership>,
     pub replacement: Option<Replacement>,
     pub unchecked: Option<Unchecked>,
     pub is_kept: bool,
@@ -27,6 +31,7 @@ impl LedgerDocument {
         Self {
             ledger: record.ledger.clone(),
             provenance: record.provenance.clone(),
+            ownership: record.ownership.clone(),
             replacement: record.replacement.clone(),
             unchecked: record.unchecked.clone(),
             is_kept: record.is_kept,

@@ -12,7 +12,7 @@ use super::rows::undecodable;
 use super::scope::{Query, Scoped};
 use super::{Store, Tx, View};
 use ensured_client::wire::{Counted, EventItem, EventQuery, Page};
-use ensured_core::model::identity::Consumer;
+use ensured_core::model::identity::{Consumer, Identity};
 use ensured_core::records::access::Grant;
 use ensured_core::records::event::Event;
 use ensured_core::records::record::Record;
@@ -20,7 +20,17 @@ use ensured_core::records::record::Record;
 impl Tx {
     /// An event without a resource is shown to administrators alone.
     pub async fn add_event(&mut self, resource: Option<&Record>, event: Event) -> Result<()> {
-        let identity = resource.map(|record| &record.identity);
+        let (id, identity) = resource.map(|it| (it.id, &it.identity)).unzip();
+        self.add_event_on(id, identity, event).await
+    }
+
+    /// The same for a resource that may have no record yet.
+    pub async fn add_event_on(
+        &mut self,
+        id: Option<Uuid>,
+        identity: Option<&Identity>,
+        event: Event,
+    ) -> Result<()> {
         let query = sqlx::query!(
             "insert into events (action, actor, summary, changes, consumer, resource_id, key, ignores_case, kind,
                account, region, name)
@@ -30,7 +40,7 @@ impl Tx {
             event.summary,
             documents::write(&event.changes),
             event.consumer.as_ref().map(Consumer::as_str),
-            resource.map(|record| record.id),
+            id,
             identity.map(|identity| &identity.key),
             identity.map(|identity| identity.ignores_case),
             identity.map(|identity| &identity.kind),

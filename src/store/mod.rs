@@ -1,6 +1,7 @@
 //! All SQL.
 
 mod accounts;
+mod approvals;
 mod audit;
 mod claims;
 mod dependencies;

@@ -183,7 +183,12 @@ impl Tx {
         );
         query.execute(&mut self.0).await?;
         if record.phase == Phase::Deleted {
-            let query = sqlx::query!("delete from departures where resource_id = $1", record.id);
+            let query = sqlx::query!(
+                "with approvals as (delete from approvals where key = $2 and resource_id = $1)
+                 delete from departures where resource_id = $1",
+                record.id,
+                identity.key
+            );
             query.execute(&mut self.0).await?;
         }
         self.update_use(std::slice::from_ref(&identity.key)).await

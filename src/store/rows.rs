@@ -8,7 +8,9 @@ use ensured_core::model::identity::Identity;
 use ensured_core::model::object::{Object, Observation};
 use ensured_core::model::spec::Declaration;
 use ensured_core::records::journal::Journal;
-use ensured_core::records::record::{Dependency, Labels, Phase, Record, Snapshot, Status};
+use ensured_core::records::record::{
+    Departure, Dependency, Labels, Phase, Record, Snapshot, Status,
+};
 use sqlx::Row;
 use sqlx::postgres::PgRow;
 use sqlx::types::Json;
@@ -124,6 +126,7 @@ pub(super) struct Parser {
     journals: Parsed<Journal>,
     objects: Parsed<Object>,
     declarations: Parsed<Declaration>,
+    departures: Parsed<Departure>,
 }
 
 impl Parser {
@@ -146,7 +149,7 @@ impl Parser {
             record: None,
             unregistered: None,
             dependency,
-            departed: self.declarations.read(row.departed.take())?,
+            departed: self.departures.read(row.departed.take())?,
             last_seen_at: row.last_seen_at,
             now: row.now,
         };
@@ -189,6 +192,7 @@ impl Parser {
             unique_id: row.unique_id,
             ledger: document.ledger,
             provenance: document.provenance,
+            ownership: document.ownership,
             replacement: document.replacement,
             observation,
             unchecked: document.unchecked,

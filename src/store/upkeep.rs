@@ -116,7 +116,8 @@ impl Store {
         let query = sqlx::query!(
             "with observations as (delete from unregistered_observations where observed_at < now() - interval '1 hour'),
                   claims as (delete from claims where expires_at < now() - interval '1 hour'),
-                  passes as (delete from passes where expires_at < now())
+                  passes as (delete from passes where expires_at < now()),
+                  approvals as (delete from approvals where status <> 'approved' and lapses_at < now() - interval '1 day')
              delete from tokens where exchanged and expires_at < now() - interval '1 day'"
         );
         query.execute(&self.pool).await?;

@@ -60,7 +60,6 @@ async fn guarded_world() -> (World, Value) {
 #[tokio::test]
 async fn with_no_config_open_trust_is_still_refused() {
     let w = World::new().await;
-    w.server.logs("requires no permissions boundary").await;
     let trusts = |document: Value| role("a", json!({"assume_role_policy": document}));
     let not_principal = trust().to_string().replace("Principal", "NotPrincipal");
 
@@ -184,7 +183,6 @@ async fn the_services_own_role_cannot_be_changed_directly_or_through_a_policy() 
 #[tokio::test]
 async fn each_configured_guardrail_refuses_and_is_named() {
     let (w, within) = guarded_world().await;
-    assert!(!w.server.log().contains("requires no permissions boundary"));
     let with = |more: Value| role("a", within.clone().and(more));
     let trusts = |principal: Value| json!({"assume_role_policy": trusting(principal)});
     for (more, rule) in [

@@ -11,6 +11,7 @@ mod doctor;
 mod documents;
 mod drift;
 mod ensure;
+mod escalation;
 mod faults;
 mod findings;
 mod first_day;

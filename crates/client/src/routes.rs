@@ -34,6 +34,15 @@ impl Client {
         self.call(Method::POST, "/v1/prune", body).await
     }
 
+    pub async fn approvals(&self, query: &ApprovalQuery) -> Result<Vec<ApprovalItem>> {
+        self.list("/v1/approvals", query, ALL).await
+    }
+
+    pub async fn decide_approval(&self, id: Uuid, body: &ApprovalBody) -> Result<ApprovalItem> {
+        self.call(Method::POST, &format!("/v1/approvals/{id}"), body)
+            .await
+    }
+
     pub async fn rename(&self, body: &RenameBody) -> Result<Renamed> {
         self.call(Method::POST, "/v1/consumers/rename", body).await
     }

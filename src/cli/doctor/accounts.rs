@@ -134,7 +134,7 @@ pub async fn check(
         .await;
         check_guardrails(report, &format!("guardrails of {name}"), &aws, &account).await;
     }
-    for warning in config.blueprint_warnings() {
+    for warning in config.warnings() {
         report.fail(
             "blueprints",
             warning,

@@ -51,6 +51,7 @@ pub fn ledger(
             .for_each(|it| _ = it.entry(key).or_insert(held.clone()));
     }
     old["provenance"] = provenance;
+    old["ownership"] = json!({});
     old["ledger"]["borrowers"] = 0.into();
     Ok((serde_json::from_value(old)?, false))
 }

@@ -4,7 +4,10 @@ mod earlier;
 
 use anyhow::Context;
 use ensured_core::kinds;
+use ensured_core::model::identity::Consumer;
 use ensured_core::model::object::Object;
+use ensured_core::model::spec::Declaration;
+use ensured_core::records::ownership::Ownership;
 use ensured_core::records::record::Dependency;
 
 use super::documents::{self, LedgerDocument};
@@ -58,18 +61,26 @@ impl Tx {
         let present = object.transpose()?.unwrap_or_default().values;
         let (mut document, is_format_1): (LedgerDocument, _) =
             earlier::ledger(schema, &row.ledger, &present, row.now)?;
-        let declarations = sqlx::query_scalar!(
-            r#"select declaration::text as "declaration!" from dependencies
-               where resource_id = $1 and declaration is not null"#,
+        let declarers = sqlx::query!(
+            r#"select consumer, declaration::text as "declaration!" from dependencies
+               where resource_id = $1 and declaration is not null order by consumer"#,
             id
         );
-        for text in declarations.fetch_all(&mut self.0).await? {
+        let mut ownership = Ownership::default();
+        for declarer in declarers.fetch_all(&mut self.0).await? {
+            let declaration: Declaration = documents::read(&declarer.declaration)?;
+            ownership
+                .owners
+                .push(Consumer::read(&declarer.consumer)?.glob());
+            ownership.blueprints.extend(declaration.blueprint.clone());
             let dependency = Dependency {
-                declaration: Some(documents::read(&text)?),
+                declaration: Some(declaration),
                 ..Default::default()
             };
             document.ledger.borrowers += usize::from(dependency.borrows(schema));
         }
+        ownership.owners.dedup();
+        document.ownership = ownership.into();
         let text = documents::write(&document);
         sqlx::query!(
             "update resources set ledger = $2::text::json where id = $1",

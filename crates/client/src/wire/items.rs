@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::Resource;
+use super::{Owned, Resource};
 use ensured_core::model::change::Change;
 use ensured_core::records::access::Permission;
 use ensured_core::records::record::Labels;
@@ -120,6 +120,8 @@ pub struct ResourceDetail {
     pub impact: Impact,
     /// The `contact` labels of its dependents, those outside the token's scope included.
     pub contacts: Vec<String>,
+    #[serde(flatten)]
+    pub ownership: Owned,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use ensured_core::model::identity::Identity;
+use ensured_core::records::approval::ApprovalStatus;
 use serde::{Deserialize, Serialize};
 use utoipa::IntoParams;
 use uuid::Uuid;
@@ -221,6 +222,12 @@ counted_query!(EventQuery {
 counted_query!(FindingQuery {
     pub code: Option<FindingCode>,
     pub account: Option<String>,
+    pub resource_id: Option<Uuid>,
+});
+
+list_query!(ApprovalQuery {
+    /// The default is `pending`.
+    pub status: Option<ApprovalStatus>,
     pub resource_id: Option<Uuid>,
 });
 

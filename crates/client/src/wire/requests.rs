@@ -7,6 +7,7 @@ use serde_json::Value;
 use utoipa::ToSchema;
 
 use ensured_core::base::lenient;
+use ensured_core::model::allow::Allow;
 use ensured_core::records::access::Permission;
 use ensured_core::records::record::Labels;
 
@@ -61,6 +62,13 @@ pub struct EnsureBody {
         skip_serializing_if = "Option::is_none"
     )]
     pub on_release: Option<String>,
+    /// Globs of the consumers whose consent others need. The default is the one that creates the resource or takes it over.
+    #[serde(default, with = "lenient::List", skip_serializing_if = "Vec::is_empty")]
+    pub owners: Vec<String>,
+    /// What others may declare without asking. It counts only from an owner.
+    #[serde(default, skip_serializing_if = "Value::is_null")]
+    #[schema(value_type = Option<Vec<Allow>>)]
+    pub allow: Value,
     /// Allows changing what the registry found and did not make.
     #[serde(default, with = "lenient::Flag")]
     pub take_over: bool,
@@ -75,7 +83,7 @@ pub struct EnsureBody {
         skip_serializing_if = "Option::is_none"
     )]
     pub repairs: Option<String>,
-    /// Seconds to wait for a resource that is absent or not ready.
+    /// Seconds to wait for a resource that is absent or not ready, or for an approval.
     #[serde(default, with = "lenient::Span")]
     #[schema(value_type = Option<u32>, maximum = 900)]
     pub wait: Option<Duration>,
@@ -163,6 +171,17 @@ pub struct RepairBody {
     pub region: Option<String>,
     #[serde(default, with = "lenient::Flag")]
     pub dry_run: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ApprovalBody {
+    /// False denies the request, or ends an approval.
+    #[serde(with = "lenient::Flag")]
+    pub approve: bool,
+    /// For the history. The consumer is shown that of a denial.
+    #[serde(default, with = "lenient::Text")]
+    pub reason: Option<String>,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize, ToSchema)]

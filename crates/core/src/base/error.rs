@@ -33,6 +33,11 @@ pub enum Code {
         message = "Use a token that has what the detail names. The glob `*` covers only the account `default`."
     )]
     Forbidden,
+    /// The request needs consent. Nothing is written, and `approval_id` names the request for it.
+    #[strum(
+        message = "Have whom it names run `ensured approve`, and apply again. With `wait`, the apply waits for that."
+    )]
+    NeedsApproval,
     /// The named `rule` refuses the spec, or the resource as it would be.
     #[strum(message = "Change the spec, or ask whoever keeps the guardrails.")]
     Guardrail,

@@ -4,6 +4,9 @@ use wildmatch::WildMatch;
 
 /// `*` is any text, slashes included, and `?` is one character.
 pub fn glob_matches(glob: &str, text: &str, ignore_case: bool) -> bool {
+    if !ignore_case && !glob.contains(['*', '?']) {
+        return glob == text;
+    }
     if ignore_case {
         WildMatch::new_case_insensitive(glob)
     } else {

@@ -59,6 +59,12 @@ pub enum WarningCode {
     /// The change shuts out a principal whom another consumer lets in.
     #[strum(message = "Add an entry, and leave the base as it is.")]
     LocksOut,
+    /// The apply will ask for consent, and write nothing until it has it.
+    #[strum(message = "Tell whom it names. Set `wait` to have the apply wait for their answer.")]
+    NeedsApproval,
+    /// The request has an `allow`, which counts only from an owner.
+    #[strum(message = "Ask an owner to declare it.")]
+    NotOwner,
     /// A sync was told to keep a dependency that the registry does not have, or a retire matched nobody.
     #[strum(message = "Check the name for a slip, or apply again.")]
     NotRecorded,

@@ -152,6 +152,13 @@ impl Kind for OidcProvider {
         tags::check_count(values)
     }
 
+    /// Any role that trusts the issuer takes the new audience's tokens, and those of whoever has the new certificate.
+    fn outsider_in(&self, account: &Account, name: &str, change: &Change) -> Option<String> {
+        let is_unlisted = account.guardrails.allowed_issuers.is_none();
+        (is_unlisted && change.field.field() != "tags")
+            .then(|| format!("believing the issuer {name}"))
+    }
+
     fn effect(&self, change: &Change) -> Effect {
         Effect::narrows_if(change.is_removal() && change.field.field() != "tags")
     }

@@ -70,6 +70,7 @@ fields! {
             keys_ignore_case: true,
             attachment: true,
             grants: true,
+            is_open: true,
             ..Field::parts("inline_policies", Shape::Map(check_name), Takes::Document, read_inline)
         },
         /// Managed policies to attach.
@@ -78,6 +79,7 @@ fields! {
             keys_ignore_case: true,
             attachment: true,
             grants: true,
+            is_open: true,
             ..Field::parts("managed_policy_arns", Shape::Set, Takes::Text, read_policy_arn)
         },
         /// Tags.

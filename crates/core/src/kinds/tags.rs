@@ -9,7 +9,10 @@ use crate::model::values::Values;
 
 const MAX_TAGS: usize = 50;
 
-pub const FIELD: Field = Field::parts("tags", Shape::Map(check_key), Takes::Text, read_value);
+pub const FIELD: Field = Field {
+    is_open: true,
+    ..Field::parts("tags", Shape::Map(check_key), Takes::Text, read_value)
+};
 
 fn check_text(text: &str, most: usize) -> Result<(), String> {
     let is_allowed = |c: char| {

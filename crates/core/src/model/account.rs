@@ -12,6 +12,8 @@ pub struct Account {
     pub partition: String,
     /// The role or user that the service acts as here.
     pub own_identity: Option<CloudUser>,
+    /// The ids of all the accounts that the registry serves.
+    pub fellow_ids: Vec<String>,
     pub guardrails: Guardrails,
     pub quotas: Quotas,
     /// Regions that this version does not know, and the operator vouches for.

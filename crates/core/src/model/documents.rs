@@ -21,6 +21,10 @@ pub struct Document {
     /// For a policy that AWS will not have empty: what a placeholder denies, and to whom.
     pub placeholder: Option<fn() -> Value>,
     pub lends: Lends,
+    /// Whether an entry touches only the keys that start with a text, if the resource has keys.
+    pub keeps_to: Option<fn(&Value, &str) -> bool>,
+    /// Whether the first of two entries that are no statements does less than the second.
+    pub does_less: fn(&Value, &Value) -> bool,
 }
 
 /// What a release leaves in a document for the dependents that have no entry of their own there.
@@ -42,6 +46,8 @@ impl Document {
             needed_actions: &[],
             placeholder: None,
             lends: Lends::Nothing,
+            keeps_to: None,
+            does_less: |_, _| false,
         }
     }
 }

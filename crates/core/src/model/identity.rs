@@ -11,6 +11,7 @@ use crate::base::words;
 
 pub const DEFAULT: &str = "default";
 const MAX_LABEL: usize = 256;
+const MAX_GLOBS: usize = 100;
 const DIRECTIONS: &str = "central north northeast east southeast south southwest west northwest";
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -127,6 +128,11 @@ impl Consumer {
     pub fn as_str(&self) -> &str {
         &self.0
     }
+
+    /// A glob that matches it, and as little else as a glob can.
+    pub fn glob(&self) -> String {
+        self.0.replace(['*', ','], "?")
+    }
 }
 
 impl fmt::Display for Consumer {
@@ -176,4 +182,33 @@ pub fn label(field: &str, typed: &str) -> Result<String> {
         ));
     }
     Ok(label.to_owned())
+}
+
+pub fn read_globs(field: &str, typed: &[String]) -> Result<Vec<String>> {
+    if typed.len() > MAX_GLOBS {
+        return Err(Error::invalid(
+            field,
+            format!("has more than {MAX_GLOBS} globs."),
+        ));
+    }
+    if let Some(glob) = typed.iter().find(|glob| glob.contains(',')) {
+        let why = format!(
+            "`{}` holds a comma. Give each glob by itself; `?` matches a comma.",
+            words::shorten(glob, 80)
+        );
+        return Err(Error::invalid(field, why));
+    }
+    typed.iter().map(|glob| label(field, glob)).collect()
+}
+
+/// Globs of consumers, in an order that does not depend on how they were typed.
+pub fn read_consumer_globs(field: &str, typed: &[String]) -> Result<Vec<String>> {
+    let mut globs = read_globs(field, typed)?;
+    if let Some(glob) = globs.iter().find(|glob| glob.ends_with('/')) {
+        let why = format!("`{glob}` must match a whole name. Did you mean `{glob}*`?");
+        return Err(Error::invalid(field, why));
+    }
+    globs.sort();
+    globs.dedup();
+    Ok(globs)
 }

@@ -216,6 +216,11 @@ pub trait Kind: Send + Sync {
         false
     }
 
+    /// An outsider whom a change lets in other than by a document, as it reads in a sentence.
+    fn outsider_in(&self, _account: &Account, _name: &str, _change: &Change) -> Option<String> {
+        None
+    }
+
     fn references(&self, _values: &Values) -> Vec<Reference> {
         Vec::new()
     }

@@ -2,11 +2,13 @@
 
 pub mod account;
 pub mod address;
+pub mod allow;
 pub mod change;
 pub mod documents;
 pub mod guardrail;
 pub mod identity;
 pub mod kind;
+pub mod narrower;
 pub mod object;
 pub mod probe;
 pub mod rank;

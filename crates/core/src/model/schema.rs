@@ -120,6 +120,8 @@ pub struct Field {
     pub reaches_users: bool,
     /// Each part gives someone rights, so one that nobody declares needs a person.
     pub grants: bool,
+    /// Any consumer may add a part of its own that denies nothing, with nobody's consent.
+    pub is_open: bool,
     /// AWS takes all of its parts in one call.
     pub written_whole: bool,
     /// The field just before it, if AWS takes the two only together.
@@ -179,6 +181,7 @@ impl Field {
             empty_is_omitted: false,
             reaches_users: false,
             grants: false,
+            is_open: false,
             written_whole: false,
             written_with: None,
             document: None,

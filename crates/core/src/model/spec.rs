@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::address;
 use super::address::{Address, Key};
+use super::allow::Allow;
 use super::rank::Rank;
 use super::schema::{Field, Fingerprint, Schema, Shape};
 use super::values::{Item, Values};
@@ -31,6 +32,11 @@ pub struct Declaration {
     /// `None` takes its entries off at once, and its other parts after the grace period.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub on_release: Option<OnRelease>,
+    /// Empty is no opinion.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub owners: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub allow: Vec<Allow>,
 }
 
 /// What becomes of the parts that only this declaration has, when it ends.
@@ -156,7 +162,7 @@ impl Spec {
         self.0.get(key)
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (&Key, &Opinion)> {
+    pub fn iter(&self) -> impl Iterator<Item = (&Key, &Opinion)> + Clone {
         self.0.iter()
     }
 

@@ -87,6 +87,10 @@ pub fn keeps_denies(before: &Value, after: &Value) -> bool {
         && (with_effect(before, "Deny").is_empty() || read_alike(before, after))
 }
 
+pub fn denies(document: &Value) -> bool {
+    statements(document).iter().any(|it| it["Effect"] == "Deny")
+}
+
 pub fn adds_no_grant(before: &Value, after: &Value) -> bool {
     all_within(after, before, "Allow") && read_alike(before, after)
 }

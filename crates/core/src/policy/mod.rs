@@ -3,6 +3,7 @@
 mod compare;
 mod grammar;
 mod meaning;
+pub mod powers;
 pub mod principals;
 pub mod shared_issuers;
 mod text;
@@ -10,7 +11,7 @@ pub mod trust;
 
 use serde_json::Value;
 
-pub use compare::{Coverage, Rights, adds_no_grant, keeps_denies, lacking};
+pub use compare::{Coverage, Rights, adds_no_grant, denies, keeps_denies, lacking};
 pub use grammar::{Usage, read};
 pub use meaning::{as_account, meaning};
 pub use text::{InOrder, text};

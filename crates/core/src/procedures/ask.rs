@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use super::Reader;
+use super::{Reader, consent};
 use crate::base::error::{Code, Result};
 use crate::base::warning::{Warning, WarningCode};
 use crate::records::access::Permission;
+use crate::records::approval::{Approval, ApprovalStatus};
 use crate::records::record::{Phase, Snapshot};
 use crate::records::request::Job;
 use crate::rules::decide;
@@ -148,13 +149,17 @@ pub async fn plan(host: &impl Reader, job: &Job, freshness: Freshness) -> Result
         snapshot,
         mut decision,
     } = observed.decide(host, job, freshness).await?;
-    match host.authorize(job, &snapshot, &decision, false).await {
-        Err(error) if error.code == Code::Forbidden => decision
-            .warnings
-            .push(WarningCode::CannotApply.saying(error.detail)),
-        outcome => outcome?,
-    }
+    let warnings = consent::foretell(host, job, &snapshot, &decision).await?;
+    decision.warnings.extend(warnings);
     Ok(Answered { snapshot, decision })
+}
+
+/// A first request is judged under the claim, by a new look at AWS.
+async fn has_asked(host: &impl Reader, job: &Job) -> Result<bool> {
+    let is_open = |it: &Approval| {
+        it.dependent == job.request.dependent && it.status != ApprovalStatus::Approved
+    };
+    Ok(host.approvals(job).await?.iter().any(is_open))
 }
 
 pub async fn ensure_without_claim(
@@ -180,9 +185,13 @@ pub async fn ensure_without_claim(
     // A caller who may not act should not get to hold up those who may.
     if caller.grant.permission < Permission::Use {
         caller.require(
-            decision.needs,
+            decision.permission,
             format_args!("{} {identity}", decision.action),
         )?;
+    }
+    // Nor should one that waits for consent, and asks again and again.
+    if !decision.needs.is_empty() && has_asked(host, job).await? {
+        consent::require(host, job, &answered.snapshot, decision, false).await?;
     }
     let mut warnings = answered.decision.warnings.into_iter();
     Ok(First::NeedsClaim(

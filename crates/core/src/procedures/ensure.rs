@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::ask::{Answered, decide};
 use super::create::Creation;
-use super::{Commit, DependencyChange, Writer, converge, delete, reconcile};
+use super::{Commit, DependencyChange, Writer, consent, converge, delete, reconcile};
 use crate::Time;
 use crate::base::error::{Code, Error, Result};
 use crate::base::warning::Warning;
@@ -38,7 +38,7 @@ pub async fn ensure(
     if !is_in_aws || snapshot.status().is_some_and(Status::is_usable) {
         let mut decision = decide(host, job, &snapshot).await?;
         if decision.only_joins() || !is_in_aws {
-            host.authorize(job, &snapshot, &decision, false).await?;
+            consent::require(host, job, &snapshot, &decision, false).await?;
             decision.warnings.extend(unverified);
             let was_usable = snapshot.status().is_some_and(Status::is_usable);
             if let Some(object) = decision.described(job) {
@@ -70,7 +70,7 @@ pub(super) async fn carry_out(
             converge::note(host, &mut snapshot, read).await?;
             check_request(job.kind, &job.account, &job.request)?;
             let decision = decide(host, job, &snapshot).await?;
-            host.authorize(job, &snapshot, &decision, true).await?;
+            consent::require(host, job, &snapshot, &decision, true).await?;
             if !decision.creates() {
                 return Ok(decision);
             }
@@ -163,7 +163,9 @@ async fn decide_after(host: &impl Writer, job: &Job, record: &Record) -> Option<
     snapshot.record = Some(record.clone());
     let decision = decide(host, job, &snapshot).await.ok();
     let decision = decision.filter(|it| it.whose == Some(Whose::Known) && !it.takes_over)?;
-    host.authorize(job, &snapshot, &decision, true).await.ok()?;
+    consent::require(host, job, &snapshot, &decision, true)
+        .await
+        .ok()?;
     Some(Answered { snapshot, decision })
 }
 

@@ -9,6 +9,7 @@
 )]
 
 mod ask;
+mod consent;
 mod converge;
 mod create;
 mod delete;
@@ -40,12 +41,13 @@ use crate::model::account::Account;
 use crate::model::identity::Dependent;
 use crate::model::kind::{CloudUser, Kind};
 use crate::model::object::{Object, Observation};
-use crate::model::spec::Declaration;
 use crate::model::values::Values;
 use crate::records::access::Caller;
+use crate::records::approval::{Approval, Need};
 use crate::records::event::Event;
-use crate::records::record::{Dependency, Record, Snapshot};
+use crate::records::record::{Departure, Dependency, Record, Snapshot};
 use crate::records::request::Job;
+use crate::rules::consent::Question;
 use crate::rules::decision::Decision;
 use crate::rules::merge::Conflict;
 use crate::rules::writes::FieldWrite;
@@ -76,6 +78,31 @@ pub trait Reader {
         decision: &Decision,
         strictly: bool,
     ) -> Result<()>;
+
+    /// `None` for no, and for yes what shows it, which may be nothing. `strictly` is as above.
+    async fn inquire(
+        &self,
+        job: &Job,
+        snapshot: &Snapshot,
+        question: &Question,
+        strictly: bool,
+    ) -> Result<Option<String>>;
+
+    /// The consumer's requests for consent to this resource, decided or not.
+    async fn approvals(&self, job: &Job) -> Result<Vec<Approval>>;
+
+    /// Records a request for `needs` in place of the dependent's open one, unless that [stands for](Approval::stands_for)
+    /// it. Gives the one that is on record.
+    async fn ask(
+        &self,
+        job: &Job,
+        snapshot: &Snapshot,
+        decision: &Decision,
+        needs: Vec<Need>,
+    ) -> Result<Approval>;
+
+    /// The contacts of those who declare the resource as owners.
+    async fn owner_contacts(&self, record: &Record) -> Result<Vec<String>>;
 
     /// Names the other side, as far as the caller may see it.
     async fn explain(&self, job: &Job, snapshot: &Snapshot, conflict: Conflict) -> Error;
@@ -147,8 +174,7 @@ pub enum DependencyChange {
     /// The same, and the other declarers become users.
     Displace(Dependency),
     SetHolders(Vec<String>),
-    /// With the declaration to remember, if any.
-    Remove(Option<Declaration>),
+    Remove(Option<Departure>),
 }
 
 impl<'a> Commit<'a> {

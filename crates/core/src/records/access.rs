@@ -13,8 +13,6 @@ use crate::model::identity::{DEFAULT, Identity};
 use strum::VariantNames;
 use uuid::Uuid;
 
-const MAX_GLOBS: usize = 100;
-
 /// Each includes those before it.
 #[derive(
     Clone,
@@ -37,7 +35,7 @@ const MAX_GLOBS: usize = 100;
 pub enum Permission {
     Read,
     Use,
-    /// May declare, as long as that leaves what others declare as it is.
+    /// May declare, and needs consent for what reaches into another's resource.
     Contribute,
     Write,
     TakeOver,
@@ -90,23 +88,7 @@ impl Grant {
             if typed.is_empty() && required && permission != Permission::Admin {
                 return Err(Error::invalid(field, "needs at least one glob, such as *."));
             }
-            if typed.len() > MAX_GLOBS {
-                return Err(Error::invalid(
-                    field,
-                    format!("has more than {MAX_GLOBS} globs."),
-                ));
-            }
-            if let Some(glob) = typed.iter().find(|glob| glob.contains(',')) {
-                let why = format!(
-                    "`{}` holds a comma. Give each glob by itself; `?` matches a comma.",
-                    words::shorten(glob, 80)
-                );
-                return Err(Error::invalid(field, why));
-            }
-            typed
-                .iter()
-                .map(|glob| identity::label(field, glob))
-                .collect::<Result<Vec<_>>>()
+            identity::read_globs(field, typed)
         };
         let grant = Self {
             permission,

@@ -27,6 +27,9 @@ pub struct Ledger {
     pub users: usize,
     /// Declarers that have nothing in the document that [lends](documents::lending) its entries.
     pub borrowers: usize,
+    /// Declarers whose declaration yields.
+    #[serde(default)]
+    pub yielding: usize,
 }
 
 /// A requested value that cannot come into force beside what others declare.
@@ -40,6 +43,8 @@ pub struct Disagreement {
     pub declarers: usize,
     /// The lowest version at which the requested value would be in force. `None` if an owner's wins at any.
     pub winning_version: Option<i32>,
+    /// The request yields, and might have won as an owner's.
+    pub is_for_yielding: bool,
 }
 
 fn say<'a>(declaration: &'a Declaration, key: &Key) -> Option<Say<'a>> {
@@ -52,6 +57,11 @@ fn say<'a>(declaration: &'a Declaration, key: &Key) -> Option<Say<'a>> {
 impl Ledger {
     pub fn dependents(&self) -> usize {
         self.declarers + self.users
+    }
+
+    /// Whether someone declares it as an owner.
+    pub fn has_owner(&self) -> bool {
+        self.declarers > self.yielding
     }
 
     /// How many values it holds.
@@ -138,10 +148,12 @@ impl Ledger {
         if let Some(before) = before {
             *self.counter_of(before) -= 1;
             self.borrowers -= usize::from(before.borrows(schema));
+            self.yielding -= usize::from(before.yields());
         }
         if let Some(after) = after {
             *self.counter_of(after) += 1;
             self.borrowers += usize::from(after.borrows(schema));
+            self.yielding += usize::from(after.yields());
         }
     }
 
@@ -265,6 +277,7 @@ impl Ledger {
             },
             rank,
             declarers: theirs.declarers,
+            is_for_yielding: new.rank.yields(),
             winning_version: (!is_final).then(|| highest.unwrap_or(new.rank).version() + 1),
         })
     }

@@ -1,11 +1,13 @@
 //! What the registry keeps of a resource, and of those who ask for it.
 
 pub mod access;
+pub mod approval;
 pub mod event;
 pub mod field;
 pub mod format_1;
 pub mod journal;
 pub mod ledger;
+pub mod ownership;
 pub mod proposal;
 pub mod provenance;
 pub mod record;

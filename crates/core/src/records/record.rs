@@ -1,7 +1,7 @@
 //! What the registry has on record.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
@@ -11,11 +11,13 @@ use uuid::Uuid;
 use super::field::InForce;
 use super::journal::Journal;
 use super::ledger::Ledger;
+use super::ownership::{Era, Ownership};
 use super::proposal::Proposal;
 use super::provenance::Provenance;
 use super::replacement::Replacement;
 use super::request::Request;
 use crate::Time;
+use crate::model::address::Key;
 use crate::model::change::Change;
 use crate::model::documents;
 use crate::model::identity::Identity;
@@ -107,6 +109,7 @@ pub struct Record {
     pub unique_id: Option<String>,
     pub ledger: Ledger,
     pub provenance: Provenance,
+    pub ownership: Arc<Ownership>,
     pub replacement: Option<Replacement>,
     /// As believed: the last read, corrected by the journal.
     pub observation: Option<Observation>,
@@ -144,6 +147,20 @@ pub struct Dependency {
     pub told_of: Option<String>,
 }
 
+/// What a dependent declared when it left.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Departure {
+    #[serde(flatten)]
+    pub declaration: Declaration,
+    /// Those of its keys whose value was in force.
+    #[serde(default)]
+    pub in_force: Vec<Key>,
+    #[serde(default)]
+    pub at: Time,
+    #[serde(default)]
+    pub era: Era,
+}
+
 /// All that one decision reads.
 #[derive(Clone, Debug)]
 pub struct Snapshot {
@@ -152,13 +169,17 @@ pub struct Snapshot {
     pub unregistered: Option<Observation>,
     /// The caller's own.
     pub dependency: Option<Dependency>,
-    /// What the caller declared when it last left.
-    pub departed: Option<Declaration>,
+    /// The caller's last.
+    pub departed: Option<Departure>,
     pub last_seen_at: Option<Time>,
     pub now: Time,
 }
 
 impl Dependency {
+    pub fn yields(&self) -> bool {
+        self.declaration.as_ref().is_some_and(|it| it.yields)
+    }
+
     /// Whether it has a spec, but nothing in the document that lends its entries.
     pub fn borrows(&self, schema: &Schema) -> bool {
         let Some((own, (entries, _))) = self.declaration.as_ref().zip(documents::lending(schema))
@@ -183,6 +204,7 @@ impl Record {
             unique_id: None,
             ledger: Ledger::default(),
             provenance: Provenance::default(),
+            ownership: Arc::default(),
             replacement: None,
             observation: None,
             unchecked: None,
@@ -223,6 +245,13 @@ impl Record {
         self.status() == Status::Missing
     }
 
+    /// Whether the registry writes to it, and no owner is there to decide.
+    pub fn is_ownerless(&self) -> bool {
+        self.origin != Origin::Adopted
+            && !self.ledger.has_owner()
+            && (self.ownership.is_left || self.ownership.owners.is_empty())
+    }
+
     pub fn is_collectable(&self, schema: &Schema) -> bool {
         schema.life == Life::Collected && self.origin == Origin::Created
     }
@@ -258,8 +287,12 @@ impl Record {
         after: Option<&Dependency>,
         now: Time,
     ) {
-        let had_users = self.ledger.users > 0;
+        let (had_users, had_owner) = (self.ledger.users > 0, self.ledger.has_owner());
         self.ledger.count(schema, before, after);
+        let is_left = !self.ledger.has_owner() && (had_owner || self.ownership.is_left);
+        if is_left != self.ownership.is_left {
+            Arc::make_mut(&mut self.ownership).is_left = is_left;
+        }
         if had_users && self.ledger.users == 0 {
             self.needed_until = Some(now);
         }
@@ -322,6 +355,20 @@ impl Snapshot {
     /// The caller's live declaration.
     pub fn declaration(&self) -> Option<&Declaration> {
         self.dependency.as_ref()?.declaration.as_ref()
+    }
+
+    /// The same, or else what it declared when it left.
+    pub fn last_declaration(&self) -> Option<&Declaration> {
+        let departed = self.departed.as_ref().map(|it| &it.declaration);
+        self.declaration().or(departed)
+    }
+
+    pub fn ownership(&self) -> Arc<Ownership> {
+        static NONE: LazyLock<Arc<Ownership>> = LazyLock::new(Arc::default);
+        self.record
+            .as_ref()
+            .map_or(&*NONE, |it| &it.ownership)
+            .clone()
     }
 
     /// `asked`, with the spelling that came first.

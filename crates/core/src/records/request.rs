@@ -114,15 +114,7 @@ pub fn read_declaration(
     remove: &[String],
     version: Option<i64>,
 ) -> Result<Option<Declaration>> {
-    let version = match version.unwrap_or(1) {
-        version @ 1..=MAX_VERSION => version as i32,
-        _ => {
-            return Err(Error::invalid(
-                "spec_version",
-                format!("must be from 1 to {MAX_VERSION}."),
-            ));
-        }
-    };
+    let version = read_version(version)?;
     let read = Spec::read(schema, spec, remove)?;
     let may_be_empty = schema.declarers == Declarers::Many
         && schema.lacking(&read.values()).is_empty()
@@ -132,6 +124,16 @@ pub fn read_declaration(
         spec: read,
         ..Default::default()
     }))
+}
+
+pub fn read_version(typed: Option<i64>) -> Result<i32> {
+    match typed.unwrap_or(1) {
+        version @ 1..=MAX_VERSION => Ok(version as i32),
+        _ => Err(Error::invalid(
+            "spec_version",
+            format!("must be from 1 to {MAX_VERSION}."),
+        )),
+    }
 }
 
 pub fn read_wait(wait: Option<Duration>) -> Result<Duration> {

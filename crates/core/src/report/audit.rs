@@ -25,6 +25,12 @@ pub fn check(schema: &Schema, record: &Record, dependencies: &[Dependency]) -> V
     compare("users", record.ledger.users, dependencies.len() - declarers);
     let borrowers = dependencies.iter().filter(|it| it.borrows(schema));
     compare("borrowers", record.ledger.borrowers, borrowers.count());
+    let yielding = dependencies.iter().filter(|it| it.yields());
+    compare(
+        "declarers that yield",
+        record.ledger.yielding,
+        yielding.count(),
+    );
     if let Some(replacement) = &record.replacement {
         let untold = dependencies
             .iter()

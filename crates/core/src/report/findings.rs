@@ -63,6 +63,11 @@ pub enum FindingCode {
     /// The resource predates a guardrail, and breaks it.
     #[strum(message = "Change its spec, or add an exemption to the configuration file.")]
     OutsideGuardrails,
+    /// Consumers depend on the resource, and its last owner has left. Only a `write` token can consent to their changes.
+    #[strum(
+        message = "Have one of them apply with `take_over`, or set `owners` with a `write` token."
+    )]
+    Ownerless,
     /// A write or a deletion has begun and not ended.
     #[strum(
         message = "The reconciler keeps trying. If it lasts over an hour, read the server's log."
@@ -181,6 +186,7 @@ fn findings(schema: &Schema, record: &Record, condition: &Condition) -> Vec<Find
         found(FindingCode::Replaced, replaced(record, condition)),
         found(FindingCode::Missing, missing(record)),
         found(FindingCode::Drift, drift(record, condition)),
+        found(FindingCode::Ownerless, ownerless(record)),
         found(FindingCode::Unfinished, unfinished(record, condition)),
         found(FindingCode::NotReady, not_ready(record)),
         released_parts(schema, record),
@@ -204,6 +210,11 @@ fn replaced(record: &Record, condition: &Condition) -> Option<String> {
          Yet to apply: {}.",
         words::count(untold, "dependent")
     ))
+}
+
+fn ownerless(record: &Record) -> Option<String> {
+    (record.is_ownerless() && record.ledger.dependents() > 0)
+        .then(|| "No owner declares it, so a `write` token decides what others may change.".into())
 }
 
 fn missing(record: &Record) -> Option<String> {

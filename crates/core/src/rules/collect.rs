@@ -4,7 +4,7 @@
 
 use std::time::Duration;
 
-use super::{guard, target};
+use super::target;
 use crate::Time;
 use crate::model::account::Account;
 use crate::model::address::Key;
@@ -106,10 +106,9 @@ pub fn after_keeping(record: &Record, grace: Grace) -> Option<Record> {
 
 /// The record with those of the released or unclaimed parts `due` out of force that may go. A converge then takes them off.
 pub fn expire_parts(kind: &dyn Kind, account: &Account, record: &Record, due: &[Key]) -> Record {
-    let is_outside = guard::breach(kind, account, record).is_some();
     let must_stay = |key: &Key| {
         let item = record.object().and_then(|object| object.values.item(key));
-        is_outside && item.is_some_and(|item| target::may_widen(kind, &Change::removal(item)))
+        item.is_some_and(|item| target::must_stay(kind, account, record, &Change::removal(item)))
     };
     let mut expired = record.clone();
     for key in due.iter().filter(|key| !must_stay(key)) {

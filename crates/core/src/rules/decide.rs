@@ -1,9 +1,12 @@
 //! The one decision on a request. A plan reports it; an ensure carries it out.
 
+use super::consent::Needs;
 use super::decision::{Action, Decision, Refusal};
-use super::overreach::Overreach;
+use super::merge::Conflict;
+use super::owners::{Assume, Standing};
 use super::plan::Planner;
-use super::{dead, guard, limits, lock_out, merge, permission};
+use super::shift::Shift;
+use super::{dead, guard, limits, lock_out, merge, owners, permission};
 use crate::base::error::{Error, Result};
 use crate::model::account::Account;
 use crate::model::kind::Kind;
@@ -30,6 +33,24 @@ pub fn check_request(kind: &dyn Kind, account: &Account, request: &Request) -> R
 }
 
 pub fn decide(job: &Job, snapshot: &Snapshot, deletions_paused: bool) -> Result<Decision, Refusal> {
+    let only_plans = job.caller.grant.permission == Permission::Read;
+    let again = |assume| decide_assuming(job, snapshot, deletions_paused, assume);
+    match again(Assume::Nothing) {
+        Ok(decision) if decision.takes_over => again(Assume::TakeOver),
+        // A pull request's token does not tell whether the pipeline's counts as an owner.
+        Err(Refusal::Conflict(Conflict::Disagreement(it))) if only_plans && it.is_for_yielding => {
+            again(Assume::Write)
+        }
+        outcome => outcome,
+    }
+}
+
+fn decide_assuming(
+    job: &Job,
+    snapshot: &Snapshot,
+    deletions_paused: bool,
+    assume: Assume,
+) -> Result<Decision, Refusal> {
     let (schema, request) = (job.kind.schema(), &job.request);
     let (record, own) = (snapshot.record.as_ref(), snapshot.dependency.as_ref());
     let mut dependency = held_by(own.cloned().unwrap_or_default(), request)?;
@@ -38,7 +59,9 @@ pub fn decide(job: &Job, snapshot: &Snapshot, deletions_paused: bool) -> Result<
 
     guard::check_declaration(job, snapshot)?;
     limits::check_immutable(job, snapshot)?;
-    let merged = merge::merge(schema, snapshot, request).map_err(Refusal::Conflict)?;
+    let standing = Standing::of(job, snapshot, whose, assume);
+    let merged = merge::merge(schema, snapshot, request, standing.declaration.as_ref())
+        .map_err(Refusal::Conflict)?;
     limits::check_size(snapshot, &merged.ledger)?;
     let before = record.map(|it| it.ledger.clone()).unwrap_or_default();
     let planner = Planner::new(job, snapshot, &before, &merged, whose);
@@ -62,10 +85,14 @@ pub fn decide(job: &Job, snapshot: &Snapshot, deletions_paused: bool) -> Result<
         dependency.told_of = Some(replacement.new_id.clone());
     }
 
-    let joins = own.is_none_or(|before| {
-        before.declaration != dependency.declaration || before.holders != dependency.holders
-    });
-    let takes_over = plan.takes_over || merged.displaces_declarer;
+    let (mut ownership, not_owner) =
+        standing.ownership_with(job, snapshot.declaration(), merged.declaration.as_ref());
+    let owns_anew = ownership != snapshot.ownership();
+    let joins = owns_anew
+        || own.is_none_or(|before| {
+            before.declaration != dependency.declaration || before.holders != dependency.holders
+        });
+    let takes_over = plan.takes_over || merged.displaces_declarer || standing.takes_all;
     let action = match whose {
         None | Some(Whose::HalfMade) => Action::Create,
         _ if !plan.changes.is_empty() => Action::Update,
@@ -75,23 +102,25 @@ pub fn decide(job: &Job, snapshot: &Snapshot, deletions_paused: bool) -> Result<
         _ if joins || takes_over || notice.is_some() => Action::Join,
         _ => Action::None,
     };
-    let overreach = match action {
-        Action::None => None,
-        _ => Overreach::of(job.kind, snapshot, &merged, &plan.going_back),
-    };
-    let is_privileged = || {
-        settled
-            .iter()
-            .any(|(_, it)| job.kind.is_privileged(&it.values))
-    };
-    let needs = match action {
+    let mut needs = Needs::none(&job.caller);
+    if action != Action::None {
+        let shift = Shift::of(
+            job,
+            snapshot,
+            &merged,
+            &plan,
+            settled.as_ref().map(|it| &it.1),
+        );
+        needs = Needs::of(&shift, &standing, origin, takes_over);
+        owners::spend_consent(&mut ownership, &snapshot.ownership(), takes_over);
+    }
+    let permission = match action {
         Action::None => Permission::Read,
-        _ if plan.takes_over && is_privileged() => Permission::Admin,
-        _ if takes_over => Permission::TakeOver,
-        Action::Join if !joins => Permission::Use,
-        _ => permission::needed_to(action, snapshot, request, &merged),
+        Action::Join if !joins && !takes_over => Permission::Use,
+        _ => permission::needed_to(action, snapshot, request, &merged, takes_over),
     };
     let mut warnings = merged.warnings;
+    warnings.extend(not_owner);
     warnings.extend(notice.map(|notice| notice.warning(&request.identity)));
     warnings.extend(plan.warnings);
     warnings.extend(dead::warnings(
@@ -126,8 +155,13 @@ pub fn decide(job: &Job, snapshot: &Snapshot, deletions_paused: bool) -> Result<
         provenance: plan.provenance,
         replacement,
         dependency,
+        owner_changes: match owns_anew {
+            true => owners::changes(&snapshot.ownership(), &ownership, job),
+            false => Vec::new(),
+        },
+        ownership,
+        permission,
         needs,
-        overreach,
     })
 }
 

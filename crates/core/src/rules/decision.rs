@@ -1,14 +1,16 @@
 //! What has been decided of a request, and the records that follow from it.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
+use super::consent::Needs;
 use super::dead;
 use super::guard::Detachments;
 use super::lock_out::LockOut;
 use super::merge::Conflict;
-use super::overreach::Overreach;
 use crate::base::error::Error;
 use crate::base::warning::{Warning, WarningCode};
 use crate::model::change::Change;
@@ -19,6 +21,7 @@ use crate::policy::principals::Names;
 use crate::records::access::Permission;
 use crate::records::event::{Event, EventAction};
 use crate::records::ledger::Ledger;
+use crate::records::ownership::Ownership;
 use crate::records::provenance::Provenance;
 use crate::records::record::{Dependency, Origin, Phase, Record, Snapshot, Status};
 use crate::records::repairs::Repairs;
@@ -63,9 +66,12 @@ pub struct Decision {
     pub provenance: Provenance,
     pub replacement: Option<Replacement>,
     pub dependency: Dependency,
-    /// The least permission that may carry it out, but for `overreach`.
-    pub needs: Permission,
-    pub overreach: Option<Overreach>,
+    pub ownership: Arc<Ownership>,
+    /// To `owners` and `allow`.
+    pub owner_changes: Vec<Change>,
+    /// The least that may carry it out, or ask for what it `needs`.
+    pub permission: Permission,
+    pub needs: Needs,
 }
 
 /// The service adds other consumers' names to a conflict, as far as the caller may see them.
@@ -92,7 +98,10 @@ impl Decision {
 
     /// Whether it only records a dependency, which the last observation is good enough for.
     pub fn only_joins(&self) -> bool {
-        self.whose == Some(Whose::Known) && !self.writes() && !self.takes_over
+        self.whose == Some(Whose::Known)
+            && !self.writes()
+            && !self.takes_over
+            && self.needs.open.is_empty()
     }
 
     /// Whether an ensure can answer with no commit at all.
@@ -164,7 +173,13 @@ impl Decision {
         record.provenance = self.provenance.clone();
         record.replacement = self.replacement.clone();
         let before = snapshot.dependency.as_ref();
+        let names_owners = self.ownership.owners != record.ownership.owners;
+        record.ownership = self.ownership.clone();
         record.count(schema, before, Some(&self.dependency), snapshot.now);
+        // One who hands it over has not left it.
+        if names_owners {
+            Arc::make_mut(&mut record.ownership).is_left = false;
+        }
         record.is_kept = false;
         if self.writes() || record.status() != Status::Pending {
             record.note = None;
@@ -208,7 +223,7 @@ impl Decision {
         let summary = format!("{dependent} {took_over}{verb} {}", record.identity);
         Some(
             Event::new(action, &job.caller, summary)
-                .with_changes(changes)
+                .with_changes([changes, self.owner_changes.clone()].concat())
                 .about(dependent),
         )
     }

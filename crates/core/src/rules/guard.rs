@@ -20,7 +20,7 @@ pub struct Detachments {
 }
 
 /// The record, if the registry may write the object. What is in force on a stranger's has only been compared with it.
-fn owned<'a>(schema: &Schema, snapshot: &'a Snapshot) -> Option<&'a Record> {
+pub(super) fn owned<'a>(schema: &Schema, snapshot: &'a Snapshot) -> Option<&'a Record> {
     snapshot.record.as_ref().filter(|record| {
         let is_strangers = |object| Whose::of(schema, Some(record), object).is_strangers();
         record.origin != Origin::Adopted && !record.object().is_some_and(is_strangers)

@@ -50,6 +50,8 @@ pub fn believed(kind: &dyn Kind, before: &Record, mut read: Observation) -> Reco
             .unwrap_or_default();
         provenance.recover(schema, &present, &known);
         provenance.contradicted.extend(drifting());
+        // It may have been withdrawn since the backup. An owner's next apply brings its `allow` back.
+        std::sync::Arc::make_mut(&mut record.ownership).void_all();
     }
     if settled.is_some() && !provenance.contradicted.is_empty() {
         let drifting = drifting();

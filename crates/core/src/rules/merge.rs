@@ -31,7 +31,13 @@ pub enum Conflict {
     Oversize(Box<Oversize>),
 }
 
-pub fn merge(schema: &Schema, snapshot: &Snapshot, request: &Request) -> Result<Merged, Conflict> {
+/// `new` is the request's declaration, ranked.
+pub fn merge(
+    schema: &Schema,
+    snapshot: &Snapshot,
+    request: &Request,
+    new: Option<&Declaration>,
+) -> Result<Merged, Conflict> {
     let unchanged = Merged {
         ledger: snapshot
             .record
@@ -42,7 +48,7 @@ pub fn merge(schema: &Schema, snapshot: &Snapshot, request: &Request) -> Result<
         warnings: Vec::new(),
         displaces_declarer: false,
     };
-    let mut merged = match (&request.declaration, schema.declarers) {
+    let mut merged = match (new, schema.declarers) {
         (None, _) => without_spec(schema, snapshot, request, unchanged),
         (Some(new), Declarers::One) => {
             return as_only_declarer(schema, snapshot, request, new, unchanged);
@@ -71,11 +77,13 @@ pub fn merge(schema: &Schema, snapshot: &Snapshot, request: &Request) -> Result<
 }
 
 impl Declaration {
+    /// Whether it yields is not the sender's to say, and does not count.
     pub fn repeats(&self, earlier: Option<&Self>, schema: &Schema) -> bool {
         earlier.is_some_and(|earlier| {
             earlier.version == self.version
                 && earlier.blueprint == self.blueprint
                 && earlier.on_release == self.on_release
+                && (&earlier.owners, &earlier.allow) == (&self.owners, &self.allow)
                 && earlier.spec.same(&self.spec, schema)
         })
     }
@@ -175,7 +183,7 @@ fn beside_others(
 ) -> Result<Merged, Conflict> {
     let earlier = snapshot.declaration();
     // Its version outlasts a release, as `-replace` releases between the plan and the ensure.
-    let last = earlier.or(snapshot.departed.as_ref());
+    let last = snapshot.last_declaration();
     if let Some(higher) = last.filter(|last| last.version > new.version) {
         merged.warnings.push(merge_warnings::ignored(
             request,
@@ -185,10 +193,14 @@ fn beside_others(
         if earlier.is_some() {
             return Ok(merged);
         }
-        let returning = still_in_force(schema, &merged.ledger, higher);
+        let ranked = Declaration {
+            yields: new.yields,
+            ..higher.clone()
+        };
+        let returning = still_in_force(schema, &merged.ledger, &ranked);
         return merged.declaring(schema, snapshot, returning);
     }
-    if !new.repeats(earlier, schema) {
+    if !new.repeats(earlier, schema) || earlier.is_some_and(|it| it.yields != new.yields) {
         let before = merged.ledger.clone();
         merged = merged.declaring(schema, snapshot, new.clone())?;
         check_takes_effect(schema, last, new, &before, &merged.ledger)?;

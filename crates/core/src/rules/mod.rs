@@ -1,24 +1,29 @@
 //! What happens to a resource, as functions from what is known to what is to be done.
 
+pub mod approve;
 pub mod askers;
 pub mod collect;
 pub mod condition;
 pub mod conflicts;
+pub mod consent;
 pub mod dead;
 pub mod decide;
 pub mod decision;
 pub mod delete;
 mod drift;
+pub mod escalation;
 pub mod freshness;
 pub mod guard;
 pub mod half_made;
+mod intrusion;
 mod limits;
 pub mod loans;
 pub mod lock_out;
 pub mod look;
 pub mod merge;
 mod merge_warnings;
-pub mod overreach;
+mod overreach;
+mod owners;
 pub mod permission;
 mod plan;
 pub mod prune;
@@ -27,6 +32,7 @@ pub mod rename;
 pub mod repair;
 pub mod retire;
 mod settings;
+mod shift;
 pub mod target;
 pub mod writes;
 

@@ -2,7 +2,6 @@
 
 use super::decision::{Action, Decision};
 use super::merge::Merged;
-use super::overreach::Overreach;
 use crate::base::error::{Code, Result};
 use crate::model::spec::Declaration;
 use crate::records::access::Permission;
@@ -15,6 +14,7 @@ pub(super) fn needed_to(
     snapshot: &Snapshot,
     request: &Request,
     merged: &Merged,
+    takes_over: bool,
 ) -> Permission {
     let is_own_spec =
         |declaration: Option<&Declaration>| declaration.is_some_and(|it| it.blueprint.is_none());
@@ -22,7 +22,13 @@ pub(super) fn needed_to(
     // Ending a declaration can take a Deny away, so it needs what making it needed.
     let earlier = snapshot.declaration();
     let ends_own_spec = is_own_spec(earlier) && earlier != merged.declaration.as_ref();
-    if is_own_spec(request.declaration.as_ref()) || adopts_as_user || ends_own_spec {
+    let speaks_as_owner = takes_over
+        || (request.declaration.iter()).any(|it| !it.owners.is_empty() || !it.allow.is_empty());
+    if is_own_spec(request.declaration.as_ref())
+        || adopts_as_user
+        || ends_own_spec
+        || speaks_as_owner
+    {
         Permission::Contribute
     } else {
         Permission::Use
@@ -38,14 +44,14 @@ impl Decision {
         } else {
             self.action.to_string()
         };
-        let how = match (self.action, self.needs) {
+        let how = match (self.action, self.permission) {
             (Action::Join, Permission::Contribute) => " with a spec of its own",
             _ => "",
         };
-        caller.require(self.needs, format_args!("{verb} {}{how}", request.identity))?;
-        if let Some(purpose) = self.overreach.as_ref().and_then(Overreach::purpose) {
-            caller.require(Permission::Write, purpose)?;
-        }
+        caller.require(
+            self.permission,
+            format_args!("{verb} {}{how}", request.identity),
+        )?;
         match request.blueprint() {
             Some(name) if !caller.has_blueprint(name) => caller.require(
                 Permission::Write,

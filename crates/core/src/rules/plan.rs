@@ -24,8 +24,6 @@ use crate::records::settled::{Settled, Whose, origin_of};
 #[derive(Default)]
 pub(super) struct Plan {
     pub changes: Vec<Change>,
-    /// The settings among them that go back, as nobody declares them any more.
-    pub going_back: Vec<Change>,
     /// The drift among them.
     pub repairs: Repairs,
     pub result: Values,
@@ -63,7 +61,7 @@ impl<'a> Planner<'a> {
             .declaration
             .as_ref()
             .and(merged.declaration.as_ref());
-        let takes_over_object = own.is_some() && job.request.take_over && origin == Origin::Adopted;
+        let takes_over_object = job.request.take_over && origin == Origin::Adopted;
         Self {
             job,
             before,
@@ -326,8 +324,7 @@ impl<'a> Planner<'a> {
                 deletions_paused,
             );
             plan.drops |= !back.is_empty();
-            plan.changes.extend(back.iter().cloned());
-            plan.going_back = back;
+            plan.changes.extend(back);
             plan.warnings.extend(staying);
         }
         Ok(())
@@ -394,7 +391,9 @@ fn not_ours(schema: &Schema, request: &Request, origin: Origin, differences: Vec
         true => {
             "The registry never changes an entry that it did not write: match it, or choose another key."
         }
-        false => "Make the spec match, or set `take_over` to let the registry change it.",
+        false => {
+            "Make the spec match, or set `take_over` to let the registry change it. A token without that permission then asks for approval."
+        }
     };
     let described: Vec<String> = differences.iter().map(describe).collect();
     let why = format!(

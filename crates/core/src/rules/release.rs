@@ -1,16 +1,18 @@
 //! When a dependency ends. That needs nothing of AWS: the parts that go with it come off afterwards.
 
-use super::{delete, loans};
+use super::{delete, guard, loans};
 use crate::base::error::{Error, Result};
 use crate::base::warning::{Warning, WarningCode};
+use crate::model::address::Key;
 use crate::model::change::Change;
 use crate::model::identity::{Dependent, Identity};
 use crate::model::schema::{Declarers, Life, Schema};
 use crate::model::spec::Declaration;
+use crate::model::spec::Opinion;
 use crate::policy::principals;
 use crate::records::access::{Caller, Permission};
 use crate::records::provenance::PartOrigin;
-use crate::records::record::{Dependency, Phase, Record, Snapshot};
+use crate::records::record::{Departure, Dependency, Phase, Record, Snapshot};
 
 /// Which of a dependency's holders let go.
 pub enum Holders {
@@ -24,8 +26,8 @@ pub enum Ending {
     Nothing,
     /// Other holders keep the dependency.
     Holders(Dependency),
-    /// With the declaration to remember, if a lower version could follow it.
-    Dependency(Option<Declaration>),
+    /// With what to remember, should it return.
+    Dependency(Option<Departure>),
     /// The resource goes with its declarer, and others still use it.
     Blocked,
 }
@@ -131,6 +133,9 @@ pub fn decide(
     });
     let ending = match &snapshot.dependency {
         Some(dependency) if going.ends(dependency) => {
+            if !record.ownership.allow.is_empty() {
+                std::sync::Arc::make_mut(&mut record.ownership).set_allow(dependent, &[]);
+            }
             end(schema, snapshot, dependency, &mut record)
         }
         Some(dependency) if going.touches(dependency) => {
@@ -172,9 +177,28 @@ fn end(
         }
         record.phase = Phase::Deleted;
     }
-    let can_be_undercut =
-        |declaration: &Declaration| declaration.version > 1 && schema.declarers == Declarers::Many;
-    Ending::Dependency(dependency.declaration.clone().filter(can_be_undercut))
+    let declaration = dependency
+        .declaration
+        .as_ref()
+        .filter(|_| schema.declarers == Declarers::Many);
+    Ending::Dependency(declaration.map(|it| departure(schema, snapshot, it)))
+}
+
+fn departure(schema: &Schema, snapshot: &Snapshot, declaration: &Declaration) -> Departure {
+    // What is in force on a stranger's object, or against AWS after a restore, has had nobody's consent.
+    let record = guard::owned(schema, snapshot).filter(|it| !it.is_restored);
+    let is_in_force = |(key, opinion): &(&Key, &Opinion)| {
+        let believed = record.filter(|it| !it.provenance.contradicted.contains(*key));
+        let winner = believed.and_then(|it| it.ledger.winner(key));
+        winner.is_some_and(|it| it.opinion.agrees(opinion, schema))
+    };
+    let in_force = declaration.spec.iter().filter(is_in_force);
+    Departure {
+        declaration: declaration.clone(),
+        in_force: in_force.map(|(key, _)| key.clone()).collect(),
+        at: snapshot.now,
+        era: snapshot.ownership().era,
+    }
 }
 
 /// Of an entry that trusts a service and others too, only the service is lent.
@@ -229,10 +253,8 @@ mod tests {
             matches!(release(only("one")).ok(), Ending::Holders(left) if left.holders == ["two"])
         );
         let last = release(only("two"));
-        assert_eq!(
-            (last.events(), last.ok()),
-            (vec!["release"], Ending::Dependency(None))
-        );
+        assert_eq!(last.events(), ["release"]);
+        assert!(matches!(last.ok(), Ending::Dependency(_)));
         assert_eq!(
             (world.role().as_str(), world.dependencies.len()),
             ("p=x", 0)

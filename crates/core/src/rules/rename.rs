@@ -42,6 +42,7 @@ pub fn decide(
     }
     record.count(schema, existing, Some(&new), snapshot.now);
     record.count(schema, Some(old), None, snapshot.now);
+    std::sync::Arc::make_mut(&mut record.ownership).rename(from, to);
     record.withdraw(|request| request.dependent == *from);
     Ok(Some((record, new)))
 }

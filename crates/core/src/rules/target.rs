@@ -4,7 +4,7 @@
 //! is absent. A write that was not confirmed goes back. All else stays as it is believed to be.
 
 use super::writes::{self, add_others};
-use super::{drift, guard};
+use super::{drift, escalation, guard};
 use crate::base::warning::{Warning, WarningCode};
 use crate::model::account::Account;
 use crate::model::address::Key;
@@ -60,9 +60,11 @@ pub fn has_work(record: &Record) -> bool {
     !record.journal.owes_nothing() || record.provenance.leaving(&record.ledger).next().is_some()
 }
 
-/// Outside the guardrails, nobody may take off what could deny something.
-pub fn may_widen(kind: &dyn Kind, removal: &Change) -> bool {
+/// Outside the guardrails, or beside a power, what could deny something does not leave by itself.
+pub fn must_stay(kind: &dyn Kind, account: &Account, record: &Record, removal: &Change) -> bool {
     matches!(kind.effect(removal), Effect::LiftsLimit | Effect::Detaches)
+        && (guard::breach(kind, account, record).is_some()
+            || escalation::frees_a_power(kind, account, &record.ledger.values(), removal))
 }
 
 pub fn paused(withheld: &[Change]) -> Warning {
@@ -86,20 +88,17 @@ impl<'a> Target<'a> {
         let (mut owed, mut warnings) = (Vec::new(), Vec::new());
         if let Some((object, settled)) = &settled {
             owed = out_of_force(record, settled);
-            let mut withhold = |must_stay: &dyn Fn(&Change) -> bool| {
+            let mut withhold = |stays: &dyn Fn(&Change) -> bool| {
                 // What a failed write was to put back must not be written only to be withheld.
                 let is_there = |it: &Change| object.values.has(&schema.key(&it.field));
-                let withheld =
-                    Vec::from_iter(owed.extract_if(.., |it| is_there(it) && must_stay(it)));
+                let withheld = Vec::from_iter(owed.extract_if(.., |it| is_there(it) && stays(it)));
                 Some(withheld).filter(|it| !it.is_empty())
             };
             warnings.extend(withhold(&|_| deletions_paused).map(|it| paused(&it)));
-            let limits = withhold(&|it| {
-                may_widen(kind, it) && guard::breach(kind, account, record).is_some()
-            });
+            let limits = withhold(&|it| must_stay(kind, account, record, it));
             warnings.extend(limits.map(|it| {
                 WarningCode::LeftBehind.saying(format!(
-                    "{} keeps {} while it is outside the guardrails, as that may deny something.",
+                    "{} keeps {} while it is outside the guardrails or has a right that needs an admin, as that may deny something.",
                     record.identity,
                     Change::fields(&it)
                 ))

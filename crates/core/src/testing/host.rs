@@ -19,9 +19,11 @@ use crate::model::object::{MARKER_TAG, Object, Observation};
 use crate::model::values::Values;
 use crate::procedures::{Commit, DependencyChange, Reader, Writer};
 use crate::records::access::Caller;
+use crate::records::approval::{Approval, ApprovalStatus, Need};
 use crate::records::event::Event;
 use crate::records::record::{Phase, Record, Snapshot};
 use crate::records::request::Job;
+use crate::rules::consent::Question;
 use crate::rules::decision::{Action, Decision};
 use crate::rules::look;
 use crate::rules::merge::Conflict;
@@ -203,6 +205,51 @@ impl Reader for Host<'_> {
         } else {
             decision.check_permission(job)
         }
+    }
+
+    /// A managed policy or a role is what its name says.
+    async fn inquire(
+        &self,
+        _: &Job,
+        _: &Snapshot,
+        question: &Question,
+        _: bool,
+    ) -> Result<Option<String>> {
+        let is_so = match question {
+            Question::Denies(arn) => arn.contains("Deny"),
+            Question::HavePower(arns) => arns.concat().contains("Power"),
+            Question::RoleHasPower(name) => name.contains("Power"),
+            Question::RoleIsAnothers(name) => name.contains("Anothers"),
+            Question::HasUnboundedUser => self.world.borrow().is_used_in_aws,
+        };
+        Ok(is_so.then(String::new))
+    }
+
+    async fn approvals(&self, job: &Job) -> Result<Vec<Approval>> {
+        let mut all = self.world.borrow().approvals.clone();
+        all.retain(|it| it.dependent.consumer == job.request.dependent.consumer);
+        Ok(all)
+    }
+
+    async fn ask(
+        &self,
+        job: &Job,
+        snapshot: &Snapshot,
+        decision: &Decision,
+        needs: Vec<Need>,
+    ) -> Result<Approval> {
+        let new = Approval::asking(Uuid::nil(), job, snapshot, decision, needs);
+        let approvals = &mut self.world.borrow_mut().approvals;
+        let is_open = |it: &mut Approval| {
+            it.dependent == new.dependent && it.status != ApprovalStatus::Approved
+        };
+        let open = approvals.extract_if(.., is_open).last();
+        approvals.push(open.filter(|it| it.stands_for(&new)).unwrap_or(new));
+        Ok(approvals.last().unwrap().clone())
+    }
+
+    async fn owner_contacts(&self, _: &Record) -> Result<Vec<String>> {
+        Ok(Vec::new())
     }
 
     async fn explain(&self, _: &Job, _: &Snapshot, conflict: Conflict) -> Error {
@@ -392,6 +439,9 @@ impl World {
                 if dependency.declaration.is_some() {
                     self.departed.remove(&name);
                 }
+                self.approvals.retain(|it| {
+                    it.dependent != *dependent || it.status == ApprovalStatus::Approved
+                });
                 dependencies.insert(name, dependency);
             }
             DependencyChange::SetHolders(holders) => {

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use crate::kinds;
 use crate::model::account::Account;
+use crate::model::allow::Allow;
 use crate::model::identity::{DEFAULT, Dependent, Identity};
 use crate::model::kind::Kind;
 use crate::model::schema::Schema;
@@ -73,6 +74,13 @@ pub fn token(name: &str, permission: Permission) -> Arc<Caller> {
         grant,
         token_id: None,
     })
+}
+
+/// A `contribute` token for one consumer.
+pub fn team_token(consumer: &str) -> Arc<Caller> {
+    let mut caller = Caller::clone(&token(consumer, Permission::Contribute));
+    caller.grant.consumers = vec![consumer.into()];
+    caller.into()
 }
 
 pub fn identity_of(kind: &dyn Kind) -> Identity {
@@ -147,6 +155,26 @@ impl Job {
         }
     }
 
+    /// With its consumer's own `contribute` token.
+    pub fn by_team(self) -> Self {
+        Self {
+            caller: team_token(&self.caller.name),
+            ..self
+        }
+    }
+
+    pub fn owned_by(mut self, owners: &str) -> Self {
+        self.request.declaration.as_mut().unwrap().owners =
+            owners.split(' ').map(Into::into).collect();
+        self
+    }
+
+    pub fn allowing(mut self, rules: Value) -> Self {
+        self.request.declaration.as_mut().unwrap().allow =
+            Allow::read_all(self.kind.schema(), &rules).unwrap();
+        self
+    }
+
     pub fn taking_over(mut self) -> Self {
         self.request.take_over = true;
         self.by(Permission::TakeOver)
@@ -188,4 +216,14 @@ impl Job {
             ..self
         }
     }
+}
+
+/// With its consumer's own `contribute` token.
+pub fn team(consumer: &str, kind: &str, spec: Value) -> Job {
+    job(consumer, kind, 1, spec, &[]).by_team()
+}
+
+/// A statement of the bucket's policy for the role `name`.
+pub fn on_bucket(effect: &str, name: &str, action: &str, keys: &str) -> Value {
+    json!({"Effect": effect, "Principal": {"AWS": role_arn(name)}, "Action": action, "Resource": format!("arn:aws:s3:::shared{keys}")})
 }

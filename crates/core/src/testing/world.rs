@@ -14,20 +14,22 @@ use super::cloud::Packet;
 use super::host::Host;
 use super::{Call, Fault, MINUTE, Outcome, identity_of, token};
 use crate::Time;
-use crate::base::error::Result;
+use crate::base::error::{Code, Result};
 use crate::base::warning::Warning;
 use crate::kinds;
 use crate::model::identity::Dependent;
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Observation};
-use crate::model::spec::Declaration;
 use crate::procedures;
 use crate::procedures::{Deleted, First, Freshness, Reader};
+use crate::records::access::Caller;
 use crate::records::access::Permission;
-use crate::records::record::{Dependency, Phase, Record, Snapshot};
+use crate::records::approval::{Approval, ApprovalStatus};
+use crate::records::record::{Departure, Dependency, Phase, Record, Snapshot};
 use crate::records::request::Job;
 use crate::report::audit;
 use crate::report::findings::Summary;
+use crate::rules::approve;
 use crate::rules::decision::Decision;
 use crate::rules::prune::Prune;
 use crate::rules::release::put_off;
@@ -61,7 +63,8 @@ pub struct World {
     pub record: Option<Record>,
     pub unregistered: Option<Observation>,
     pub dependencies: Arc<BTreeMap<String, Dependency>>,
-    pub departed: BTreeMap<String, Declaration>,
+    pub departed: BTreeMap<String, Departure>,
+    pub approvals: Vec<Approval>,
     pub is_referenced: bool,
     pub deletions_paused: bool,
     pub revoked: BTreeSet<String>,
@@ -84,7 +87,8 @@ pub struct World {
 pub struct Backup {
     record: Option<Record>,
     dependencies: Arc<BTreeMap<String, Dependency>>,
-    departed: BTreeMap<String, Declaration>,
+    departed: BTreeMap<String, Departure>,
+    approvals: Vec<Approval>,
 }
 
 /// Nothing in memory ever waits.
@@ -104,6 +108,7 @@ impl World {
             unregistered: None,
             dependencies: Arc::default(),
             departed: BTreeMap::new(),
+            approvals: Vec::new(),
             is_referenced: false,
             deletions_paused: false,
             revoked: BTreeSet::new(),
@@ -342,6 +347,7 @@ impl World {
             record: self.record.clone(),
             dependencies: self.dependencies.clone(),
             departed: self.departed.clone(),
+            approvals: self.approvals.clone(),
         }
     }
 
@@ -360,6 +366,7 @@ impl World {
             record: self.record,
             dependencies: self.dependencies,
             departed: self.departed,
+            approvals: self.approvals,
         } = backup.clone();
         (self.unregistered, self.past, self.in_flight) = (None, Vec::new(), None);
     }
@@ -369,6 +376,64 @@ impl World {
         self.run(&[], async |host| {
             procedures::rename(host, &token("operator", Permission::Write), &from, &to).await
         })
+    }
+
+    /// The consumer's request that is not approved.
+    pub fn open_request(&self, consumer: &str) -> Option<&Approval> {
+        let mut own = self
+            .approvals
+            .iter()
+            .filter(|it| it.dependent.consumer.as_str() == consumer);
+        own.find(|it| it.status != ApprovalStatus::Approved)
+    }
+
+    /// What `job` is told to get consent for, as `Authority Deed field`. Its plan must warn of that, and nothing may change.
+    #[track_caller]
+    pub fn asks(&mut self, job: &Job) -> Vec<String> {
+        assert!(
+            self.plan(job)
+                .ok()
+                .codes()
+                .contains(&"needs_approval".to_owned())
+        );
+        let (cloud, dependencies) = (self.cloud.clone(), self.dependencies.clone());
+        self.ensure(job).refused(Code::NeedsApproval);
+        assert!((&cloud, &dependencies) == (&self.cloud, &self.dependencies));
+        let needs = &self
+            .open_request(job.request.dependent.consumer.as_str())
+            .unwrap()
+            .needs;
+        Vec::from_iter(
+            needs
+                .iter()
+                .map(|it| format!("{:?} {:?} {}", it.of, it.deed, it.field)),
+        )
+    }
+
+    /// Asks, gets an admin's consent, and applies.
+    #[track_caller]
+    pub fn ensure_approved(&mut self, job: &Job) -> Decision {
+        self.asks(job);
+        let consumer = job.request.dependent.consumer.as_str();
+        self.answer(&token("admin", Permission::Admin), consumer, true)
+            .unwrap();
+        self.ensure(job).ok()
+    }
+
+    /// Decides the consumer's latest request.
+    pub fn answer(
+        &mut self,
+        caller: &Caller,
+        consumer: &str,
+        approves: bool,
+    ) -> Result<ApprovalStatus> {
+        let deciders = approve::deciders(self.record.as_ref());
+        let mut all = self.approvals.iter_mut();
+        let asked = all
+            .rfind(|it| it.dependent.consumer.as_str() == consumer)
+            .unwrap();
+        *asked = approve::decide(caller, asked.clone(), &deciders, (approves, None), self.now)?.0;
+        Ok(asked.status)
     }
 
     pub fn reconcile(&mut self) -> Outcome<()> {

@@ -2,6 +2,7 @@
 
 pub mod lifecycle;
 pub mod notification;
+mod prefix;
 mod provider;
 
 use std::net::Ipv4Addr;
@@ -61,16 +62,23 @@ const POLICY: Document = Document {
         "s3:PutBucketPolicy",
         "s3:PutLifecycleConfiguration",
     ],
+    keeps_to: Some(prefix::of_statements),
     ..Document::titled("bucket policy")
 };
 
 const NOTIFYING: Document = Document {
     clash: notification::overlap,
     destination: |entry| notification::destination(entry).map(str::to_owned),
+    keeps_to: Some(prefix::of_notification),
+    does_less: prefix::notifies_less,
     ..Document::titled("notifications")
 };
 
-const LIFECYCLE: Document = Document::titled("lifecycle rules");
+const LIFECYCLE: Document = Document {
+    keeps_to: Some(prefix::of_rule),
+    does_less: prefix::expires_less,
+    ..Document::titled("lifecycle rules")
+};
 
 pub struct S3Bucket;
 

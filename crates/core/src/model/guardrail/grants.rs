@@ -35,7 +35,7 @@ fn is_narrow(range: &str) -> bool {
 }
 
 /// For each condition that keeps a wildcard from being everyone, whom it still lets in.
-fn pins(trusted: &Trusted) -> Vec<Vec<String>> {
+pub(super) fn pins(trusted: &Trusted) -> Vec<Vec<String>> {
     let mut all = Vec::new();
     let mut pin = |key: &str, whom: &dyn Fn(&str) -> Option<String>| {
         all.extend(

@@ -3,6 +3,7 @@
 mod config;
 mod documents;
 mod grants;
+mod outsiders;
 mod own_access;
 mod trust;
 
@@ -27,6 +28,8 @@ pub fn refusal(rule: Rule, why: impl Display) -> Error {
 pub struct Guard<'a> {
     guardrails: &'a Guardrails,
     exempted: Vec<Rule>,
+    /// Stands in for `allowed_principals` where that is not set.
+    insiders: Option<Vec<String>>,
 }
 
 impl Guardrails {
@@ -43,6 +46,7 @@ impl Guardrails {
         Guard {
             guardrails: self,
             exempted: exempted.collect(),
+            insiders: None,
         }
     }
 }
@@ -72,6 +76,21 @@ impl Guard<'_> {
                 ),
             ),
             _ => Ok(()),
+        }
+    }
+
+    /// For one who is no insider, the error is only `what`.
+    fn check_allowed(&self, what: &str, fits: impl Fn(&str) -> bool) -> Result<()> {
+        let (rule, list) = (Rule::AllowedPrincipals, &self.guardrails.allowed_principals);
+        let insiders = self
+            .insiders
+            .as_ref()
+            .filter(|_| list.is_none() && !self.exempted.contains(&rule));
+        match insiders {
+            Some(insiders) if !insiders.iter().any(|glob| fits(glob)) => {
+                Err(Code::Forbidden.because(what))
+            }
+            _ => self.check_listed(rule, list, what, fits),
         }
     }
 

@@ -116,12 +116,9 @@ impl Guard<'_> {
             (Some(_), _) => self.check_issuer(issuer),
             (None, Some(_)) => self.check_principal(name),
             // `*.amazonaws.com` is meant for services, and would let in anyone's Cognito pool.
-            (None, None) => self.check_listed(
-                Rule::AllowedPrincipals,
-                &guardrails.allowed_principals,
-                &format!("trusting the issuer {name}"),
-                |glob| glob == "*" || glob == name,
-            ),
+            (None, None) => self.check_allowed(&format!("trusting the issuer {name}"), |glob| {
+                glob == "*" || glob == name
+            }),
         }
     }
 
@@ -148,13 +145,7 @@ impl Guard<'_> {
                 || holder == Some(glob)
                 || is_its_root
         };
-        let list = &self.guardrails.allowed_principals;
-        self.check_listed(
-            Rule::AllowedPrincipals,
-            list,
-            &format!("trusting {name}"),
-            fits,
-        )
+        self.check_allowed(&format!("trusting {name}"), fits)
     }
 }
 

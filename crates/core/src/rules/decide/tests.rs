@@ -2,6 +2,7 @@ use std::sync::Arc;
 
 use super::*;
 use crate::model::change::Change;
+use crate::records::approval::Authority;
 use crate::records::record::Status;
 use crate::testing::*;
 
@@ -55,8 +56,14 @@ fn each_action_needs_the_permission_of_its_effect() {
             Admin,
         ),
     ] {
+        let planned = world.plan(&job.clone().by(Read)).does(action);
+        let to_ask_nobody = planned
+            .needs
+            .certain
+            .iter()
+            .filter(|it| it.of > Authority::Write);
         assert_eq!(
-            world.plan(&job).does(action).needs,
+            to_ask_nobody.fold(planned.permission, |most, it| most.max(it.of.permission())),
             needs,
             "{:?}",
             job.request

@@ -68,7 +68,7 @@ fn a_found_role_is_only_compared_and_is_taken_over_if_it_must_be_made_again() {
     let mut world = World::of("iam_role");
     world.make_by_hand();
     world.edit_by_hand("d=x");
-    insta::assert_snapshot!(world.ensure(&role("a", 1, "d=y")).refused(Code::SpecConflict), @r#"iam_role shared exists, was not made by the registry, and does not match the spec: `description` is "x" in AWS and "y" here. Make the spec match, or set `take_over` to let the registry change it."#);
+    insta::assert_snapshot!(world.ensure(&role("a", 1, "d=y")).refused(Code::SpecConflict), @r#"iam_role shared exists, was not made by the registry, and does not match the spec: `description` is "x" in AWS and "y" here. Make the spec match, or set `take_over` to let the registry change it. A token without that permission then asks for approval."#);
     world.ensure(&role("a", 1, "d=x")).does(Action::Adopt);
 
     world.edit_by_hand("d=hand");
@@ -151,6 +151,7 @@ fn the_last_thumbprint_stays_and_is_no_change() {
             json!({"thumbprints": prints}),
             remove,
         )
+        .by(Permission::Admin)
     };
     let mut world = World::after([provider(&[&print], &[])]);
 

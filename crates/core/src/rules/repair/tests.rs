@@ -246,5 +246,5 @@ fn a_bucket_that_has_lost_its_tag_is_known_by_the_registrys_entries() {
     world.release("a").ok();
     assert!(world.holds("lifecycle_rules.a").is_null());
     world.wait(HOUR).check().ok();
-    assert_eq!(world.findings(), NONE);
+    assert_eq!(world.findings(), ["ownerless"]);
 }

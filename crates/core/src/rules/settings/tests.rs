@@ -121,11 +121,11 @@ fn one_that_cannot_go_back_stays_with_the_reason() {
 #[test]
 fn going_back_is_judged_like_any_other_change() {
     let kept = queue("a", json!({"message_retention_seconds": 1_209_600}));
-    let mut world = World::after([kept, queue("u", Value::Null)]);
+    let mut world = World::after([kept.owned_by("a u"), queue("u", Value::Null)]);
     let dropping = queue("a", json!({}));
     assert_eq!(world.plan(&dropping).ok().codes(), ["data_loss"]);
     let dropping = dropping.by(Permission::Contribute);
-    world.ensure(&dropping).refused(Code::Forbidden);
+    world.ensure(&dropping).refused(Code::NeedsApproval);
     let by_blueprint = dropping.with_blueprint("granted");
     world.ensure(&by_blueprint).refused(Code::Forbidden);
 }

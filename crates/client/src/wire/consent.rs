@@ -1,0 +1,94 @@
+//! What the routes answer of owners, and of requests for their approval.
+
+use chrono::{DateTime, Utc};
+use ensured_core::base::words;
+use ensured_core::model::allow::Allow;
+use ensured_core::model::identity;
+use ensured_core::records::approval::{Approval, ApprovalStatus, Need};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Owned {
+    /// Globs of consumers. Empty for a token that covers none of them.
+    pub owners: Vec<String>,
+    pub owner_count: usize,
+    /// The `contact` labels of those that declare it as owners.
+    pub owner_contacts: Vec<String>,
+    /// What they let others declare without asking.
+    pub allow: Vec<Allow>,
+}
+
+impl Owned {
+    pub fn owners_in_words(&self) -> String {
+        let named = match self.owner_count {
+            0 => "nobody".to_owned(),
+            count => words::some_of(&self.owners[..self.owners.len().min(20)], count),
+        };
+        match self.owner_contacts.is_empty() {
+            true => named,
+            false => format!("{named} ({})", self.owner_contacts.join(", ")),
+        }
+    }
+}
+
+/// One consumer's request for consent.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct ApprovalItem {
+    pub id: Uuid,
+    pub status: ApprovalStatus,
+    pub consumer: String,
+    pub via: String,
+    pub contact: Option<String>,
+    /// Null if the resource was not registered.
+    pub resource_id: Option<Uuid>,
+    pub kind: String,
+    pub account: String,
+    pub region: Option<String>,
+    pub name: String,
+    /// It is approved once each has been given.
+    pub needs: Vec<Need>,
+    /// Who would gain and who would lose what.
+    pub review: Option<String>,
+    /// The token's name.
+    pub asked_by: String,
+    pub asked_at: DateTime<Utc>,
+    /// Null once it is approved.
+    pub lapses_at: Option<DateTime<Utc>>,
+    pub decided_by: Option<String>,
+    pub reason: Option<String>,
+}
+
+impl ApprovalItem {
+    pub fn resource(&self) -> String {
+        match identity::place(&self.account, self.region.as_deref()).as_str() {
+            "" => format!("{} {}", self.kind, self.name),
+            place => format!("{} {} in {place}", self.kind, self.name),
+        }
+    }
+}
+
+impl From<Approval> for ApprovalItem {
+    fn from(it: Approval) -> Self {
+        Self {
+            id: it.id,
+            status: it.status,
+            consumer: it.dependent.consumer.to_string(),
+            via: it.dependent.via,
+            contact: it.contact,
+            resource_id: it.resource_id,
+            kind: it.identity.kind,
+            account: it.identity.account,
+            region: it.identity.region,
+            name: it.identity.name,
+            needs: it.needs,
+            review: it.review,
+            asked_by: it.asked_by.0,
+            asked_at: it.asked_at,
+            lapses_at: Some(it.lapses_at).filter(|_| it.status != ApprovalStatus::Approved),
+            decided_by: it.decided_by,
+            reason: it.reason,
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! Whether a decision may be carried out: by the token, and with the consent that it needs.
+
+use super::Reader;
+use crate::base::error::{Code, Error, Result};
+use crate::base::warning::{Warning, WarningCode};
+use crate::base::words;
+use crate::records::approval::{ApprovalStatus, Authority, Need};
+use crate::records::record::Snapshot;
+use crate::records::request::Job;
+use crate::rules::decision::Decision;
+use crate::rules::{approve, consent};
+
+const MOST_NAMED: usize = 3;
+
+/// Refuses what may not be carried out, and asks for the consent that is lacking.
+pub(super) async fn require(
+    host: &impl Reader,
+    job: &Job,
+    snapshot: &Snapshot,
+    decision: &Decision,
+    strictly: bool,
+) -> Result<()> {
+    host.authorize(job, snapshot, decision, strictly).await?;
+    let lacking = Box::pin(lacking(host, job, snapshot, decision, strictly)).await?;
+    if lacking.is_empty() {
+        return Ok(());
+    }
+    let asked = Box::pin(host.ask(job, snapshot, decision, lacking)).await?;
+    let (id, identity) = (asked.id, &asked.identity);
+    let error = match (asked.status, &asked.decided_by) {
+        (ApprovalStatus::Denied, Some(by)) => {
+            let because = asked.reason.map(|it| format!(": {it}")).unwrap_or_default();
+            Code::Forbidden.because(format!(
+                "The token `{by}` has denied this request for {identity}{because}. A changed request asks again."
+            ))
+        }
+        _ => Error {
+            is_premature: true,
+            ..Code::NeedsApproval.because(format!(
+                "{} Nothing was written. To consent: ensured approve {id}",
+                told(host, job, snapshot, &asked.needs).await?
+            ))
+        },
+    };
+    Err(error.with("approval_id", id))
+}
+
+/// What a plan says in place of that.
+pub(super) async fn foretell(
+    host: &impl Reader,
+    job: &Job,
+    snapshot: &Snapshot,
+    decision: &Decision,
+) -> Result<Vec<Warning>> {
+    let mut warnings = Vec::new();
+    match host.authorize(job, snapshot, decision, false).await {
+        Err(error) if error.code == Code::Forbidden => {
+            warnings.push(WarningCode::CannotApply.saying(error.detail))
+        }
+        outcome => outcome?,
+    }
+    if !decision.needs.is_empty() {
+        let lacking = Box::pin(lacking(host, job, snapshot, decision, false)).await?;
+        if !lacking.is_empty() {
+            let told = Box::pin(told(host, job, snapshot, &lacking)).await?;
+            warnings
+                .push(WarningCode::NeedsApproval.saying(format!("{told} The apply asks for it.")));
+        }
+    }
+    Ok(warnings)
+}
+
+async fn lacking(
+    host: &impl Reader,
+    job: &Job,
+    snapshot: &Snapshot,
+    decision: &Decision,
+    strictly: bool,
+) -> Result<Vec<Need>> {
+    if decision.needs.is_empty() {
+        return Ok(Vec::new());
+    }
+    let approvals = host.approvals(job).await?;
+    let is_lacking = |need: &Need| {
+        !approvals
+            .iter()
+            .any(|it| it.covers(job, snapshot, decision, need))
+    };
+    let mut lacking = Vec::from_iter(
+        decision
+            .needs
+            .certain
+            .iter()
+            .filter(|it| is_lacking(it))
+            .cloned(),
+    );
+    for (question, need) in decision.needs.open.iter().filter(|(_, it)| is_lacking(it)) {
+        if let Some(sign) = host.inquire(job, snapshot, question, strictly).await? {
+            let sign = if sign.is_empty() {
+                sign
+            } else {
+                format!(" ({sign})")
+            };
+            lacking.push(Need {
+                purpose: need.purpose.clone() + &sign,
+                ..need.clone()
+            });
+        }
+    }
+    Ok(lacking)
+}
+
+/// Owners are named whatever the token's scope, as it must be able to reach them.
+async fn told(
+    host: &impl Reader,
+    job: &Job,
+    snapshot: &Snapshot,
+    needs: &[Need],
+) -> Result<String> {
+    let (request, record) = (&job.request, snapshot.record.as_ref());
+    let mut told = format!(
+        "For {}, {} needs {}.",
+        request.identity,
+        request.dependent,
+        consent::in_words(needs)
+    );
+    if !needs
+        .iter()
+        .any(|it| it.of == Authority::Owner && it.given_by.is_none())
+    {
+        return Ok(told);
+    }
+    let owners = approve::deciders(record).owners;
+    let Some(record) = record.filter(|_| !owners.is_empty()) else {
+        return Ok(told + " It has no owner, so a `write` token decides.");
+    };
+    let named = &owners[..owners.len().min(MOST_NAMED)];
+    told += &format!(" It is owned by {}.", words::some_of(named, owners.len()));
+    let contacts = host.owner_contacts(record).await?;
+    if !contacts.is_empty() {
+        told += &format!(" Contact: {}.", contacts.join(", "));
+    }
+    Ok(told)
+}

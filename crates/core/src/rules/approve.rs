@@ -1,0 +1,88 @@
+//! Who may see a request for approval, and who may decide it.
+
+use crate::Time;
+use crate::base::error::{Code, Result};
+use crate::records::access::{Caller, Permission};
+use crate::records::approval::{Approval, ApprovalStatus, Authority, LAPSES_AFTER};
+use crate::records::event::{Event, EventAction};
+use crate::records::ownership::Ownership;
+use crate::records::record::Record;
+
+/// Those who decide: nobody but `write` once the last owner has left.
+pub fn deciders(record: Option<&Record>) -> Ownership {
+    let owned = record.filter(|it| !it.is_ownerless());
+    Ownership::of(
+        owned
+            .map(|it| it.ownership.owners.clone())
+            .unwrap_or_default(),
+    )
+}
+
+pub fn may_see(caller: &Caller, approval: &Approval, deciders: &Ownership) -> bool {
+    caller.grant.covers(&approval.identity)
+        && (caller.grant.permission >= Permission::Write
+            || caller
+                .grant
+                .covers_consumer(approval.dependent.consumer.as_str())
+            || deciders.is_covered_by(caller))
+}
+
+/// An approval gives the consent that is the caller's to give. A denial also ends one that was given.
+pub fn decide(
+    caller: &Caller,
+    mut approval: Approval,
+    deciders: &Ownership,
+    (approves, reason): (bool, Option<String>),
+    now: Time,
+) -> Result<(Approval, Event)> {
+    let is_theirs = |of: Authority| match of {
+        Authority::Owner => deciders.is_held_by(caller),
+        _ => caller.grant.permission >= of.permission(),
+    };
+    let (dependent, identity) = (&approval.dependent, &approval.identity);
+    if approval.status != ApprovalStatus::Approved && approval.lapses_at <= now {
+        let why = format!(
+            "The request of {dependent} for {identity} has lapsed. Its next apply asks again."
+        );
+        return Err(Code::NotFound.because(why));
+    }
+    let lowest = approval.needs.iter().map(|it| it.of).min();
+    if let Some(of) = lowest.filter(|of| !is_theirs(*of)) {
+        let why = format!(
+            "The token `{}` cannot decide this request, which needs {of}.",
+            caller.name
+        );
+        return Err(Code::Forbidden.because(why));
+    }
+    let (asker, asker_id) = &approval.asked_by;
+    if approves && (asker, asker_id) == (&caller.name, &caller.token_id) && !caller.grant.is_admin()
+    {
+        let why = format!("The token `{asker}` has made this request, so another must approve it.");
+        return Err(Code::Forbidden.because(why));
+    }
+    let (action, verb) = match approves {
+        true => (EventAction::Approve, "approved"),
+        false => (EventAction::Deny, "denied"),
+    };
+    let because = reason
+        .as_ref()
+        .map(|it| format!(": {it}"))
+        .unwrap_or_default();
+    let summary = format!("{verb} the request of {dependent} for {identity}{because}");
+    let mut event = Event::new(action, caller, summary).about(dependent);
+    for need in approval.needs.iter_mut().filter(|it| is_theirs(it.of)) {
+        need.given_by = approves.then(|| caller.name.clone());
+        event.changes.push(need.as_change());
+    }
+    approval.status = match approval.needs.iter().all(|it| it.given_by.is_some()) {
+        true => ApprovalStatus::Approved,
+        // An owner's yes does not lift an admin's no.
+        false if approves => approval.status,
+        false => ApprovalStatus::Denied,
+    };
+    if approval.status != ApprovalStatus::Denied || !approves {
+        (approval.decided_by, approval.reason) = (Some(caller.name.clone()), reason);
+    }
+    approval.lapses_at = now + LAPSES_AFTER;
+    Ok((approval, event))
+}
