@@ -50,13 +50,19 @@ pub struct Ensure {
     /// What becomes of its own parts when it releases: keep holds its entries too, and remove takes all off at once
     #[arg(long, value_name = "RULE")]
     on_release: Option<String>,
+    /// A consumer, or a glob of them, whose consent others need
+    #[arg(long = "owner", value_name = "GLOB")]
+    owners: Vec<String>,
+    /// What others may declare without asking: a JSON rule or a list of them, or a file with that
+    #[arg(long, value_name = "RULES")]
+    allow: Option<String>,
     /// Allow changing what the registry did not make
     #[arg(long)]
     take_over: bool,
     /// Look at AWS now
     #[arg(long)]
     refresh: bool,
-    /// How long to wait for a resource that someone else makes, at most 15m
+    /// How long to wait for a resource that someone else makes or for an approval, at most 15m
     #[arg(long, value_parser = span)]
     wait: Option<Duration>,
     /// A label for the report, such as owner=team-orders
@@ -98,14 +104,17 @@ fn pair(typed: &str) -> Result<(String, String), String> {
         .ok_or_else(|| "must be KEY=VALUE".to_owned())
 }
 
-fn read_spec(typed: &str) -> Result<Value> {
-    let is_inline = typed.trim_start().starts_with('{');
+fn read_json(flag: &str, typed: Option<&str>) -> Result<Value> {
+    let Some(typed) = typed else {
+        return Ok(Value::Null);
+    };
+    let is_inline = typed.trim_start().starts_with(['{', '[']);
     let bytes = if is_inline {
         typed.as_bytes().to_vec()
     } else {
         read_input(typed.trim_start_matches('@').as_ref())?
     };
-    input::parse(&bytes).map_err(|why| anyhow!("--spec is not valid JSON: {why}"))
+    input::parse(&bytes).map_err(|why| anyhow!("--{flag} is not valid JSON: {why}"))
 }
 
 impl Ensure {
@@ -119,12 +128,9 @@ impl Ensure {
         Ok(EnsureBody {
             via,
             holder,
-            spec: self
-                .spec
-                .as_deref()
-                .map(read_spec)
-                .transpose()?
-                .unwrap_or_default(),
+            spec: read_json("spec", self.spec.as_deref())?,
+            owners: self.owners,
+            allow: read_json("allow", self.allow.as_deref())?,
             spec_version: self.spec_version,
             remove: self.remove,
             blueprint: self.blueprint,

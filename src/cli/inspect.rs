@@ -161,6 +161,12 @@ pub async fn show(client: &Client, Show { target, refresh }: Show) -> Result<()>
         ))?;
         line(format!("id = {}", resource.id.unwrap_or_default()))?;
         print_outputs(resource)?;
+        let ownership = &detail.ownership;
+        line(format!("owned by: {}", ownership.owners_in_words()))?;
+        ownership
+            .allow
+            .iter()
+            .try_for_each(|rule| line(format!("allow: {rule}")))?;
         line("")?;
         let fields = detail.fields.iter().map(|field| {
             let by = if field.released_at.is_some() {

@@ -1,6 +1,7 @@
 //! The command line. All but a few commands reach the service over HTTP.
 
 mod admin;
+mod approvals;
 #[cfg(feature = "server")]
 mod audit;
 #[cfg(feature = "server")]
@@ -155,6 +156,12 @@ remote_commands! {
     Prune(tidy::Prune) => tidy::prune,
     /// Put back everything that is in force on a resource, whoever declares it
     Repair(tidy::Repair) => tidy::repair,
+    /// List the requests that wait for consent, each with its review
+    Approvals(approvals::Approvals) => approvals::list,
+    /// Consent to a request
+    Approve(approvals::Decide) => approvals::approve,
+    /// Refuse a request, or end an approval
+    Deny(approvals::Decide) => approvals::deny,
     /// Rename a consumer, or retire those that are gone
     Consumers(tidy::Consumers) => tidy::consumers,
     /// Find what existing states share, adopt it, and print the blocks to switch over
