@@ -130,7 +130,7 @@ fn naming(kind: Option<&dyn Kind>) -> Vec<Attribute> {
         optional(
             "wait",
             Type::Number,
-            "Seconds to wait for a resource that someone else creates or publishes.",
+            "Seconds to wait for a resource that someone else creates or publishes, or for an approval.",
         ),
     ];
     if kind.is_none_or(|kind| kind.schema().location == Location::Regional) {
@@ -278,6 +278,8 @@ impl Block {
                     "Raise it to change a field that others declare too.",
                 ),
                 optional("remove", WORDS, "Fields that must be absent."),
+                optional("owners", WORDS, "Globs of the consumers whose consent others need. The default is the one that creates the resource."),
+                optional("allow", Type::Any, "What other consumers may declare without asking. It counts only from an owner."),
                 optional(
                     "blueprint",
                     Type::Text,

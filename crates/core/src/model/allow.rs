@@ -9,7 +9,6 @@ use utoipa::ToSchema;
 use super::address::Address;
 use super::identity::{self, Consumer};
 use super::schema::{Compare, Field, Schema};
-use super::types::Type;
 use crate::base::error::{Error, Result};
 use crate::base::glob::{glob_covers, glob_matches};
 use crate::base::{input, lenient, words};
@@ -20,13 +19,7 @@ const CONSUMER: &str = "{consumer}";
 /// What a policy reads as a pattern or a variable.
 const NOT_LITERAL: [char; 5] = ['*', '?', '$', '{', '}'];
 
-pub const TYPE: Type = Type::List(&Type::Object(&[
-    Type::Text.required("consumers"),
-    Type::Set(&Type::Text).required("fields"),
-    Type::Text.optional("prefix"),
-    Type::Set(&Type::Text).optional("actions"),
-]));
-
+/// Terraform takes it untyped, as it would drop a misspelt `prefix` from a typed object in silence.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Allow {

@@ -28,8 +28,10 @@ pub const USUAL_KIND: &str = "published";
 /// The attributes that say which dependency a block holds.
 const NAMING: [&str; 6] = ["kind", "name", "account", "region", "consumer", "via"];
 /// Those that go into a request as they are.
-const OPTIONS: [&str; 7] = [
+const OPTIONS: [&str; 9] = [
     "remove",
+    "owners",
+    "allow",
     "spec_version",
     "blueprint",
     "on_release",

@@ -157,10 +157,16 @@ impl Call<'_> {
         planned: &mut Object<'_>,
         private: &[u8],
     ) -> Outcome<Option<Answer>> {
-        if !OPTIONS.iter().all(|name| planned.is_known(name)) {
+        // The ARN does not depend on these.
+        let of_owners = ["owners", "allow"];
+        if !OPTIONS
+            .iter()
+            .all(|name| planned.is_known(name) || of_owners.contains(name))
+        {
             return Ok(None);
         }
-        let is_whole = self.of.fields().all(|field| planned.is_known(field.name));
+        let names = self.of.fields().map(|field| field.name);
+        let is_whole = names.chain(of_owners).all(|name| planned.is_known(name));
         let mut body = self.of.request(planned, registry)?;
         body.wait.take_if(|_| !is_whole);
         body.repairs = Some(refresh::repairs_in(private));
