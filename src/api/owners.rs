@@ -31,3 +31,36 @@ pub async fn decide(
 ) -> Result<Json<ApprovalItem>> {
     Ok(Json(app.service.decide_approval(&caller, id, body).await?))
 }
+
+/// Take parts off at once, until someone consents to their return
+#[utoipa::path(post, path = "/v1/revoke", tag = "owners", request_body = RevokeBody,
+    responses((status = 200, description = "What came off, or would", body = Revoked)))]
+pub async fn revoke(
+    State(app): State<App>,
+    Known(caller): Known,
+    Body(body): Body<RevokeBody>,
+) -> Result<Json<Revoked>> {
+    Ok(Json(app.service.revoke(caller, body).await?))
+}
+
+/// Stop every write to a resource but a revocation
+#[utoipa::path(post, path = "/v1/freeze", tag = "owners", request_body = FreezeBody,
+    responses((status = 200, description = "No write is under way any more", body = Frozen)))]
+pub async fn freeze(
+    State(app): State<App>,
+    Known(caller): Known,
+    Body(body): Body<FreezeBody>,
+) -> Result<Json<Frozen>> {
+    Ok(Json(app.service.freeze(caller, body).await?))
+}
+
+/// End a freeze
+#[utoipa::path(post, path = "/v1/thaw", tag = "owners", request_body = ThawBody,
+    responses((status = 200, description = "Also when it was not frozen", body = Frozen)))]
+pub async fn thaw(
+    State(app): State<App>,
+    Known(caller): Known,
+    Body(body): Body<ThawBody>,
+) -> Result<Json<Frozen>> {
+    Ok(Json(app.service.thaw(caller, body).await?))
+}

@@ -167,6 +167,14 @@ pub async fn show(client: &Client, Show { target, refresh }: Show) -> Result<()>
             .allow
             .iter()
             .try_for_each(|rule| line(format!("allow: {rule}")))?;
+        ownership
+            .revoked
+            .iter()
+            .try_for_each(|part| line(format!("revoked: {part}")))?;
+        ownership
+            .freeze
+            .iter()
+            .try_for_each(|it| line(format!("frozen: {}", it.reason)))?;
         line("")?;
         let fields = detail.fields.iter().map(|field| {
             let by = if field.released_at.is_some() {

@@ -18,6 +18,7 @@ mod doctor;
 mod export;
 mod findings;
 mod import;
+mod incident;
 mod inspect;
 #[cfg(feature = "server")]
 mod local;
@@ -162,6 +163,12 @@ remote_commands! {
     Approve(approvals::Decide) => approvals::approve,
     /// Refuse a request, or end an approval
     Deny(approvals::Decide) => approvals::deny,
+    /// Take a part off a resource at once. It then needs consent to return
+    Revoke(incident::Revoke) => incident::revoke,
+    /// Stop every write of the registry to a resource, but a revocation
+    Freeze(incident::Freeze) => incident::freeze,
+    /// End a freeze
+    Thaw(target::Target) => incident::thaw,
     /// Rename a consumer, or retire those that are gone
     Consumers(tidy::Consumers) => tidy::consumers,
     /// Find what existing states share, adopt it, and print the blocks to switch over

@@ -12,6 +12,7 @@ mod explain;
 mod findings;
 mod graph;
 mod host;
+mod incident;
 mod inquire;
 mod intake;
 mod lists;

@@ -281,6 +281,13 @@ impl Service {
             owner_count: ownership.owners.len(),
             owner_contacts: self.store.owner_contacts(record.id).await?,
             allow: ownership.rules().into_iter().cloned().collect(),
+            revoked: record
+                .ledger
+                .revoked
+                .values()
+                .map(|it| it.address.to_string())
+                .collect(),
+            freeze: record.freeze.clone(),
         })
     }
 

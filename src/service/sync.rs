@@ -98,6 +98,7 @@ impl Service {
                 release::check_permission(&caller, &snapshot, &going)?;
             }
             let release = release::decide(schema, &snapshot, &dependent, &going);
+            release::check_not_frozen(schema, &snapshot, &release)?;
             let ends = match (release.ending, &snapshot.record) {
                 (Ending::Holders(_), _) => false,
                 (Ending::Dependency(_), _) => true,

@@ -125,6 +125,19 @@ impl Store {
         Ok(query.fetch_all(&self.pool).await?)
     }
 
+    /// The keys that a consumer beyond the token's scope declares as an owner.
+    pub async fn other_owners_keys(&self, id: Uuid, grant: &Grant) -> Result<Vec<String>> {
+        let mut query = QueryBuilder::<Postgres>::new(
+            "select distinct unnest(fields) from dependencies where not yields and resource_id = ",
+        );
+        query
+            .push_bind(id)
+            .push(" and not (true")
+            .consumers_in(grant, "consumer")
+            .push(")");
+        Ok(query.build_query_scalar().fetch_all(&self.pool).await?)
+    }
+
     pub async fn only_declarer(&self, id: Uuid) -> Result<Option<String>> {
         let query = sqlx::query_scalar!(
             "select consumer from dependencies where resource_id = $1 and spec_version is not null",

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use ensured_core::records::freeze::Freeze;
 use ensured_core::records::ledger::Ledger;
 use ensured_core::records::ownership::Ownership;
 use ensured_core::records::provenance::Provenance;
@@ -21,6 +22,7 @@ pub struct LedgerDocument {
     pub ledger: Ledger,
     pub provenance: Provenance,
     pub ownership: Arc<Ownership>,
+    pub freeze: Option<Freeze>,
     pub replacement: Option<Replacement>,
     pub unchecked: Option<Unchecked>,
     pub is_kept: bool,
@@ -32,6 +34,7 @@ impl LedgerDocument {
             ledger: record.ledger.clone(),
             provenance: record.provenance.clone(),
             ownership: record.ownership.clone(),
+            freeze: record.freeze.clone(),
             replacement: record.replacement.clone(),
             unchecked: record.unchecked.clone(),
             is_kept: record.is_kept,

@@ -193,6 +193,7 @@ impl Parser {
             ledger: document.ledger,
             provenance: document.provenance,
             ownership: document.ownership,
+            freeze: document.freeze,
             replacement: document.replacement,
             observation,
             unchecked: document.unchecked,

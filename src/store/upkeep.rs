@@ -23,6 +23,7 @@ impl Store {
             "update resources set reconcile_after = now() + interval '1 second' * $3 where id in (
                select id from resources r
                where account = $1 and aws_id is not null and phase <> 'deleted' and (reconcile_after <= now() or $4)
+                 and not exists (select from findings where (resource_id, code) = (r.id, 'frozen'))
                  and (status in ('pending', 'deleting')
                    or (collectable and unused_since <= $2 and (needed_until > $2) is not true)
                    or (released_since <= $2 and (needed_until > $2) is not true

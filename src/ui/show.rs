@@ -104,6 +104,7 @@ pub fn finding_title(code: FindingCode) -> &'static str {
         FindingCode::Missing => "Missing from AWS",
         FindingCode::Drift => "Drifted",
         FindingCode::OutsideGuardrails => "Outside the guardrails",
+        FindingCode::Frozen => "Frozen",
         FindingCode::Ownerless => "No owner",
         FindingCode::Unfinished => "Unfinished writes",
         FindingCode::NotReady => "Not ready",

@@ -41,6 +41,7 @@ pub fn status_of(code: Code) -> StatusCode {
         | Code::InUse
         | Code::NotReady
         | Code::AccountMismatch
+        | Code::Frozen
         | Code::DeletionsPaused => StatusCode::CONFLICT,
         Code::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
         Code::CloudRefused => StatusCode::FAILED_DEPENDENCY,

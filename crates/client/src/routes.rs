@@ -43,6 +43,18 @@ impl Client {
             .await
     }
 
+    pub async fn revoke(&self, body: &RevokeBody) -> Result<Revoked> {
+        self.call(Method::POST, "/v1/revoke", body).await
+    }
+
+    pub async fn freeze(&self, body: &FreezeBody) -> Result<Frozen> {
+        self.call(Method::POST, "/v1/freeze", body).await
+    }
+
+    pub async fn thaw(&self, body: &ThawBody) -> Result<Frozen> {
+        self.call(Method::POST, "/v1/thaw", body).await
+    }
+
     pub async fn rename(&self, body: &RenameBody) -> Result<Renamed> {
         self.call(Method::POST, "/v1/consumers/rename", body).await
     }

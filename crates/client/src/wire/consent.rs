@@ -1,10 +1,12 @@
-//! What the routes answer of owners, and of requests for their approval.
+//! What the routes answer of owners, of requests for their approval, and of what they do in an incident.
 
 use chrono::{DateTime, Utc};
 use ensured_core::base::words;
 use ensured_core::model::allow::Allow;
+use ensured_core::model::change::Change;
 use ensured_core::model::identity;
 use ensured_core::records::approval::{Approval, ApprovalStatus, Need};
+use ensured_core::records::freeze::Freeze;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
@@ -18,6 +20,9 @@ pub struct Owned {
     pub owner_contacts: Vec<String>,
     /// What they let others declare without asking.
     pub allow: Vec<Allow>,
+    /// The parts that need consent to return.
+    pub revoked: Vec<String>,
+    pub freeze: Option<Freeze>,
 }
 
 impl Owned {
@@ -91,4 +96,22 @@ impl From<Approval> for ApprovalItem {
             reason: it.reason,
         }
     }
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Revoked {
+    pub dry_run: bool,
+    /// What is out of force, and needs consent to return.
+    pub parts: Vec<String>,
+    /// What of that has come off AWS.
+    pub changes: Vec<Change>,
+    /// Who loses what by that.
+    pub review: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Frozen {
+    /// Null after a thaw.
+    pub freeze: Option<Freeze>,
+    pub summary: String,
 }

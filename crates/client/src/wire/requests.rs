@@ -186,6 +186,56 @@ pub struct ApprovalBody {
 
 #[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
+pub struct RevokeBody {
+    #[serde(with = "lenient::RequiredText")]
+    pub kind: String,
+    #[serde(with = "lenient::RequiredText")]
+    pub name: String,
+    #[serde(default, with = "lenient::Text")]
+    pub account: Option<String>,
+    #[serde(default, with = "lenient::Text")]
+    pub region: Option<String>,
+    /// Such as `policy_statements.ads`.
+    #[serde(with = "lenient::List")]
+    pub parts: Vec<String>,
+    /// For the history.
+    #[serde(default, with = "lenient::Text")]
+    pub reason: Option<String>,
+    #[serde(default, with = "lenient::Flag")]
+    pub dry_run: bool,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct FreezeBody {
+    #[serde(with = "lenient::RequiredText")]
+    pub kind: String,
+    #[serde(with = "lenient::RequiredText")]
+    pub name: String,
+    #[serde(default, with = "lenient::Text")]
+    pub account: Option<String>,
+    #[serde(default, with = "lenient::Text")]
+    pub region: Option<String>,
+    /// Whoever is refused reads it.
+    #[serde(with = "lenient::RequiredText")]
+    pub reason: String,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ThawBody {
+    #[serde(with = "lenient::RequiredText")]
+    pub kind: String,
+    #[serde(with = "lenient::RequiredText")]
+    pub name: String,
+    #[serde(default, with = "lenient::Text")]
+    pub account: Option<String>,
+    #[serde(default, with = "lenient::Text")]
+    pub region: Option<String>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 pub struct RenameBody {
     #[serde(with = "lenient::RequiredText")]
     pub from: String,

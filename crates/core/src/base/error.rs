@@ -74,6 +74,9 @@ pub enum Code {
     /// The database may have been restored.
     #[strum(message = "Take the steps after a restore. The last of them resumes deletions.")]
     DeletionsPaused,
+    /// The resource is frozen for the quoted reason, and the request would write to it.
+    #[strum(message = "Wait until whoever froze it runs `ensured thaw`.")]
+    Frozen,
     /// The body is over 1 MiB.
     #[strum(message = "Send less.")]
     TooLarge,

@@ -48,6 +48,9 @@ pub enum WarningCode {
     /// Policies are attached that nobody declares. The registry leaves them alone.
     #[strum(message = "Declare them, or take them off in AWS.")]
     ForeignParts,
+    /// The resource is frozen, so the apply will fail.
+    #[strum(message = "Wait until whoever froze it runs `ensured thaw`.")]
+    Frozen,
     /// A part that nobody declares is still in AWS: the write failed, a dependent may rely on it, or the registry may not take it off.
     #[strum(
         message = "After a failed write, nothing: the reconciler keeps trying. Otherwise do as the message says."

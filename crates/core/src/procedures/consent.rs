@@ -21,6 +21,7 @@ pub(super) async fn require(
     strictly: bool,
 ) -> Result<()> {
     host.authorize(job, snapshot, decision, strictly).await?;
+    decision.check_not_frozen(snapshot)?;
     let lacking = Box::pin(lacking(host, job, snapshot, decision, strictly)).await?;
     if lacking.is_empty() {
         return Ok(());
@@ -59,6 +60,12 @@ pub(super) async fn foretell(
         }
         outcome => outcome?,
     }
+    warnings.extend(
+        decision
+            .check_not_frozen(snapshot)
+            .err()
+            .map(|it| WarningCode::Frozen.saying(it.detail)),
+    );
     if !decision.needs.is_empty() {
         let lacking = Box::pin(lacking(host, job, snapshot, decision, false)).await?;
         if !lacking.is_empty() {

@@ -37,7 +37,7 @@ pub(super) async fn look(host: &impl Writer, mut snapshot: Snapshot) -> Result<O
     Ok(snapshot.record)
 }
 
-pub(super) async fn look_at_registered(host: &impl Writer) -> Result<Record> {
+pub async fn look_at_registered(host: &impl Writer) -> Result<Record> {
     let record = look(host, host.load(None).await?).await?;
     record.ok_or_else(|| Code::NotFound.because("The resource has just been deleted."))
 }

@@ -14,6 +14,7 @@ mod converge;
 mod create;
 mod delete;
 mod ensure;
+mod incident;
 mod prune;
 mod reconcile;
 mod release;
@@ -26,8 +27,10 @@ use std::time::Duration;
 use uuid::Uuid;
 
 pub use ask::{Answered, First, Freshness, ensure_without_claim, plan};
+pub use converge::look_at_registered;
 pub use delete::{Deleted, delete};
 pub use ensure::{ensure, ensure_together};
+pub use incident::{freeze, revoke, thaw};
 pub use prune::{plan_prune, prune};
 pub use reconcile::reconcile;
 pub use release::{Released, release, take_off};

@@ -26,7 +26,9 @@ pub async fn release(
 ) -> Result<Released> {
     let (schema, snapshot) = (host.kind().schema(), host.load(Some(dependent)).await?);
     release::check_permission(caller, &snapshot, going)?;
-    let Release { ending, record } = release::decide(schema, &snapshot, dependent, going);
+    let decided = release::decide(schema, &snapshot, dependent, going);
+    release::check_not_frozen(schema, &snapshot, &decided)?;
+    let Release { ending, record } = decided;
     if let (Ending::Blocked, Some(record)) = (&ending, &snapshot.record) {
         return Err(host.in_use(caller, record, Some(dependent)).await);
     }

@@ -30,6 +30,9 @@ pub struct Ledger {
     /// Declarers whose declaration yields.
     #[serde(default)]
     pub yielding: usize,
+    /// The parts that are out of force whoever declares them, each as it last was.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub revoked: BTreeMap<Key, Opinion>,
 }
 
 /// A requested value that cannot come into force beside what others declare.
@@ -73,13 +76,21 @@ impl Ledger {
     }
 
     pub fn winner(&self, key: &str) -> Option<InForce<'_>> {
-        self.fields.get(key)?.in_force()
+        self.fields
+            .get(key)?
+            .in_force()
+            .filter(|_| !self.revoked.contains_key(key))
     }
 
     pub fn in_force(&self) -> impl Iterator<Item = (&Key, InForce<'_>)> {
+        self.unrevoked()
+            .filter_map(|(key, field)| Some((key, field.in_force()?)))
+    }
+
+    fn unrevoked(&self) -> impl Iterator<Item = (&Key, &FieldLedger)> {
         self.fields
             .iter()
-            .filter_map(|(key, field)| Some((key, field.in_force()?)))
+            .filter(|(key, _)| !self.revoked.contains_key(*key))
     }
 
     /// The spec in force, without what is declared absent.
@@ -318,7 +329,7 @@ impl Ledger {
         let is_lent = |field: &FieldLedger| {
             field.live.is_empty() && field.hold.as_ref().is_some_and(|hold| hold.is_lent)
         };
-        let lent = self.fields.iter().filter(move |(_, field)| is_lent(field));
+        let lent = self.unrevoked().filter(move |(_, field)| is_lent(field));
         lent.map(|(key, _)| key)
     }
 
@@ -328,10 +339,28 @@ impl Ledger {
         schema: &'a Schema,
     ) -> impl Iterator<Item = (&'a Key, Time)> {
         let undeclared = self
-            .fields
-            .iter()
+            .unrevoked()
             .filter(|(key, field)| field.live.is_empty() && schema.has(key, Field::is_part));
         undeclared.filter_map(|(key, field)| Some((key, field.hold.as_ref()?.grace_from?)))
+    }
+
+    pub fn revoke(&mut self, key: &Key, last: Opinion) {
+        if self.ranks_of(key).next().is_none() {
+            self.expire(key);
+        }
+        self.revoked.insert(key.clone(), last);
+    }
+
+    /// Puts back in force each revoked part that `own`, which has been declared, would win.
+    pub(crate) fn reinstate(&mut self, schema: &Schema, own: &Declaration) {
+        let fields = &self.fields;
+        self.revoked.retain(|key, _| {
+            let asked = own.spec.opinion(key).filter(|it| !it.value().is_null());
+            let winner = fields.get(key).and_then(FieldLedger::in_force);
+            !asked
+                .zip(winner)
+                .is_some_and(|(asked, it)| asked.agrees(it.opinion, schema))
+        });
     }
 
     /// Ends a released part. What it outranked stays outranked.

@@ -5,6 +5,7 @@ pub mod approval;
 pub mod event;
 pub mod field;
 pub mod format_1;
+pub mod freeze;
 pub mod journal;
 pub mod ledger;
 pub mod ownership;

@@ -9,6 +9,7 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::field::InForce;
+use super::freeze::Freeze;
 use super::journal::Journal;
 use super::ledger::Ledger;
 use super::ownership::{Era, Ownership};
@@ -110,6 +111,7 @@ pub struct Record {
     pub ledger: Ledger,
     pub provenance: Provenance,
     pub ownership: Arc<Ownership>,
+    pub freeze: Option<Freeze>,
     pub replacement: Option<Replacement>,
     /// As believed: the last read, corrected by the journal.
     pub observation: Option<Observation>,
@@ -205,6 +207,7 @@ impl Record {
             ledger: Ledger::default(),
             provenance: Provenance::default(),
             ownership: Arc::default(),
+            freeze: None,
             replacement: None,
             observation: None,
             unchecked: None,

@@ -63,6 +63,9 @@ pub enum FindingCode {
     /// The resource predates a guardrail, and breaks it.
     #[strum(message = "Change its spec, or add an exemption to the configuration file.")]
     OutsideGuardrails,
+    /// Someone has frozen the resource, so the registry writes nothing to it but a revocation.
+    #[strum(message = "Once the incident is over, run `ensured thaw`.")]
+    Frozen,
     /// Consumers depend on the resource, and its last owner has left. Only a `write` token can consent to their changes.
     #[strum(
         message = "Have one of them apply with `take_over`, or set `owners` with a `write` token."
@@ -186,6 +189,13 @@ fn findings(schema: &Schema, record: &Record, condition: &Condition) -> Vec<Find
         found(FindingCode::Replaced, replaced(record, condition)),
         found(FindingCode::Missing, missing(record)),
         found(FindingCode::Drift, drift(record, condition)),
+        found(
+            FindingCode::Frozen,
+            record
+                .freeze
+                .as_ref()
+                .map(|it| format!("The reason given is: {}.", it.reason)),
+        ),
         found(FindingCode::Ownerless, ownerless(record)),
         found(FindingCode::Unfinished, unfinished(record, condition)),
         found(FindingCode::NotReady, not_ready(record)),

@@ -54,7 +54,10 @@ pub fn decide(schema: &Schema, record: &Record, is_referenced: bool, grace: Grac
     if record.phase == Phase::Deleting {
         return Collect::Delete;
     }
-    if record.proposal.is_some() || (record.phase == Phase::Creating && object.is_none()) {
+    if record.freeze.is_some()
+        || record.proposal.is_some()
+        || (record.phase == Phase::Creating && object.is_none())
+    {
         return Collect::Nothing;
     }
     let has_waited =

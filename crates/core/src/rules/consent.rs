@@ -6,7 +6,7 @@ use uuid::Uuid;
 use super::decision::Decision;
 use super::owners::{Standing, TAKE_OVER};
 use super::shift::{Shift, keeps_limits};
-use super::{escalation, intrusion, overreach};
+use super::{escalation, incident, intrusion, overreach};
 use crate::base::words;
 use crate::model::narrower::is_within;
 use crate::model::schema::Declarers;
@@ -108,6 +108,7 @@ impl Needs {
         if shift.schema().declarers == Declarers::One {
             return needs;
         }
+        incident::judge_returns(shift, &mut needs);
         overreach::judge_ranks(shift, &mut needs);
         // Nothing is written to what is adopted.
         if origin != Origin::Adopted {

@@ -89,6 +89,7 @@ fn decide_assuming(
         standing.ownership_with(job, snapshot.declaration(), merged.declaration.as_ref());
     let owns_anew = ownership != snapshot.ownership();
     let joins = owns_anew
+        || merged.ledger.revoked.len() < before.revoked.len()
         || own.is_none_or(|before| {
             before.declaration != dependency.declaration || before.holders != dependency.holders
         });

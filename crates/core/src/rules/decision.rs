@@ -96,6 +96,15 @@ impl Decision {
         self.creates() || !self.changes.is_empty()
     }
 
+    /// Taking it over is refused too, as whoever owns it could thaw it.
+    pub fn check_not_frozen(&self, snapshot: &Snapshot) -> Result<(), Error> {
+        let written = snapshot
+            .record
+            .as_ref()
+            .filter(|_| self.writes() || self.takes_over || self.action == Action::Create);
+        written.map_or(Ok(()), Record::check_not_frozen)
+    }
+
     /// Whether it only records a dependency, which the last observation is good enough for.
     pub fn only_joins(&self) -> bool {
         self.whose == Some(Whose::Known)

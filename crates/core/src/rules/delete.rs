@@ -43,6 +43,7 @@ pub fn asked(
     is_referenced: bool,
     only_forget: bool,
 ) -> Result<Asked> {
+    record.check_not_frozen()?;
     // Forgetting takes nothing from the resources that name it, and is the way out of a cycle of them.
     if record.ledger.dependents() > 0 || (is_referenced && !only_forget) {
         return Ok(Asked::InUse);
@@ -184,8 +185,10 @@ pub fn forgotten(record: &Record) -> Record {
 
 /// A resource that is nothing but its entries goes with the last of them and of its dependents.
 pub fn ended_if_empty(schema: &Schema, record: Record) -> Record {
-    let is_idle =
-        record.phase == Phase::Live && record.proposal.is_none() && record.ledger.dependents() == 0;
+    let is_idle = record.phase == Phase::Live
+        && record.proposal.is_none()
+        && record.ledger.dependents() == 0
+        && record.freeze.is_none();
     match schema.life == Life::WithLastEntry && is_idle && record.object().is_none() {
         true => forgotten(&record),
         false => record,

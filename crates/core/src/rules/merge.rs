@@ -55,6 +55,9 @@ pub fn merge(
         }
         (Some(new), Declarers::Many) => beside_others(schema, snapshot, request, new, unchanged)?,
     };
+    if let Some(own) = new.and(merged.declaration.as_ref()) {
+        merged.ledger.reinstate(schema, own);
+    }
     if let Some(record) = &snapshot.record
         && merged.ledger.loans().next().is_some()
     {

@@ -41,7 +41,7 @@ pub(super) struct Planner<'a> {
     after: &'a Ledger,
     /// What it declares, unless it only uses the resource.
     own: Option<&'a Declaration>,
-    /// Whether `own` differs from what its consumer had declared.
+    /// Whether `own` differs from what its consumer had declared, or brings back what was revoked.
     is_new: bool,
     pub origin: Origin,
     takes_over_object: bool,
@@ -67,7 +67,8 @@ impl<'a> Planner<'a> {
             before,
             after: &merged.ledger,
             own,
-            is_new: merged.declaration.as_ref() != snapshot.declaration(),
+            is_new: merged.declaration.as_ref() != snapshot.declaration()
+                || merged.ledger.revoked.len() < before.revoked.len(),
             origin: if takes_over_object {
                 Origin::TakenOver
             } else {

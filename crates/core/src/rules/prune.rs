@@ -78,6 +78,7 @@ pub fn decide(
             "A write to {identity} is unfinished. Try again once it has ended."
         )));
     }
+    record.check_not_frozen()?;
     let mut due = Vec::from_iter(released(schema, &record.ledger));
     due.extend(unclaimed(record).filter(|_| !asked.is_empty()));
     let asked = Vec::from_iter(

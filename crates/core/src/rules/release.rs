@@ -219,6 +219,19 @@ fn owe_narrowed_loans(schema: &Schema, snapshot: &Snapshot, record: &mut Record)
     }
 }
 
+/// Refuses a release that would take something off a frozen resource.
+pub fn check_not_frozen(schema: &Schema, snapshot: &Snapshot, release: &Release) -> Result<()> {
+    let frozen = snapshot.record.as_ref().filter(|it| it.freeze.is_some());
+    let Some((before, after)) = frozen.zip(release.record.as_ref()) else {
+        return Ok(());
+    };
+    let changes = Change::between(schema, &before.ledger.values(), &after.ledger.values());
+    match changes.is_empty() && after.phase == before.phase {
+        true => Ok(()),
+        false => before.check_not_frozen(),
+    }
+}
+
 /// The release stands although `error` has kept its parts from coming off.
 pub fn put_off(identity: &Identity, error: &Error) -> Warning {
     WarningCode::LeftBehind.saying(format!(

@@ -25,6 +25,7 @@ pub fn decide(
     deletions_paused: bool,
 ) -> Result<Repair> {
     let (schema, identity) = (kind.schema(), &record.identity);
+    record.check_not_frozen()?;
     if deletions_paused {
         return Err(Code::DeletionsPaused.because(
             "The database may have been restored, so a repair could bring back what was revoked. \

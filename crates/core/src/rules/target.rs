@@ -86,11 +86,15 @@ impl<'a> Target<'a> {
         let schema = kind.schema();
         let settled = (record.object()).map(|it| (it, Settled::of(schema, Some(record), it)));
         let (mut owed, mut warnings) = (Vec::new(), Vec::new());
+        let is_revocation = |it: &Change| {
+            it.is_removal() && record.ledger.revoked.contains_key(&schema.key(&it.field))
+        };
         if let Some((object, settled)) = &settled {
             owed = out_of_force(record, settled);
             let mut withhold = |stays: &dyn Fn(&Change) -> bool| {
                 // What a failed write was to put back must not be written only to be withheld.
-                let is_there = |it: &Change| object.values.has(&schema.key(&it.field));
+                let is_there =
+                    |it: &Change| object.values.has(&schema.key(&it.field)) && !is_revocation(it);
                 let withheld = Vec::from_iter(owed.extract_if(.., |it| is_there(it) && stays(it)));
                 Some(withheld).filter(|it| !it.is_empty())
             };
@@ -104,6 +108,7 @@ impl<'a> Target<'a> {
                 ))
             }));
             add_others(schema, &mut owed, settled.owed.clone());
+            owed.retain(|it| record.freeze.is_none() || is_revocation(it));
         }
         Self {
             kind,

@@ -31,6 +31,7 @@ use crate::report::audit;
 use crate::report::findings::Summary;
 use crate::rules::approve;
 use crate::rules::decision::Decision;
+use crate::rules::incident;
 use crate::rules::prune::Prune;
 use crate::rules::release::put_off;
 use crate::rules::release::{Ending, Holders};
@@ -434,6 +435,37 @@ impl World {
             .unwrap();
         *asked = approve::decide(caller, asked.clone(), &deciders, (approves, None), self.now)?.0;
         Ok(asked.status)
+    }
+
+    pub fn revoke(&mut self, caller: &Caller, part: &str) -> Outcome<()> {
+        let owners = self.dependencies.clone();
+        let is_anothers = |key: &crate::model::address::Key| {
+            let mut others = owners
+                .iter()
+                .filter(|(name, _)| !caller.grant.covers_consumer(name));
+            others.any(|(_, it)| {
+                it.declaration
+                    .iter()
+                    .any(|it| !it.yields && it.spec.opinion(key).is_some())
+            })
+        };
+        self.run(&[], async |host| {
+            let record = procedures::look_at_registered(host).await?;
+            let of = (host.kind(), &**super::ACCOUNT);
+            let revocation =
+                incident::revoke(of, caller, &record, &[part.to_owned()], is_anothers)?;
+            procedures::revoke(host, caller, &revocation, None).await
+        })
+    }
+
+    pub fn freeze(&mut self, caller: &Caller) -> Outcome<Record> {
+        self.run(&[], async |host| {
+            procedures::freeze(host, caller, "a leak").await
+        })
+    }
+
+    pub fn thaw(&mut self, caller: &Caller) -> Outcome<Record> {
+        self.run(&[], async |host| procedures::thaw(host, caller).await)
     }
 
     pub fn reconcile(&mut self) -> Outcome<()> {
