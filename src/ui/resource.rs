@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use askama::Template;
 use axum::response::Html;
 use ensured_client::wire::{
-    DependencyItem, DependencyQuery, EventItem, FieldInForce, FindingItem, FindingQuery, Resource,
-    ResourceDetail,
+    ApprovalItem, ApprovalQuery, DependencyItem, DependencyQuery, EventItem, FieldInForce,
+    FindingItem, FindingQuery, Resource, ResourceDetail,
 };
 use ensured_core::base::words;
 use ensured_core::kinds;
@@ -31,6 +31,8 @@ struct ResourcePage<'a> {
     resource: &'a Resource,
     detail: &'a ResourceDetail,
     findings: Vec<FindingItem>,
+    /// The requests for consent that wait, as far as the reader may see them.
+    approvals: Vec<ApprovalItem>,
     picture: Picture,
     dependents: Listing<DependencyItem>,
     impact: Waiting,
@@ -98,6 +100,10 @@ pub async fn page(visit: Visit, Id(id): Id) -> Result<Html<String>> {
         resource_id: Some(id),
         ..Default::default()
     };
+    let its_approvals = ApprovalQuery {
+        resource_id: Some(id),
+        ..Default::default()
+    };
     let call = ModuleCall {
         modules: blocks::MODULES,
         consumer: "ENVIRONMENT/SERVICE",
@@ -109,6 +115,7 @@ pub async fn page(visit: Visit, Id(id): Id) -> Result<Html<String>> {
     render(ResourcePage {
         frame: visit.frame(),
         findings: service.findings(caller, &its_findings).await?.items,
+        approvals: service.approvals(caller, &its_approvals).await?.items,
         picture: picture::of(&visit, Subject::Resource, &drawn).await?,
         dependents: Listing::new(
             service.dependencies(caller, &asked).await?,
