@@ -90,21 +90,26 @@ impl Store {
         let start = after::<i64>(&filter.cursor)?.unwrap_or(i64::MAX);
         let select = |query: &mut Query, grant: &Grant| {
             query
-                .push("select * from events e where id < ")
+                .push("select *, (select source ->> 'contact' from consumers where name = e.consumer) as contact from events e where id < ")
                 .push_bind(start);
             query
                 .equals("resource_id", filter.resource_id)
                 .equals("consumer", filter.consumer.as_deref().map(str::trim))
                 .equals("action", filter.action.as_ref());
+            // With a filter by name, the hidden ones would tell whose they are.
+            let changes = match filter.consumer {
+                None => "action in ('create', 'update')",
+                Some(_) => "false",
+            };
             query
-                .push(" and (consumer is null or true")
+                .push(format!(" and (consumer is null or {changes} or true"))
                 .consumers_in(grant, "consumer")
                 .push(")");
             query.resources_in(grant, "e").push(" order by id desc");
         };
         self.list(filter.paging(), view, select, |row| {
             let id = row.try_get("id")?;
-            let item = EventItem {
+            let mut item = EventItem {
                 id,
                 at: row.try_get("at")?,
                 action: row.try_get("action")?,
@@ -118,6 +123,13 @@ impl Store {
                 region: row.try_get("region")?,
                 name: row.try_get("name")?,
             };
+            if item
+                .consumer
+                .as_ref()
+                .is_some_and(|it| !view.grant.covers_consumer(it))
+            {
+                item.hide_consumer(row.try_get("contact")?);
+            }
             Ok((item, id))
         })
         .await

@@ -203,7 +203,7 @@ pub struct EventItem {
     pub id: i64,
     pub at: DateTime<Utc>,
     pub action: String,
-    /// The token's name, or `reconciler`.
+    /// The token's name, `reconciler`, or `hidden` for a consumer outside the reader's scope.
     pub actor: String,
     pub summary: String,
     pub changes: Vec<Change>,
@@ -213,6 +213,20 @@ pub struct EventItem {
     pub account: Option<String>,
     pub region: Option<String>,
     pub name: Option<String>,
+}
+
+impl EventItem {
+    /// Leaves of a create or an update only what became of the resource, and whom to ask.
+    pub fn hide_consumer(&mut self, contact: Option<String>) {
+        let contact = contact.map(|it| format!(" ({it})")).unwrap_or_default();
+        let [kind, name] = [&self.kind, &self.name].map(|it| it.as_deref().unwrap_or_default());
+        self.summary = format!(
+            "a consumer outside this token's scope{contact} {}d {kind} {name}",
+            self.action
+        );
+        (self.consumer, self.actor) = (None, "hidden".to_owned());
+        self.changes.retain(|it| &*it.field != "owners");
+    }
 }
 
 /// Something that needs a person. An `unchecked` account has no resource.
