@@ -20,7 +20,7 @@ pub enum PartOrigin {
     Made,
     /// It was there before anyone declared it, and is left as it is.
     Found,
-    /// Found, and may be changed on request. It stays when nobody declares it.
+    /// Found, and may be changed on request. It stays when its declarer leaves, and goes when an apply drops it.
     TakenOver,
     /// Whose it is was lost with the database. It is foreign until someone declares it as it is.
     Recovered,
@@ -30,7 +30,7 @@ pub enum PartOrigin {
 pub enum PartEvent {
     /// It is declared, and the object has it as declared.
     Matches,
-    /// The same for an entry that the registry may have written, and then forgotten.
+    /// It is the registry's to take off: an entry that it has written and forgotten, or a part that someone asks it to.
     Reclaimed,
     /// It is declared, and the object has it with another value.
     Differs,
@@ -198,14 +198,17 @@ mod tests {
     }
 
     #[test]
-    fn a_part_that_was_found_stays_when_nobody_declares_it_and_is_foreign_again() {
+    fn a_part_that_was_found_goes_when_it_is_dropped_but_outlasts_its_declarer() {
         let mut world = World::after([role("a", 1, "")]);
         world.edit_by_hand("p=x");
         world
             .ensure(&role("a", 1, "p=y").taking_over().refreshing())
             .ok();
 
-        assert_eq!(world.ensure(&role("a", 1, "")).writes(), "");
+        assert_eq!(world.clone().ensure(&role("a", 1, "")).writes(), "p=-");
+        world.ensure(&role("b", 1, "")).ok();
+        world.release("a").ok();
+        assert_eq!(world.wait(2 * GRACE).reconcile().writes(), "");
         world
             .ensure(&role("a", 1, "p=z"))
             .refused(Code::SpecConflict);

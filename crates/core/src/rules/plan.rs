@@ -287,6 +287,7 @@ impl<'a> Planner<'a> {
         plan: &mut Plan,
     ) -> Result<()> {
         let schema = self.schema();
+        self.claim_dropped(settled, plan)?;
         let is_dropped = |key: &Key| {
             let is_ours = schema.declarers == Declarers::One
                 || plan.provenance.of(key) == Some(PartOrigin::Made);
@@ -327,6 +328,44 @@ impl<'a> Planner<'a> {
             plan.drops |= !back.is_empty();
             plan.changes.extend(back);
             plan.warnings.extend(staying);
+        }
+        Ok(())
+    }
+
+    /// A part that was moved in and is now dropped must go like any other, or a grant would stay unseen.
+    fn claim_dropped(&self, settled: &Settled, plan: &mut Plan) -> Result<()> {
+        let (schema, request) = (self.schema(), &self.job.request);
+        for (key, was) in self
+            .before
+            .in_force()
+            .filter(|_| self.own.is_some() && settled.whose == Whose::Known)
+        {
+            let is_as_declared = schema.same(key, was.opinion.value(), settled.values.get(key));
+            if !settled.values.has(key)
+                || !is_as_declared
+                || !was.is_declared
+                || self.after.winner(key).is_some()
+            {
+                continue;
+            }
+            match plan.provenance.of(key) {
+                Some(PartOrigin::TakenOver) => {}
+                Some(PartOrigin::Found) if request.take_over => plan.takes_over = true,
+                Some(PartOrigin::Found) if schema.has(key, |field| field.grants) => {
+                    let field = &was.opinion.address;
+                    let why = format!(
+                        "This drops `{field}` of {}, which the registry did not put there, so it would stay in AWS. Set `take_over` \
+                         to have it taken off. To leave it there, run `ensured release` for {}, and apply again.",
+                        request.identity, request.dependent
+                    );
+                    return Err(Code::SpecConflict
+                        .because(why)
+                        .with("field", field)
+                        .observed());
+                }
+                _ => continue,
+            }
+            plan.provenance.note(key, PartEvent::Reclaimed);
         }
         Ok(())
     }
