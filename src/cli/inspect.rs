@@ -210,9 +210,16 @@ pub async fn show(client: &Client, Show { target, refresh }: Show) -> Result<()>
             )
         });
         let foreign = detail
-            .foreign_parts
+            .undeclared
             .iter()
-            .map(|part| format!("not declared: {part}"));
+            .filter(|it| !it.is_default)
+            .map(|it| {
+                format!(
+                    "not declared: {} (foreign) = {}",
+                    it.field,
+                    words::show(&it.value)
+                )
+            });
         let owner = detail
             .other_owner
             .iter()

@@ -8,7 +8,7 @@ use ensured_core::model::identity::Consumer;
 use ensured_core::model::object::Object;
 use ensured_core::model::spec::Declaration;
 use ensured_core::records::ownership::Ownership;
-use ensured_core::records::record::Dependency;
+use ensured_core::records::record::{Dependency, Origin};
 
 use super::documents::{self, LedgerDocument};
 use super::resources::records;
@@ -26,7 +26,7 @@ impl Store {
                 r#"with taken as (
                      delete from unconverted where id in (select id from unconverted order by id limit $1 for update)
                      returning *)
-                   select id, kind, ledger::text as "ledger!", observation::text, intent::text, written_at, now() as "now!"
+                   select id, kind, origin, ledger::text as "ledger!", observation::text, intent::text, written_at, now() as "now!"
                    from taken join resources using (id)"#,
                 BATCH
             );
@@ -47,6 +47,7 @@ impl Store {
 struct Unconverted {
     id: uuid::Uuid,
     kind: String,
+    origin: String,
     ledger: String,
     observation: Option<String>,
     intent: Option<String>,
@@ -81,6 +82,9 @@ impl Tx {
         }
         ownership.owners.dedup();
         document.ownership = ownership.into();
+        if row.origin == <&str>::from(Origin::TakenOver) {
+            document.provenance.inherit(schema, &present);
+        }
         let text = documents::write(&document);
         sqlx::query!(
             "update resources set ledger = $2::text::json where id = $1",

@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::ledger::Ledger;
 use crate::model::address::Key;
 use crate::model::documents;
-use crate::model::schema::{Field, Schema};
-use crate::model::values::Values;
+use crate::model::schema::{Field, Fingerprint, Schema};
+use crate::model::values::{Item, Values};
+use crate::policy;
 use crate::policy::principals::Names;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -69,6 +70,21 @@ pub struct Provenance {
     /// What AWS contradicted after a restore. Only its own declarer's apply writes that again.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub contradicted: BTreeSet<Key>,
+    /// The grants that the object had when it was taken over. Any other that nobody declares is news.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    inherited: BTreeSet<Fingerprint>,
+}
+
+/// One for each statement of a policy, as a hand edit adds one among others.
+fn marks(schema: &Schema, key: &Key, value: &Value) -> Vec<Fingerprint> {
+    let statements = policy::statements(value).iter();
+    let alone = statements
+        .filter(|it| it["Effect"] != "Deny")
+        .map(|it| json!({"Statement": it}));
+    match schema.has(key, Field::is_policy) {
+        true => alone.map(|it| schema.fingerprint(key, &it)).collect(),
+        false => vec![schema.fingerprint(key, value)],
+    }
 }
 
 fn parts<'a>(schema: &'a Schema, values: &'a Values) -> impl Iterator<Item = &'a Key> {
@@ -111,6 +127,21 @@ impl Provenance {
             provenance.note_declared(schema, key, true, false);
         }
         provenance
+    }
+
+    /// Notes what an object holds as it is taken over.
+    pub fn inherit(&mut self, schema: &Schema, present: &Values) {
+        let grants = present
+            .iter()
+            .filter(|(key, _)| schema.has(key, |it| it.grants || it.is_policy()));
+        self.inherited = grants
+            .flat_map(|(key, item)| marks(schema, key, &item.value))
+            .collect();
+    }
+
+    pub fn is_inherited(&self, schema: &Schema, item: &Item) -> bool {
+        let marks = marks(schema, &schema.key(&item.address), &item.value);
+        marks.iter().all(|it| self.inherited.contains(it))
     }
 
     pub fn of(&self, key: &str) -> Option<PartOrigin> {

@@ -42,7 +42,7 @@ pub enum FindingCode {
     /// The registry's last look at one or more resources of an account failed. It has no `resource_id`.
     #[strum(message = "Run `ensured doctor`. Until a look succeeds, changes in AWS go unseen.")]
     Unchecked,
-    /// A resource that the registry made has a policy or a statement that nobody declares. The history has an event too.
+    /// A resource has got a policy or a statement that nobody declares, since the registry made it or took it over. The history has an event too.
     #[strum(
         message = "Find out who added it, and take it off in AWS, or with `ensured prune --part` if a restore has lost its declarer. To keep a policy, declare it. To keep a statement, first add it as an entry."
     )]

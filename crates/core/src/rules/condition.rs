@@ -14,7 +14,7 @@ pub struct Condition {
     pub is_replaced: bool,
     /// From what the cloud holds to what is in force.
     pub drift: Vec<Change>,
-    /// On a resource that the registry made, and on any other that it writes, those with its own `Sid`.
+    /// On a resource that was taken over, only those that have come since, or have the registry's own `Sid`.
     pub foreign_grants: Vec<Item>,
     /// Someone has attached something to it, or taken its tag off.
     pub is_claimed: bool,
@@ -33,8 +33,9 @@ impl Condition {
         let is_news = |item: &&Item| match record.origin {
             Origin::Created => true,
             Origin::TakenOver => {
-                documents::is_entry(schema, &item.address)
-                    && documents::holds_statements(schema, &item.address)
+                let has_own_sid = documents::is_entry(schema, &item.address)
+                    && documents::holds_statements(schema, &item.address);
+                has_own_sid || !record.provenance.is_inherited(schema, item)
             }
             Origin::Adopted => false,
         };

@@ -163,6 +163,9 @@ impl<'a> Planner<'a> {
             takes_over: self.takes_over_object,
             ..Plan::default()
         };
+        if self.takes_over_object {
+            plan.provenance.inherit(schema, &settled.values);
+        }
         let left = self.sort_differences(object, settled, &mut plan)?;
         plan.warnings = drift::warnings(&request.identity, left);
         if self.is_new {
