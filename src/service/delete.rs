@@ -7,7 +7,7 @@ use ensured_core::base::error::Result;
 use ensured_core::procedures;
 use ensured_core::records::access::{Caller, Permission};
 use ensured_core::records::record::{Origin, Phase, Record, Status};
-use ensured_core::rules::target;
+use ensured_core::rules::{delete, target};
 use uuid::Uuid;
 
 use super::Service;
@@ -21,8 +21,9 @@ impl Service {
         id: Uuid,
         forget: bool,
     ) -> Result<Deleted> {
-        caller.require(Permission::Write, "delete a resource")?;
+        caller.require(Permission::Contribute, "delete a resource")?;
         let record = self.record_in_scope(&caller, id).await?;
+        delete::check_permission(&caller, &record, forget)?;
         // Dropping a record must work when its account no longer does.
         let located = if forget
             || (record.origin == Origin::Adopted && !target::has_work(&record))

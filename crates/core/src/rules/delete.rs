@@ -36,6 +36,18 @@ pub enum Removal {
     Delete(Vec<Change>),
 }
 
+/// Forgetting leaves the object to whoever comes next, so it is not for an owner.
+pub fn check_permission(caller: &Caller, record: &Record, only_forget: bool) -> Result<()> {
+    match record.ownership.is_held_by(caller) && !only_forget {
+        true => Ok(()),
+        false if only_forget => caller.require(Permission::Write, "forget a resource"),
+        false => caller.require(
+            Permission::Write,
+            "delete a resource of which it covers no owner",
+        ),
+    }
+}
+
 pub fn asked(
     schema: &Schema,
     caller: &Caller,
@@ -43,6 +55,7 @@ pub fn asked(
     is_referenced: bool,
     only_forget: bool,
 ) -> Result<Asked> {
+    check_permission(caller, record, only_forget)?;
     record.check_not_frozen()?;
     // Forgetting takes nothing from the resources that name it, and is the way out of a cycle of them.
     if record.ledger.dependents() > 0 || (is_referenced && !only_forget) {
