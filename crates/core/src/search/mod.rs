@@ -2,6 +2,7 @@
 //! each step. It is one of the unit tests, and `scripts/search` takes it deeper.
 
 mod breadth_first;
+mod consent;
 mod done;
 mod entries;
 mod history;
@@ -62,6 +63,25 @@ fn every_short_history_of_a_role_keeps_the_promises() {
     let broken =
         Vec::from_iter(scopes.filter_map(|it| run(&it, it.name, it.steps.len(), it.depth)));
     assert!(broken.is_empty(), "{}", broken.join("\n"));
+}
+
+#[test]
+fn no_short_history_gives_a_contributor_what_nobody_consented_to() {
+    let scopes = consent::scopes().into_iter();
+    let broken =
+        Vec::from_iter(scopes.filter_map(|it| run(&it, it.name, it.steps.len(), it.depth)));
+    assert!(broken.is_empty(), "{}", broken.join("\n"));
+}
+
+#[test]
+fn a_registry_that_believes_a_restored_consent_is_found_out() {
+    let mut scope = consent::scopes().pop().unwrap();
+    scope.notices_restores = false;
+    let told = search(&scope, scope.depth).unwrap_err();
+    assert!(
+        told.starts_with("promise 9") && told.contains("restored"),
+        "{told}"
+    );
 }
 
 #[test]
