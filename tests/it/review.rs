@@ -33,6 +33,14 @@ async fn a_widening_is_told_and_a_narrowing_fails_a_strict_check(
         .await
         .ok();
     let write = |more: &str| tf.write(&block(&format!("on_release = \"remove\"\n{more}")));
+    let unknown = block(&policies("UNKNOWN").replace("\"UNKNOWN\"", "terraform_data.later.output"))
+        + "resource \"terraform_data\" \"later\" {\ninput = \"s3:*\"\n}";
+    let cannot_tell = async |main: &str| {
+        tf.write(main);
+        let check = checked(&w, &tf, &["--strict"]).await.1.exits(4);
+        assert_mentions(&check.stdout, &["known only after the apply"]);
+    };
+    cannot_tell(&unknown).await;
     write(&policies("dynamodb:GetItem"));
     tf.apply().await.ok();
 
@@ -73,14 +81,7 @@ async fn a_widening_is_told_and_a_narrowing_fails_a_strict_check(
         json!([false, "takes_away", ["prod/billing"], ["#billing"]])
     );
 
-    tf.write(
-        &(block(&policies("UNKNOWN").replace("\"UNKNOWN\"", "terraform_data.later.output"))
-            + "resource \"terraform_data\" \"later\" {\ninput = \"s3:*\"\n}"),
-    );
-    assert_mentions(
-        &checked(&w, &tf, &["--strict"]).await.1.exits(4).stdout,
-        &["known only after the apply"],
-    );
+    cannot_tell(&unknown).await;
 
     write(&policies("dynamodb:GetItem"));
     assert_mentions(
@@ -140,6 +141,20 @@ async fn an_edit_of_a_plain_resource_is_reviewed_too() {
     let open = |who| json!({"queue_url": queue["url"], "policy": json!({"Statement": {"Effect": "Allow", "Principal": who, "Action": "sqs:SendMessage", "Resource": "*"}}).to_string()});
     let trusts = |trust: Value| json!({"arn": w.arn("role/shared"), "name": "shared", "assume_role_policy": trust.to_string()});
     let none = || json!({});
+    let attaching =
+        json!({"managed_policy_arns": [w.aws.make_policy("any", allowing("s3:*")).await]});
+    let planned = json!({"actions": ["create"], "before": null, "after": attaching.clone().and(json!({"consumer": "ads", "name": "shared"}))});
+    let step = json!({"address": "ensured_iam_role.it", "mode": "managed", "type": "ensured_iam_role", "change": planned});
+    let plan = w.file(
+        "plan.json",
+        json!({"planned_values": {}, "resource_changes": [step]}).to_string(),
+    );
+    let check = w
+        .cli(&["check", &plan, "--strict", "--json"])
+        .await
+        .exits(4);
+    assert_mentions(&check.stdout, &["cannot_tell"]);
+    let arn = &attaching["managed_policy_arns"][0];
     for (resource_type, before, after, unknown, code, words) in [
         (
             "aws_iam_role_policy",
@@ -228,6 +243,54 @@ async fn an_edit_of_a_plain_resource_is_reviewed_too() {
             json!({"permissions_boundary": true}),
             4,
             "Cannot tell",
+        ),
+        (
+            "aws_iam_role_policy",
+            Value::Null,
+            json!({"role": "shared", "name": "new"}),
+            json!({"policy": true}),
+            4,
+            "Cannot tell",
+        ),
+        (
+            "aws_iam_role_policy_attachment",
+            Value::Null,
+            json!({"role": "shared", "policy_arn": arn}),
+            none(),
+            4,
+            "Cannot tell",
+        ),
+        (
+            "aws_iam_policy_attachment",
+            Value::Null,
+            json!({"roles": ["shared"], "policy_arn": arn}),
+            none(),
+            4,
+            "what aws_iam_policy_attachment does",
+        ),
+        (
+            "aws_iam_role_policies_exclusive",
+            Value::Null,
+            json!({"role_name": "shared", "policy_names": []}),
+            none(),
+            4,
+            "Cannot tell",
+        ),
+        (
+            "aws_iam_role_policies_exclusive",
+            Value::Null,
+            json!({"role_name": "unshared", "policy_names": []}),
+            none(),
+            0,
+            "deletes no",
+        ),
+        (
+            "aws_sqs_queue",
+            json!({"arn": queue["arn"], "name": "jobs", "kms_data_key_reuse_period_seconds": 300}),
+            json!({"arn": queue["arn"], "name": "jobs", "kms_data_key_reuse_period_seconds": 60}),
+            none(),
+            4,
+            "a change of kms_data_key_reuse_period_seconds",
         ),
     ] {
         let actions = match (&before, unknown.get("role")) {

@@ -1,7 +1,10 @@
 //! What each step of one plan does to a registered resource.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Context, Result};
 use ensured_client::wire::{Answer, EnsureBody, LookupQuery, ReleaseBody, ResourceDetail};
+use ensured_core::base::input::is_blank;
 use ensured_core::kinds;
 use ensured_core::model::address::Key;
 use ensured_core::model::change::Change;
@@ -15,7 +18,7 @@ use ensured_core::report::review::Review;
 use serde_json::Value;
 
 use crate::cli::client::{Client, found};
-use crate::cli::state::{Accounts, Document, Home, Instance, Step, values_in};
+use crate::cli::state::{Accounts, Document, Home, Instance, Step, changed_unread, values_in};
 use crate::cli::target::{detail, registered_id};
 
 struct Judge<'a> {
@@ -60,6 +63,12 @@ pub(super) async fn plan(
                 .await
                 .with_context(|| format!("cannot check {}", step.before.address))?,
         );
+    }
+    for step in steps
+        .iter()
+        .filter(|step| step.before.is_managed && !step.does("no-op") && !step.does("forget"))
+    {
+        all.extend(judge.unread(step).await?);
     }
     for instance in &plan.instances {
         all.extend(judge.answer_in(instance).await?);
@@ -158,7 +167,7 @@ impl Judge<'_> {
             .partition(|consumer| Some(consumer.as_str()) == self.own);
         let consumer_count = detail.impact.consumer_count - own.len();
         Judged {
-            verdict: if consumer_count == 0 && verdict == Verdict::TakesAway {
+            verdict: if consumer_count == 0 && verdict != Verdict::Deletes {
                 Verdict::Changes
             } else {
                 verdict
@@ -176,10 +185,19 @@ impl Judge<'_> {
     async fn step(&mut self, step: &Step, plan: &Document) -> Result<Option<Judged>> {
         let address = &step.before.address;
         if let Some(module) = module_of(address).filter(|_| step.does("read")) {
-            let holder = plan
-                .instances
+            let holder = format!("{module}.terraform_data.dependency");
+            let before = plan.instances.iter().find(|other| other.address == holder);
+            let new = self
+                .steps
                 .iter()
-                .find(|other| other.address == format!("{module}.terraform_data.dependency"));
+                .map(|step| &step.after)
+                .find(|it| it.address == holder);
+            let only_uses = step.after.call_to("/v1/plan").is_some_and(|call| {
+                ["spec", "remove", "blueprint"]
+                    .iter()
+                    .all(|member| is_blank(&call.request[member]))
+            });
+            let holder = before.or(new.filter(|_| !only_uses));
             return self
                 .unknown(module, holder.and_then(Instance::dependency))
                 .await;
@@ -202,13 +220,13 @@ impl Judge<'_> {
         self.plain(step).await
     }
 
-    /// A block that is new has nothing to take away.
-    async fn unknown(&self, address: &str, before: Option<ReleaseBody>) -> Result<Option<Judged>> {
-        let Some(before) = before else {
+    /// Even a block that is new may hold a Deny.
+    async fn unknown(&self, address: &str, named: Option<ReleaseBody>) -> Result<Option<Judged>> {
+        let Some(named) = named else {
             return Ok(None);
         };
         Ok(self
-            .registered(&lookup(&before))
+            .registered(&lookup(&named))
             .await?
             .map(|detail| self.judged(Verdict::CannotTell, address, detail, None)))
     }
@@ -240,10 +258,9 @@ impl Judge<'_> {
         if answer.review.is_none() {
             return Ok(None);
         }
-        let verdict = if answer.takes_from_others {
-            Verdict::TakesAway
-        } else {
-            Verdict::Changes
+        let verdict = match answer.resource.id {
+            Some(_) => Verdict::of(answer.takes_from_others, &answer.changes),
+            None => Verdict::Changes,
         };
         Ok(Some(match answer.resource.id {
             Some(id) => self.judged(
@@ -281,7 +298,12 @@ impl Judge<'_> {
             .chain(["name", "remove", "spec_version"])
             .any(|name| has_unknown(&step.unknown[name]))
         {
-            return self.unknown(address, step.before.dependency()).await;
+            return self
+                .unknown(
+                    address,
+                    step.before.dependency().or_else(|| step.after.dependency()),
+                )
+                .await;
         }
         match ensured_provider::request_in(&step.after.resource_type, &step.after.values()) {
             Some(body) => self.answer(address, self.client.plan(&body).await?).await,
@@ -364,36 +386,56 @@ impl Judge<'_> {
             false => stated,
         };
         if is_unknown {
-            let verdict = if is_new && known == Values::default() {
-                Verdict::Changes
-            } else {
-                Verdict::CannotTell
-            };
             let review =
                 "Cannot tell who gains or loses what, as a value is known only after the apply.";
             return Ok(Some(self.judged(
-                verdict,
+                Verdict::CannotTell,
                 &instance.address,
                 detail,
                 Some(review.to_owned()),
             )));
         }
         let changes = Change::between(schema, &known, &read(&after));
-        if changes.is_empty() {
+        let unread = changed_unread(schema, form, resource_type, [&before, &after]);
+        if changes.is_empty() && unread.is_empty() {
             return Ok(None);
         }
         // By itself: the role's other policies may allow the same today, and be going in this very plan.
         let review = Review::of(kind, &known, &changes);
-        let verdict = if review.takes_away {
-            Verdict::TakesAway
-        } else {
-            Verdict::Changes
-        };
+        let mut verdict = Verdict::of(review.takes_away, &changes);
+        let mut told = Vec::from_iter((!changes.is_empty()).then(|| review.text(None)));
+        if !unread.is_empty() {
+            verdict = verdict.min(Verdict::CannotTell);
+            told.push(format!(
+                "Cannot tell what a change of {} does.",
+                Vec::from_iter(unread).join(", ")
+            ));
+        }
         Ok(Some(self.judged(
             verdict,
             &instance.address,
             detail,
-            Some(review.text(None)),
+            Some(told.join("\n")),
         )))
+    }
+
+    /// A resource of the `aws` provider that configures a registered one, and that no field stands for.
+    async fn unread(&mut self, step: &Step) -> Result<Vec<Judged>> {
+        let (home, mut all) = (self.home.as_ref(), Vec::new());
+        let mut configured = BTreeMap::new();
+        for side in [&step.before, &step.after] {
+            if self.accounts.whole_of(side, home).is_none() {
+                let found = self.accounts.configured_by(side, home).into_iter();
+                configured.extend(found.map(|identity| (identity.key.clone(), identity)));
+            }
+        }
+        for identity in configured.values() {
+            let review = format!("Cannot tell what {} does.", step.before.resource_type);
+            let detail = self.registered(&identity.into()).await?;
+            all.extend(detail.map(|it| {
+                self.judged(Verdict::CannotTell, &step.before.address, it, Some(review))
+            }));
+        }
+        Ok(all)
     }
 }

@@ -17,6 +17,9 @@ use ensured_core::model::kind::Kind;
 
 use ensured_core::model::terraform::Form;
 
+/// Named like a part of a resource, but they change nothing for its other users.
+const STAND_ALONE: [&str; 2] = ["aws_s3_bucket_object", "aws_sns_topic_subscription"];
+
 /// Strongest last.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -227,6 +230,28 @@ impl Accounts {
             },
         };
         self.resolve(mention, home)
+    }
+
+    /// The resources that `instance` configures in a way that no field stands for, as a bucket's CORS rules do.
+    pub fn configured_by(&mut self, instance: &Instance, home: Option<&Home>) -> Vec<Identity> {
+        let resource_type = instance.resource_type.as_str();
+        let is_of = |kind: &dyn Kind| {
+            let form = kind.schema().terraform.as_ref();
+            let rest = form.and_then(|form| resource_type.strip_prefix(form.resource));
+            // It takes the policy off every role that it does not list.
+            let is_attachment =
+                resource_type == "aws_iam_policy_attachment" && kind.schema().kind == "iam_role";
+            is_attachment
+                || rest.is_some_and(|rest| {
+                    rest.starts_with('_') && !STAND_ALONE.contains(&resource_type)
+                })
+        };
+        let mentioned = mentions(resource_type, &instance.values()).into_iter();
+        let resolved = mentioned.filter_map(|mention| self.resolve(mention, home));
+        resolved
+            .filter(|(kind, _)| is_of(*kind))
+            .map(|(_, identity)| identity)
+            .collect()
     }
 
     fn placed(

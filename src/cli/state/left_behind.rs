@@ -8,7 +8,7 @@ use ensured_core::model::terraform::Form;
 use ensured_core::model::values::Values;
 use serde_json::Value;
 
-use super::specs::is_linked;
+use super::specs::{is_linked, values_in};
 use super::{Document, Instance, Named};
 
 /// What AWS or the provider works out, and what only names the resource.
@@ -71,13 +71,53 @@ fn leaves(path: &str, value: &Value, found: &mut Vec<(String, String)>) {
 
 /// The attributes of `instance` that are set, and that `carried` does not stand for.
 pub fn of(schema: &Schema, form: &Form, instance: &Instance, carried: &Values) -> Vec<String> {
+    let left = unread(
+        schema,
+        form,
+        &instance.resource_type,
+        &instance.values(),
+        carried,
+    );
+    let paths = BTreeSet::from_iter(left.into_iter().map(|(path, _)| path));
+    paths
+        .iter()
+        .map(|path| format!("{}.{path}", instance.address))
+        .collect()
+}
+
+/// The attributes that differ between two states of a resource, and that no field stands for.
+pub fn changed_unread(
+    schema: &Schema,
+    form: &Form,
+    resource_type: &str,
+    sides: [&Value; 2],
+) -> BTreeSet<String> {
+    let [before, after] = sides.map(|attributes| {
+        let carried = values_in(schema, form, resource_type, attributes);
+        let left = unread(schema, form, resource_type, attributes, &carried).into_iter();
+        // No spec can say a resource's whole policy, but a review reads it.
+        BTreeSet::from_iter(left.filter(|(path, _)| !carried.has(path)))
+    });
+    before
+        .symmetric_difference(&after)
+        .map(|(path, _)| path.clone())
+        .collect()
+}
+
+fn unread(
+    schema: &Schema,
+    form: &Form,
+    resource_type: &str,
+    attributes: &Value,
+    carried: &Values,
+) -> Vec<(String, String)> {
     let mut known: Vec<String> = form
         .name_attributes
         .iter()
-        .chain(&form.link_of(&instance.resource_type))
+        .chain(&form.link_of(resource_type))
         .map(ToString::to_string)
         .collect();
-    if instance.resource_type == form.resource {
+    if resource_type == form.resource {
         let own = schema.declarable().filter(|field| {
             !form
                 .companions
@@ -105,7 +145,7 @@ pub fn of(schema: &Schema, form: &Form, instance: &Instance, carried: &Values) -
     } else if let Some(companion) = form
         .companions
         .iter()
-        .find(|companion| companion.resource == instance.resource_type)
+        .find(|companion| companion.resource == resource_type)
     {
         let mut written = Vec::new();
         leaves("", &(companion.to_provider)(carried), &mut written);
@@ -118,8 +158,8 @@ pub fn of(schema: &Schema, form: &Form, instance: &Instance, carried: &Values) -
         return Vec::new();
     }
     let mut set = Vec::new();
-    leaves("", &instance.values(), &mut set);
-    if !schema.has_tags() && !is_blank(&instance.values()["tags_all"]) {
+    leaves("", attributes, &mut set);
+    if !schema.has_tags() && !is_blank(&attributes["tags_all"]) {
         set.push(("tags".to_owned(), String::new()));
     }
     let is_left = |(path, value): &(String, String)| {
@@ -129,15 +169,7 @@ pub fn of(schema: &Schema, form: &Form, instance: &Instance, carried: &Values) -
         };
         !known.iter().any(is_known) && !USUAL.contains(&(name, value))
     };
-    let paths: BTreeSet<String> = set
-        .into_iter()
-        .filter(is_left)
-        .map(|(path, _)| path)
-        .collect();
-    paths
-        .into_iter()
-        .map(|path| format!("{}.{path}", instance.address))
-        .collect()
+    set.into_iter().filter(is_left).collect()
 }
 
 /// The state's resources that configure it and have no counterpart, such as a bucket's CORS rules.

@@ -18,6 +18,7 @@ use serde_json::value::RawValue;
 pub use cloud::{Accounts, Home, Named, Relation, identity_of};
 
 use ensured_client::wire::ReleaseBody;
+pub use left_behind::changed_unread;
 pub use specs::{Converted, values_in};
 
 /// One instance of a resource or data source.

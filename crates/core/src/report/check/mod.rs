@@ -5,6 +5,7 @@ pub mod markdown;
 use serde::Serialize;
 
 use crate::base::words;
+use crate::model::change::Change;
 
 /// The worst first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -12,9 +13,21 @@ use crate::base::words;
 pub enum Verdict {
     Deletes,
     TakesAway,
-    /// Only the apply knows the new value.
+    /// Only the apply knows the new value, or the registry does not read it.
     CannotTell,
     Changes,
+}
+
+impl Verdict {
+    /// A review does not read a managed policy, which may deny anything.
+    pub fn of(takes_away: bool, changes: &[Change]) -> Self {
+        let attaches = |it: &Change| it.field.field() == "managed_policy_arns" && !it.is_removal();
+        match takes_away {
+            true => Self::TakesAway,
+            false if changes.iter().any(attaches) => Self::CannotTell,
+            false => Self::Changes,
+        }
+    }
 }
 
 #[derive(Serialize)]
@@ -36,7 +49,9 @@ impl Judged {
         let deed = match self.verdict {
             Verdict::Deletes => "would delete or replace",
             Verdict::TakesAway => "would take a part off",
-            Verdict::CannotTell => "would make a change that is known only after the apply to",
+            Verdict::CannotTell => {
+                "would make a change whose effect is known only after the apply to"
+            }
             Verdict::Changes => "would create or change",
         };
         let mut sentence = format!("{} {deed} {}", self.address, self.resource);
