@@ -28,6 +28,8 @@ locals {
     spec_version = try(local.options.spec_version, null)
     blueprint    = try(local.options.blueprint, null)
     take_over    = try(local.options.take_over, null)
+    owners       = try(local.options.owners, null)
+    allow        = try(local.options.allow, null)
     on_release   = try(local.options.on_release, null)
     refresh      = var.refresh
     wait         = var.wait

@@ -31,6 +31,18 @@ variable "take_over" {
   default     = false
 }
 
+variable "owners" {
+  description = "Globs of the consumers whose consent others need. The default is the one that creates the resource or takes it over."
+  type        = set(string)
+  default     = null
+}
+
+variable "allow" {
+  description = "What other consumers may declare without asking. It counts only from an owner."
+  type        = any
+  default     = null
+}
+
 variable "on_release" {
   description = "keep holds entries after a destroy, and remove takes every part off at once. By default, only entries go at once."
   type        = string
@@ -55,6 +67,8 @@ locals {
     remove             = var.remove
     blueprint          = var.blueprint
     take_over          = var.take_over
+    owners             = var.owners
+    allow              = var.allow
     on_release         = var.on_release
     create_during_plan = var.create_during_plan
   }

@@ -52,7 +52,7 @@ variable "source_labels" {
 }
 
 variable "wait" {
-  description = "Seconds to wait for a resource that someone else creates or publishes."
+  description = "Seconds to wait for a resource that someone else creates or publishes, or for an approval."
   type        = number
   default     = 0
   nullable    = false
