@@ -30,6 +30,7 @@ fn rows() -> Vec<Row> {
     let public = |route| row(route, "", Value::Null, "nothing", 200);
     let found = role("in/a", json!({"description": "mine"}))
         .and(json!({"name": "found", "take_over": true}));
+    let shared = |more| json!({"kind": "iam_role", "name": "shared"}).and(more);
     let release = |consumer| json!({"consumer": consumer, "kind": "iam_role", "name": "shared"});
     vec![
         row(
@@ -107,6 +108,29 @@ fn rows() -> Vec<Row> {
             403,
         ),
         row("DELETE /v1/resources/{id}", "", Value::Null, "write", 404),
+        row(
+            "POST /v1/revoke",
+            "",
+            shared(json!({"parts": "tags.Team", "dry_run": true})),
+            "contribute",
+            403,
+        ),
+        row(
+            "POST /v1/freeze",
+            "",
+            shared(json!({"reason": "a test"})),
+            "contribute",
+            403,
+        ),
+        row("POST /v1/thaw", "", shared(json!({})), "write", 403),
+        row(
+            "POST /v1/approvals/{id}",
+            "",
+            json!({"approve": true}),
+            "take_over",
+            404,
+        ),
+        get("GET /v1/approvals", "", 200),
         get("GET /v1/lookup", "?kind=iam_role&name=shared", 403),
         get("GET /v1/arn", "?kind=iam_role&name=shared", 403),
         get("GET /v1/resources/{id}", "", 404),

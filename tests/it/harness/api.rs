@@ -191,6 +191,12 @@ impl Api {
         self.with_token(self.post("/v1/tokens", &body).await.ok()["token"].text())
     }
 
+    /// With a `contribute` token for one consumer, and of that name.
+    pub async fn team(&self, consumer: &str) -> Self {
+        let body = json!({"name": consumer, "permissions": "contribute", "consumers": consumer, "resources": "*"});
+        self.with_token(self.post("/v1/tokens", &body).await.ok()["token"].text())
+    }
+
     /// The value of the metric whose name and labels start like this.
     pub async fn metric(&self, start: &str) -> f64 {
         let text = self.get("/metrics").await.text;

@@ -170,6 +170,28 @@ impl Upgraded {
         all
     }
 
+    async fn each_declarer_has_become_an_owner(&self) {
+        let shown = self
+            .w
+            .cli(&["show", "iam_role", "shared"])
+            .await
+            .ok()
+            .stdout;
+        assert_mentions(&shown, &["owned by: prod/billing, prod/orders"]);
+        let letting_in =
+            json!({"trust_statements": {"new": trusting(json!({"AWS": self.w.arn("root")}))}});
+        for (consumer, asks) in [("prod/orders", false), ("prod/reports", true)] {
+            let request = request(consumer, "iam_role", "shared", letting_in.clone())
+                .and(json!({"via": "new"}));
+            let planned = self.w.team(consumer).await.plan(&request).await.ok();
+            assert_eq!(
+                planned["warnings"].each("code").contains(&"needs_approval"),
+                asks,
+                "{planned}"
+            );
+        }
+    }
+
     async fn the_outranked_value_stays_out(&self) {
         self.ci.ensure(&self.facts.outranked).await.ok();
         self.ci.release(&self.facts.outranked).await.ok();
@@ -274,6 +296,7 @@ async fn every_release_upgrades_with_its_states_and_modules() {
             entries.the_provider_plans_nothing().await;
         }
         let all = upgraded.nothing_is_planned().await;
+        upgraded.each_declarer_has_become_an_owner().await;
         upgraded.the_outranked_value_stays_out().await;
         upgraded.the_interrupted_request_is_finished().await;
         upgraded.the_pending_value_awaits_its_probe(target).await;

@@ -18,11 +18,11 @@ async fn needs_admin(w: &World, team: &Api, request: &Value) -> String {
     w.aws.take_writes();
     let warnings = team.plan(request).await.ok()["warnings"].take();
     assert!(
-        warnings.each("code").contains(&"cannot_apply"),
+        warnings.each("code").contains(&"needs_approval"),
         "{warnings}"
     );
-    let why = team.ensure(request).await.refused(403, "forbidden");
-    assert_mentions(&why, &["needs `admin`"]);
+    let why = team.ensure(request).await.refused(403, "needs_approval");
+    assert_mentions(&why, &["of an admin"]);
     assert_eq!(w.aws.take_writes(), NONE);
     why
 }
@@ -91,6 +91,12 @@ async fn a_role_with_a_power_does_not_go_into_a_teams_instance_profile() {
     }
 
     w.ensure(&role("platform", json!({}))).await.ok();
+    assert_mentions(
+        &team.ensure(&profile).await.refused(403, "needs_approval"),
+        &["not its own"],
+    );
+    let sharing = role("platform", json!({})).and(json!({"owners": ["ads", "platform"]}));
+    w.ensure(&sharing).await.ok();
     team.ensure(&profile).await.does("create");
 }
 
