@@ -1,5 +1,6 @@
 # What every service that deploys from GitHub needs in an account: the OIDC provider, a policy and a
-# role. Any number of services can apply it, in any number of accounts, at once.
+# role. Any number of services can apply it, in any number of accounts, at once. With a team's token,
+# the first apply asks for an admin's approval, unless the account's `allowed_issuers` names GitHub.
 
 variable "service" {
   description = "The service that deploys."

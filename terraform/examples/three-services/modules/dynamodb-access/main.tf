@@ -1,4 +1,4 @@
-# The module that the teams share. Each service calls it, and none owns the role.
+# The module that the teams share. Each service calls it, and any may be the first.
 
 variable "service" {
   description = "The service that needs the role."
