@@ -154,7 +154,7 @@ pub struct Dependency {
 pub struct Departure {
     #[serde(flatten)]
     pub declaration: Declaration,
-    /// Those of its keys whose value was in force.
+    /// Those of its keys whose value was in force by it alone.
     #[serde(default)]
     pub in_force: Vec<Key>,
     #[serde(default)]

@@ -190,7 +190,11 @@ fn departure(schema: &Schema, snapshot: &Snapshot, declaration: &Declaration) ->
     let is_in_force = |(key, opinion): &(&Key, &Opinion)| {
         let believed = record.filter(|it| !it.provenance.contradicted.contains(*key));
         let winner = believed.and_then(|it| it.ledger.winner(key));
+        // A copy of another's value is that one's to end.
+        let ranks = believed.into_iter().flat_map(|it| it.ledger.ranks_of(key));
+        let alike = ranks.filter(|(_, said, _)| said.agrees(opinion, schema));
         winner.is_some_and(|it| it.opinion.agrees(opinion, schema))
+            && alike.map(|it| it.2).sum::<usize>() == 1
     };
     let in_force = declaration.spec.iter().filter(is_in_force);
     Departure {

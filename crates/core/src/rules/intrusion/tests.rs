@@ -319,3 +319,12 @@ fn after_a_restore_what_aws_has_needs_nobody_and_what_it_lacks_needs_an_owner() 
         ["Owner Return trust_statements.b"]
     );
 }
+
+#[test]
+fn a_released_copy_does_not_bring_back_what_the_owner_has_dropped() {
+    let copy = entries("b", "k").by_team();
+    let mut world = World::after([role("a", 1, ""), entries("a", "k"), copy.clone()]);
+    world.release("b").ok();
+    world.ensure(&role("a", 1, "")).does(Action::Update);
+    world.asks(&copy);
+}
