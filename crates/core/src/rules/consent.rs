@@ -112,9 +112,12 @@ impl Needs {
         overreach::judge_ranks(shift, &mut needs);
         // Nothing is written to what is adopted.
         if origin != Origin::Adopted {
-            match standing.is_owner {
-                true => overreach::judge_limits(shift, &mut needs),
-                false => intrusion::judge(shift, &mut needs),
+            if !standing.is_owner {
+                intrusion::judge(shift, &mut needs);
+            }
+            // An owner cannot consent to what it could not do itself.
+            if standing.is_owner || shift.schema().reaches_users() {
+                overreach::judge_limits(shift, &mut needs);
             }
             escalation::judge(shift, &mut needs);
         }

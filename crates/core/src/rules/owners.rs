@@ -172,12 +172,11 @@ fn need_to_name(job: &Job, ownership: &Ownership, asked: &[String]) -> Option<Ne
     let consumer = &job.request.dependent.consumer;
     let stays =
         |old: &String| *old == consumer.glob() || asked.iter().any(|new| glob_covers(new, old));
-    let of = if !ownership.includes(consumer) {
-        Authority::Owner
-    } else if ownership.founder.as_ref() == Some(consumer) || ownership.owners.iter().all(stays) {
-        return None;
-    } else {
-        Authority::Write
+    let drops_another = !ownership.owners.iter().all(stays);
+    let of = match ownership.includes(consumer) {
+        true if ownership.founder.as_ref() == Some(consumer) || !drops_another => return None,
+        false if !drops_another || ownership.owners.len() == 1 => Authority::Owner,
+        _ => Authority::Write,
     };
     let purpose = format!("make {} its only owners", asked.join(", "));
     Some(Need::new(

@@ -328,3 +328,16 @@ fn a_released_copy_does_not_bring_back_what_the_owner_has_dropped() {
     world.ensure(&role("a", 1, "")).does(Action::Update);
     world.asks(&copy);
 }
+
+#[test]
+fn an_owner_cannot_let_another_do_what_would_need_write_of_itself() {
+    let entry = |key: &str, effect: &str| json!({"policy_statements": {key: {"Effect": effect, "Action": "s3:*", "Resource": "*"}}});
+    let open = json!({"consumers": "*", "fields": "policy_statements"});
+    let mut world = World::after([team("a", "iam_policy", entry("a", "Allow")).allowing(open)]);
+    let denying = team("b", "iam_policy", entry("b", "Deny"));
+    assert_eq!(world.asks(&denying), ["Write Declare policy_statements.b"]);
+
+    let mut world = World::after([role("a", 1, "").owned_by("a b")]);
+    let ousting = role("c", 1, "").by_team().owned_by("b");
+    assert_eq!(world.asks(&ousting), ["Write NameOwners owners"]);
+}
