@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::consent::{Needs, Question};
 use super::escalation::ATTACHED;
-use super::shift::Shift;
+use super::shift::{Shift, keeps_limits};
 use crate::model::change::Change;
 use crate::model::documents::{self, Lends};
 use crate::model::schema::Field;
@@ -20,6 +20,7 @@ pub(super) fn judge(shift: &Shift, needs: &mut Needs) {
         .record
         .as_ref()
         .is_some_and(|it| !it.is_restored);
+    judge_copies(shift, needs);
     for change in &shift.changes {
         let (address, key) = (&change.field, schema.key(&change.field));
         let Some(field) = schema.field(address) else {
@@ -67,6 +68,39 @@ pub(super) fn judge(shift: &Shift, needs: &mut Needs) {
                 let verb = if field.is_part() { "declare" } else { "change" };
                 needs.add(need(Deed::Declare, format!("{verb} `{address}`")));
             }
+        }
+    }
+}
+
+/// A copy of a grant that was consented to beside a Deny would outlast that Deny.
+fn judge_copies(shift: &Shift, needs: &mut Needs) {
+    let (schema, snapshot, own) = (
+        shift.schema(),
+        shift.snapshot,
+        shift.merged.declaration.as_ref(),
+    );
+    let in_force = || snapshot.record.iter().flat_map(|it| it.ledger.in_force());
+    for (key, opinion) in own.iter().flat_map(|it| it.spec.iter()) {
+        let (field, value) = (&opinion.address, opinion.value());
+        let is_new_copy = documents::holds_statements(schema, field)
+            && snapshot
+                .declaration()
+                .is_none_or(|it| it.spec.opinion(key).is_none())
+            && snapshot
+                .winner(key)
+                .is_some_and(|it| it.rank.yields() && it.opinion.agrees(opinion, schema))
+            && !policy::adds_no_grant(&Value::Null, value);
+        let beside =
+            in_force().filter(|(other, it)| it.rank.yields() && schema.is_one_call(other, key));
+        if is_new_copy && !keeps_limits(own, beside.map(|(key, it)| (key, it.opinion.value()))) {
+            let purpose = format!("declare `{field}` without the Deny that stands beside it");
+            needs.add(Need::new(
+                Authority::Owner,
+                Deed::Declare,
+                field,
+                value,
+                purpose,
+            ));
         }
     }
 }

@@ -209,6 +209,9 @@ fn it_does_not_drop_the_deny_that_its_grant_was_approved_with() {
     world.clone().asks(&with_statement("ads", allow.clone()));
 
     world.ensure(&both).ok();
+    world
+        .clone()
+        .asks(&with_statement("ads/two", allow.clone()));
     assert_eq!(
         world.clone().asks(&with_statement("ads", allow.clone())),
         ["Owner Declare policy_statements.but"]
