@@ -214,6 +214,12 @@ fn beside_others(
             &before,
             &merged.ledger,
         ));
+        merged.warnings.extend(merge_warnings::kept_by_others(
+            schema,
+            earlier,
+            new,
+            &merged.ledger,
+        ));
         if earlier.is_some() && has_other_holder(snapshot, request) {
             merged.warnings.push(merge_warnings::shared_via(request));
         }

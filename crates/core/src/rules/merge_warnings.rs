@@ -57,6 +57,34 @@ pub(super) fn rolls_back(
     })
 }
 
+/// An owner has dropped a grant that stays for one who is no owner.
+pub(super) fn kept_by_others(
+    schema: &Schema,
+    earlier: Option<&Declaration>,
+    new: &Declaration,
+    ledger: &Ledger,
+) -> Option<Warning> {
+    let said = earlier.filter(|_| !new.yields)?.spec.iter();
+    let kept = said.filter(|(key, own)| {
+        let mut ranks = ledger.ranks_of(key).peekable();
+        new.spec.opinion(key).is_none()
+            && schema.has(key, |field| {
+                field.is_part() && (field.grants || field.document.is_some())
+            })
+            && ranks.peek().is_some()
+            && ranks.all(|(rank, ..)| rank.yields())
+            && ledger
+                .winner(key)
+                .is_some_and(|it| !own.value().is_null() && own.agrees(it.opinion, schema))
+    });
+    let kept = address::list(kept.map(|(_, own)| &own.address));
+    (!kept.is_empty()).then(|| {
+        WarningCode::LeftBehind.saying(format!(
+            "{kept} stays, as a consumer that is no owner declares it too. Name it in `remove` to take it off."
+        ))
+    })
+}
+
 /// An owner has another value, at no higher version.
 pub(super) fn overruled(
     schema: &Schema,

@@ -102,6 +102,7 @@ fn an_owners_value_wins_at_any_version() {
 #[test]
 fn a_copy_does_not_keep_what_an_owner_removes() {
     let mut world = World::after([own("a", 1, "p=x"), own("b", 1, "p=x")]);
+    assert_eq!(world.plan(&own("a", 1, "")).ok().codes(), ["left_behind"]);
     world.ensure(&own("a", 1, "p=-")).does(Action::Update);
     for next in [own("b", 1, "p=x"), own("a", 1, ""), own("b", 2, "p=x")] {
         world.ensure(&next).ok();
