@@ -103,8 +103,15 @@ impl<'a> Shift<'a> {
 
     /// Whether the consumer had itself declared what `change` replaces.
     pub fn replaces_own(&self, change: &Change) -> bool {
-        let last = self.snapshot.last_declaration();
-        let said = last.and_then(|it| it.spec.opinion(&self.schema().key(&change.field)));
+        let key = self.schema().key(&change.field);
+        // What an owner has left behind is not its own for having declared it since.
+        let is_below = |own: &Declaration| {
+            self.snapshot
+                .winner(&key)
+                .is_some_and(|it| own.yields && !it.rank.yields())
+        };
+        let last = self.snapshot.last_declaration().filter(|it| !is_below(it));
+        let said = last.and_then(|it| it.spec.opinion(&key));
         said.is_some_and(|it| self.schema().same(&change.field, it.value(), &change.from))
     }
 

@@ -344,3 +344,16 @@ fn an_owner_cannot_let_another_do_what_would_need_write_of_itself() {
     let ousting = role("c", 1, "").by_team().owned_by("b");
     assert_eq!(world.asks(&ousting), ["Write NameOwners owners"]);
 }
+
+#[test]
+fn what_an_owner_has_released_does_not_become_its_own_in_two_steps() {
+    let mut world = World::after([role("a", 1, ""), role("platform", 1, "p=x")]);
+    world.release("platform").ok();
+    world.ensure(&role("b", 1, "p=x").by_team()).ok();
+    for fields in ["p=-", "p=y"] {
+        assert_eq!(
+            world.asks(&role("b", 1, fields).by_team()),
+            ["Owner Overrule inline_policies.p"]
+        );
+    }
+}
