@@ -30,7 +30,7 @@ pub struct Ownership {
     /// Those that an owner has applied, and that therefore speak for it whoever applies them.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub blueprints: BTreeSet<String>,
-    /// The last owner that declared it has left.
+    /// An owner has left, and none has declared it since.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_left: bool,
     pub era: Era,

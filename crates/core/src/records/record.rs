@@ -21,7 +21,7 @@ use crate::Time;
 use crate::model::address::Key;
 use crate::model::change::Change;
 use crate::model::documents;
-use crate::model::identity::Identity;
+use crate::model::identity::{Consumer, Identity};
 use crate::model::kind::{Kind, Outputs, Reference};
 use crate::model::object::{Object, Observation};
 use crate::model::schema::{Life, Schema};
@@ -282,6 +282,13 @@ impl Record {
         self.proposal = proposal.and_then(|proposal| proposal.without(is_withdrawn));
     }
 
+    /// Notes that `consumer` declares it, or has ceased to.
+    pub fn note_declarer(&mut self, consumer: &Consumer, declares: bool) {
+        if self.ownership.includes(consumer) && self.ownership.is_left == declares {
+            Arc::make_mut(&mut self.ownership).is_left = !declares;
+        }
+    }
+
     /// Counts a dependency that comes, changes or goes.
     pub fn count(
         &mut self,
@@ -290,12 +297,8 @@ impl Record {
         after: Option<&Dependency>,
         now: Time,
     ) {
-        let (had_users, had_owner) = (self.ledger.users > 0, self.ledger.has_owner());
+        let had_users = self.ledger.users > 0;
         self.ledger.count(schema, before, after);
-        let is_left = !self.ledger.has_owner() && (had_owner || self.ownership.is_left);
-        if is_left != self.ownership.is_left {
-            Arc::make_mut(&mut self.ownership).is_left = is_left;
-        }
         if had_users && self.ledger.users == 0 {
             self.needed_until = Some(now);
         }

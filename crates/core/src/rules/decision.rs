@@ -182,12 +182,11 @@ impl Decision {
         record.provenance = self.provenance.clone();
         record.replacement = self.replacement.clone();
         let before = snapshot.dependency.as_ref();
-        let names_owners = self.ownership.owners != record.ownership.owners;
         record.ownership = self.ownership.clone();
         record.count(schema, before, Some(&self.dependency), snapshot.now);
-        // One who hands it over has not left it.
-        if names_owners {
-            Arc::make_mut(&mut record.ownership).is_left = false;
+        let declares = self.dependency.declaration.is_some();
+        if declares || snapshot.declaration().is_some() {
+            record.note_declarer(&job.request.dependent.consumer, declares);
         }
         record.is_kept = false;
         if self.writes() || record.status() != Status::Pending {

@@ -136,6 +136,9 @@ pub fn decide(
             if !record.ownership.allow.is_empty() {
                 std::sync::Arc::make_mut(&mut record.ownership).set_allow(dependent, &[]);
             }
+            if dependency.declaration.is_some() {
+                record.note_declarer(&dependent.consumer, false);
+            }
             end(schema, snapshot, dependency, &mut record)
         }
         Some(dependency) if going.touches(dependency) => {

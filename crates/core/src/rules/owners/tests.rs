@@ -225,3 +225,18 @@ fn a_blueprint_speaks_as_an_owner_only_where_an_owner_has_applied_it() {
     let mut world = World::after([own("a", 1, "")]);
     world.asks(&from_blueprint("b", 2, "d=y"));
 }
+
+#[test]
+fn handing_it_to_one_who_declares_nothing_does_not_leave_it_ownerless() {
+    let mut world = World::after([own("a", 1, "").owned_by("a b"), own("b", 1, "")]);
+    for consumer in ["a", "b"] {
+        world
+            .ensure(&own(consumer, 1, "").owned_by("platform"))
+            .ok();
+    }
+    world.release("b").ok();
+    assert_eq!(
+        (owners(&world), world.findings()),
+        ("platform".into(), vec![])
+    );
+}
