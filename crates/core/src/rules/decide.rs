@@ -35,8 +35,20 @@ pub fn check_request(kind: &dyn Kind, account: &Account, request: &Request) -> R
 pub fn decide(job: &Job, snapshot: &Snapshot, deletions_paused: bool) -> Result<Decision, Refusal> {
     let only_plans = job.caller.grant.permission == Permission::Read;
     let again = |assume| decide_assuming(job, snapshot, deletions_paused, assume);
+    // Being named an owner must not stop an unchanged apply.
+    let repeats_yielding = || {
+        let (new, earlier) = (
+            job.request.declaration.as_ref(),
+            snapshot.declaration().filter(|it| it.yields),
+        );
+        earlier.is_some() && new.is_some_and(|it| it.repeats(earlier, job.kind.schema()))
+    };
     match again(Assume::Nothing) {
         Ok(decision) if decision.takes_over => again(Assume::TakeOver),
+        Ok(it) if !it.dependency.yields() && !it.needs.is_empty() && repeats_yielding() => {
+            again(Assume::KeptRank)
+        }
+        Err(Refusal::Conflict(_)) if repeats_yielding() => again(Assume::KeptRank),
         // A pull request's token does not tell whether the pipeline's counts as an owner.
         Err(Refusal::Conflict(Conflict::Disagreement(it))) if only_plans && it.is_for_yielding => {
             again(Assume::Write)

@@ -28,6 +28,8 @@ pub(super) enum Assume {
     TakeOver,
     /// The token only plans, and one with `write` is to apply.
     Write,
+    /// It repeats a declaration that yields, and could not stand as an owner's.
+    KeptRank,
 }
 
 pub(super) struct Standing {
@@ -94,6 +96,7 @@ impl Standing {
                     .declaration()
                     .filter(keeps_rank)
                     .map_or(by_token, |it| it.yields);
+            new.yields |= assume == Assume::KeptRank;
             new
         });
         let keeps_owners_rank = declaration.as_ref().is_some_and(|it| {

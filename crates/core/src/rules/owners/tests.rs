@@ -240,3 +240,12 @@ fn handing_it_to_one_who_declares_nothing_does_not_leave_it_ownerless() {
         ("platform".into(), vec![])
     );
 }
+
+#[test]
+fn being_named_an_owner_does_not_stop_an_unchanged_apply() {
+    let mut world = World::after([own("a", 1, ""), own("b", 2, ""), own("c", 1, "p=x")]);
+    world.ensure(&own("a", 1, "p=y").owned_by("a b c")).ok();
+    for unchanged in [own("b", 2, ""), own("c", 1, "p=x")] {
+        world.ensure(&unchanged).does(Action::None);
+    }
+}
