@@ -7,7 +7,7 @@ use crate::base::glob::glob_matches;
 use crate::base::warning::WarningCode;
 use crate::model::address::Key;
 use crate::model::change::Change;
-use crate::model::schema::{Field, Schema};
+use crate::model::schema::{Field, Schema, Shape};
 use crate::model::spec::{Declaration, Opinion};
 use crate::policy;
 use crate::records::approval::{Authority, Deed, Need};
@@ -127,7 +127,11 @@ fn outranked(
         .is_some_and(|it| says_it(&it.declaration))
         && winner.is_some_and(|held| held.rank == rank && held.opinion.agrees(opinion, schema));
     let follows = new.yields && winner.is_some_and(|it| !it.rank.yields());
-    if returns || follows || snapshot.declaration().is_some_and(says_it) {
+    // A member of a set has no value to edit.
+    let is_same_member = new.yields
+        && schema.has(key, |field| matches!(field.shape, Shape::Set))
+        && winner.is_some_and(|it| it.opinion.agrees(opinion, schema));
+    if returns || follows || is_same_member || snapshot.declaration().is_some_and(says_it) {
         return None;
     }
     let own = snapshot

@@ -90,3 +90,19 @@ fn a_later_and_lower_declarer_does_not_lock_it_out_of_its_own_part() {
     world.ensure(&contributing("c", 1, "p=z")).ok();
     world.asks(&contributing("b", 2, "p=x"));
 }
+
+#[test]
+fn two_who_are_no_owners_attach_one_policy_at_any_versions() {
+    let attaching = |consumer, version| {
+        job(
+            consumer,
+            "iam_role",
+            version,
+            json!({"managed_policy_arns": "arn:aws:iam::aws:policy/B"}),
+            &[],
+        )
+        .by_team()
+    };
+    let mut world = World::after([role("a", 1, ""), attaching("b", 1)]);
+    world.ensure(&attaching("c", 2)).does(Action::Join);
+}
