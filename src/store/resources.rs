@@ -184,10 +184,12 @@ impl Tx {
         query.execute(&mut self.0).await?;
         if record.phase == Phase::Deleted {
             let query = sqlx::query!(
-                "with approvals as (delete from approvals where key = $2 and resource_id = $1)
+                "with approvals as (delete from approvals where key = $2 and (resource_id = $1 or $3))
                  delete from departures where resource_id = $1",
                 record.id,
-                identity.key
+                identity.key,
+                // A create that has failed may be tried again.
+                record.unique_id.is_some()
             );
             query.execute(&mut self.0).await?;
         }

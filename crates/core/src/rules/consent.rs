@@ -205,11 +205,17 @@ impl Approval {
             .limits
             .iter()
             .map(|(key, item)| (key, &*item.value as &Value));
+        // One for a name that was free holds only for whoever has then made it or taken it over.
+        let is_same_resource = match self.resource_id {
+            Some(id) => snapshot.record.as_ref().is_some_and(|it| it.id == id),
+            None => {
+                decision.ownership.founder.as_ref() == Some(&self.dependent.consumer)
+                    || snapshot.ownership().owners.is_empty()
+            }
+        };
         let is_once = matches!(need.deed, Deed::TakeOver | Deed::NameOwners);
         self.status == ApprovalStatus::Approved
-            && self
-                .resource_id
-                .is_none_or(|id| snapshot.record.as_ref().is_some_and(|it| it.id == id))
+            && is_same_resource
             && snapshot.ownership().honours(self.era, &key)
             && (!is_once || snapshot.now < self.lapses_at)
             && self.needs.iter().any(is_given)

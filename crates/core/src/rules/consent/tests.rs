@@ -329,3 +329,22 @@ fn whatever_an_allow_lets_through_grants_no_more_than_it_says() {
     outcome.unwrap();
     assert!(let_through.get() > 100, "{let_through:?}");
 }
+
+#[test]
+fn an_approval_for_a_free_name_does_not_hold_on_what_another_makes_of_it() {
+    let power = json!({"Statement": {"Effect": "Allow", "Action": "iam:*", "Resource": "*"}});
+    let job = team(
+        "b",
+        "iam_role",
+        json!({"assume_role_policy": trust(), "inline_policies": {"p": power}}),
+    );
+    let mut world = World::of("iam_role");
+    world.asks(&job);
+    world
+        .answer(&token("admin", Permission::Admin), "b", true)
+        .unwrap();
+    world.clone().ensure(&job).does(Action::Create);
+
+    world.ensure(&role("a", 1, "").by_team()).ok();
+    world.asks(&job);
+}
