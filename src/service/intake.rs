@@ -158,6 +158,13 @@ impl Service {
                     "is not for published values, which only their publisher changes.",
                 ));
             }
+            // It would replace all that the consumer declares.
+            if declaration.is_none() && body.spec.is_null() {
+                return Err(Error::invalid(
+                    member,
+                    "is a part of a declaration, so send the consumer's `spec` with it, or `{}` if it has none.",
+                ));
+            }
             let bare = || {
                 Ok::<_, Error>(Declaration {
                     version: read_version(body.spec_version)?,

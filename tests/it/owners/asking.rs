@@ -103,7 +103,14 @@ async fn twenty_teams_join_under_one_allow_and_none_reaches_anothers_prefix() {
         "--allow",
         &allow.to_string(),
     ];
-    it.payments.cli(&declaring).await.ok();
+    assert_mentions(
+        &it.payments.cli(&declaring).await.exits(1).stderr,
+        &["`spec` with it"],
+    );
+    it.payments
+        .cli(&[&declaring[..], &["--spec", "{}"]].concat())
+        .await
+        .ok();
     assert_mentions(
         &it.page(&it.payments).await,
         &[
