@@ -186,6 +186,8 @@ impl Service {
             unique_id: Some(object.unique_id.clone()),
             provenance: Provenance::recovered(located.kind.schema(), &ledger, &object.values),
             ledger,
+            ownership: snapshot.ownership(),
+            freeze: snapshot.record.as_ref().and_then(|it| it.freeze.clone()),
             observation: Some(observation),
             ..Record::new(id, identity.clone(), Some(located.account.id.clone()))
         };
