@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use ensured_client::wire::{Answer, EnsureBody, Resource};
-use ensured_core::base::error::Result;
+use ensured_core::base::error::{Code, Result};
 use ensured_core::base::warning::WarningCode;
 use ensured_core::base::words;
 use ensured_core::model::change::Change;
@@ -33,7 +33,7 @@ impl Service {
         let wait = read_wait(body.wait)?;
         let job = self.intake(caller, body).await?;
         self.waiting(&job.request.identity, wait, |is_last| {
-            self.ensure_once(&job, is_last)
+            self.ensure_once(&job, is_last, !wait.is_zero())
         })
         .await
     }
@@ -52,7 +52,12 @@ impl Service {
         self.answer(job, answered).await
     }
 
-    async fn ensure_once(self: &Arc<Self>, job: &Job, is_last: bool) -> Result<Answer> {
+    async fn ensure_once(
+        self: &Arc<Self>,
+        job: &Job,
+        is_last: bool,
+        may_have_waited: bool,
+    ) -> Result<Answer> {
         let host = Host::for_job(self, job);
         let unverified =
             match procedures::ensure_without_claim(&host, job, self.freshness(is_last)).await? {
@@ -62,6 +67,12 @@ impl Service {
                     return self.answer(job, *answered).await;
                 }
             };
+        if may_have_waited && self.store.is_revoked(&job.caller).await? {
+            return Err(Code::Unauthenticated.because(format!(
+                "The token `{}` was revoked while it waited.",
+                job.caller.name
+            )));
+        }
         let key = &job.request.identity.key;
         let (arrived, last_look) = (Instant::now(), self.looks.get(key));
         let (claim, place) = match self.turn(job).await? {

@@ -263,3 +263,22 @@ async fn when_the_last_owner_has_left_a_finding_says_so_and_write_decides() {
         .ok();
     it.ads.ensure(&it.reading()).await.does("update");
 }
+
+#[tokio::test]
+async fn a_token_that_is_revoked_while_it_waits_writes_nothing() {
+    let it = Teams::new().await;
+    let waiting = it.reading().and(json!({"wait": 120}));
+    let revoking = async {
+        let id = eventually("the request", async || {
+            it.w.items("/v1/approvals").await[0]["id"]
+                .as_str()
+                .map(str::to_owned)
+        });
+        let id = id.await;
+        it.w.cli(&["token", "revoke", "ads"]).await.ok();
+        it.payments.cli(&["approve", &id]).await.ok();
+    };
+    let (reply, ()) = tokio::join!(it.ads.ensure(&waiting), revoking);
+    reply.refused(401, "unauthenticated");
+    assert_eq!(it.w.aws.take_writes(), NONE);
+}

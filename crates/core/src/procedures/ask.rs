@@ -6,7 +6,6 @@ use super::{Reader, consent};
 use crate::base::error::{Code, Result};
 use crate::base::warning::{Warning, WarningCode};
 use crate::records::access::Permission;
-use crate::records::approval::{Approval, ApprovalStatus};
 use crate::records::record::{Phase, Snapshot};
 use crate::records::request::Job;
 use crate::rules::decide;
@@ -154,14 +153,6 @@ pub async fn plan(host: &impl Reader, job: &Job, freshness: Freshness) -> Result
     Ok(Answered { snapshot, decision })
 }
 
-/// A first request is judged under the claim, by a new look at AWS.
-async fn has_asked(host: &impl Reader, job: &Job) -> Result<bool> {
-    let is_open = |it: &Approval| {
-        it.dependent == job.request.dependent && it.status != ApprovalStatus::Approved
-    };
-    Ok(host.approvals(job).await?.iter().any(is_open))
-}
-
 pub async fn ensure_without_claim(
     host: &impl Reader,
     job: &Job,
@@ -190,8 +181,14 @@ pub async fn ensure_without_claim(
         )?;
     }
     // Nor should one that waits for consent, and asks again and again.
-    if !decision.needs.is_empty() && has_asked(host, job).await? {
-        consent::require(host, job, &answered.snapshot, decision, false).await?;
+    if !decision.needs.is_empty() && !freshness.is_last_attempt {
+        Box::pin(consent::keep_waiting(
+            host,
+            job,
+            &answered.snapshot,
+            decision,
+        ))
+        .await?;
     }
     let mut warnings = answered.decision.warnings.into_iter();
     Ok(First::NeedsClaim(

@@ -4,7 +4,7 @@ use super::Reader;
 use crate::base::error::{Code, Error, Result};
 use crate::base::warning::{Warning, WarningCode};
 use crate::base::words;
-use crate::records::approval::{ApprovalStatus, Authority, Need};
+use crate::records::approval::{Approval, ApprovalStatus, Authority, Need};
 use crate::records::record::Snapshot;
 use crate::records::request::Job;
 use crate::rules::decision::Decision;
@@ -27,6 +27,27 @@ pub(super) async fn require(
         return Ok(());
     }
     let asked = Box::pin(host.ask(job, snapshot, decision, lacking)).await?;
+    refuse(host, job, snapshot, asked).await
+}
+
+/// Refuses a request that is on record and has had no answer yet, with no call to AWS.
+pub(super) async fn keep_waiting(
+    host: &impl Reader,
+    job: &Job,
+    snapshot: &Snapshot,
+    decision: &Decision,
+) -> Result<()> {
+    let approvals = host.approvals(job).await?;
+    match approvals
+        .into_iter()
+        .find(|it| it.is_awaited(job, snapshot, decision))
+    {
+        Some(asked) => refuse(host, job, snapshot, asked).await,
+        None => Ok(()),
+    }
+}
+
+async fn refuse(host: &impl Reader, job: &Job, snapshot: &Snapshot, asked: Approval) -> Result<()> {
     let (id, identity) = (asked.id, &asked.identity);
     let error = match (asked.status, &asked.decided_by) {
         (ApprovalStatus::Denied, Some(by)) => {

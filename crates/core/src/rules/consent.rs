@@ -193,6 +193,26 @@ impl Approval {
             && asks(self) == asks(new)
     }
 
+    /// Whether it is pending, and `decision` may still need all that it asks for.
+    pub fn is_awaited(&self, job: &Job, snapshot: &Snapshot, decision: &Decision) -> bool {
+        let Needs { certain, open, .. } = &decision.needs;
+        let is_needed = |asked: &Need| {
+            let mut all = certain.iter().chain(open.iter().map(|(_, need)| need));
+            all.any(|it| {
+                (it.of, it.deed, &it.field, &it.value)
+                    == (asked.of, asked.deed, &asked.field, &asked.value)
+            })
+        };
+        (self.status, &self.dependent, self.era)
+            == (
+                ApprovalStatus::Pending,
+                &job.request.dependent,
+                snapshot.ownership().era,
+            )
+            && snapshot.now < self.lapses_at
+            && self.needs.iter().all(is_needed)
+    }
+
     /// Whether it is consent to `need`, as a part of `decision`.
     pub fn covers(&self, job: &Job, snapshot: &Snapshot, decision: &Decision, need: &Need) -> bool {
         let (schema, key) = (job.kind.schema(), job.kind.schema().key(&need.field));
