@@ -15,7 +15,8 @@ create table approvals (
     -- Worked out from the document.
     resource_id  uuid,
     status       text not null check (status in ('pending', 'approved', 'denied')),
-    lapses_at    timestamptz not null
+    lapses_at    timestamptz not null,
+    asked_by     text not null
 );
 
 create index approvals_by_consumer on approvals (key, consumer);

@@ -7,7 +7,7 @@ use ensured_core::base::error::{Code, Result};
 use ensured_core::model::change::Change;
 use ensured_core::model::identity::{self, Identity};
 use ensured_core::records::access::{Caller, Permission};
-use ensured_core::records::approval::{Approval, Need};
+use ensured_core::records::approval::{Approval, MOST_OPEN, Need};
 use ensured_core::records::event::{Event, EventAction};
 use ensured_core::records::ownership::Ownership;
 use ensured_core::records::record::Snapshot;
@@ -37,6 +37,12 @@ impl Service {
         }
         new.review = Review::of_decision(job.kind, decision).map(|it| it.text(None));
         tx.drop_open_requests(key, dependent).await?;
+        if tx.pending_requests_by(&new.asked_by).await? >= MOST_OPEN {
+            return Err(Code::Forbidden.because(format!(
+                "This needs approval, and {MOST_OPEN} requests of the token `{}` already wait. Have them decided, or release them.",
+                new.asked_by
+            )));
+        }
         tx.put_approval(&new).await?;
         let changes = Vec::from_iter(new.needs.iter().map(Need::as_change));
         let summary = format!(

@@ -94,6 +94,12 @@ impl Service {
             mut warnings,
         } = procedures::release(&host, caller, dependent, going).await?;
         drop(host);
+        // One who has only asked has no dependency to end.
+        if matches!(ending, Ending::Nothing) {
+            let mut tx = self.store.begin().await?;
+            tx.drop_open_requests(&identity.key, dependent).await?;
+            tx.commit().await?;
+        }
         if has_work {
             let outcome = Box::pin(self.take_off(caller, identity)).await;
             warnings

@@ -95,9 +95,17 @@ impl Tx {
         Ok(())
     }
 
+    pub async fn pending_requests_by(&mut self, token: &str) -> Result<i64> {
+        let query = sqlx::query_scalar!(
+            r#"select count(*) as "count!" from approvals where status = 'pending' and asked_by = $1 and lapses_at > now()"#,
+            token
+        );
+        Ok(query.fetch_one(&mut self.0).await?)
+    }
+
     pub async fn put_approval(&mut self, approval: &Approval) -> Result<()> {
         let query = sqlx::query!(
-            "insert into approvals values ($1, $2, $3, $4, $5, $6::text::json, $7, $8, $9)
+            "insert into approvals values ($1, $2, $3, $4, $5, $6::text::json, $7, $8, $9, $10)
              on conflict (id) do update set document = excluded.document, status = $8, lapses_at = $9",
             approval.id,
             approval.identity.key,
@@ -107,7 +115,8 @@ impl Tx {
             documents::write(approval),
             approval.resource_id,
             <&str>::from(approval.status),
-            approval.lapses_at
+            approval.lapses_at,
+            approval.asked_by
         );
         query.execute(&mut self.0).await?;
         Ok(())

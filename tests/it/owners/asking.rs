@@ -282,3 +282,20 @@ async fn a_token_that_is_revoked_while_it_waits_writes_nothing() {
     reply.refused(401, "unauthenticated");
     assert_eq!(it.w.aws.take_writes(), NONE);
 }
+
+#[tokio::test]
+async fn a_token_has_only_so_many_requests_waiting_and_a_release_withdraws_one() {
+    let it = Teams::new().await;
+    let via = |number: usize| it.reading().and(json!({"via": number.to_string()}));
+    it.ask(&via(0)).await;
+    let more = "insert into approvals select gen_random_uuid(), key, ignores_case, consumer, n::text, document, resource_id, status, lapses_at, asked_by
+                from approvals, generate_series(1, 99) n";
+    it.w.ground.db.execute(more).await;
+    assert_mentions(
+        &it.ads.ensure(&via(100)).await.refused(403, "forbidden"),
+        &["100 requests"],
+    );
+
+    it.ads.release(&via(0)).await.ok();
+    it.ask(&via(100)).await;
+}

@@ -89,7 +89,7 @@ impl From<Approval> for ApprovalItem {
             name: it.identity.name,
             needs: it.needs,
             review: it.review,
-            asked_by: it.asked_by.0,
+            asked_by: it.asked_by,
             asked_at: it.asked_at,
             lapses_at: Some(it.lapses_at).filter(|_| it.status != ApprovalStatus::Approved),
             decided_by: it.decided_by,

@@ -17,6 +17,9 @@ use crate::model::values::Values;
 /// How long a request waits for its answer, and a denial stands.
 pub const LAPSES_AFTER: Duration = Duration::from_secs(7 * 24 * 3600);
 
+/// How many requests of one token may wait at once.
+pub const MOST_OPEN: i64 = 100;
+
 /// Whose consent it takes. Each can also give those before it.
 #[derive(
     Clone,
@@ -128,8 +131,8 @@ pub struct Approval {
     pub era: Era,
     pub dependent: Dependent,
     pub contact: Option<String>,
-    /// The name and the id of the token that asked.
-    pub asked_by: (String, Option<Uuid>),
+    /// The token's name, which a pipeline keeps however often it signs in.
+    pub asked_by: String,
     pub asked_at: Time,
     pub needs: Vec<Need>,
     /// The values of its spec that deny something. Without them the rest would grant more than was shown.

@@ -54,9 +54,8 @@ pub fn decide(
         );
         return Err(Code::Forbidden.because(why));
     }
-    let (asker, asker_id) = &approval.asked_by;
-    if approves && (asker, asker_id) == (&caller.name, &caller.token_id) && !caller.grant.is_admin()
-    {
+    let asker = &approval.asked_by;
+    if approves && *asker == caller.name && !caller.grant.is_admin() {
         let why = format!("The token `{asker}` has made this request, so another must approve it.");
         return Err(Code::Forbidden.because(why));
     }

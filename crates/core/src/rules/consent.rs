@@ -168,7 +168,7 @@ impl Approval {
             era: snapshot.ownership().era,
             dependent: job.request.dependent.clone(),
             contact: decision.dependency.source.get("contact").cloned(),
-            asked_by: (job.caller.name.clone(), job.caller.token_id),
+            asked_by: job.caller.name.clone(),
             asked_at: snapshot.now,
             needs,
             limits: values.only(|key| policy::denies(values.get(key))),
