@@ -100,6 +100,10 @@ impl Service {
                 .await?;
             }
             service
+                .store
+                .drop_approvals_of(from.as_str(), &caller.grant)
+                .await?;
+            service
                 .tell(Event::new(
                     EventAction::Rename,
                     &caller,
@@ -159,11 +163,16 @@ impl Service {
             synced.hidden += hidden;
         }
         let synced = self.release_all(caller.clone(), leaving, synced).await?;
-        let retired = BTreeSet::from_iter(synced.released.iter().map(|item| &item.consumer)).len();
-        if retired > 0 && !body.dry_run {
+        let retired = BTreeSet::from_iter(synced.released.iter().map(|item| &item.consumer));
+        if !retired.is_empty() && !body.dry_run {
+            for consumer in &retired {
+                self.store
+                    .drop_approvals_of(consumer, &caller.grant)
+                    .await?;
+            }
             let summary = format!(
                 "retired {} matching {glob}",
-                words::count(retired, "consumer")
+                words::count(retired.len(), "consumer")
             );
             self.tell(Event::new(EventAction::Retire, &caller, summary))
                 .await?;

@@ -29,6 +29,18 @@ impl Store {
         read(query.fetch_all(&self.pool).await?)
     }
 
+    /// For a name that is given up, as another team may get it.
+    pub async fn drop_approvals_of(&self, consumer: &str, grant: &Grant) -> Result<()> {
+        let mut query = Query::new("delete from approvals a where consumer = ");
+        query.push_bind(consumer.to_owned());
+        query
+            .resources_in(grant, "a")
+            .build()
+            .execute(&self.pool)
+            .await?;
+        Ok(())
+    }
+
     /// Those on resources that the token covers, oldest first.
     pub async fn approvals(&self, filter: &ApprovalQuery, grant: &Grant) -> Result<Page<Approval>> {
         let mut query = Query::new(

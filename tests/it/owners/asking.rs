@@ -299,3 +299,13 @@ async fn a_token_has_only_so_many_requests_waiting_and_a_release_withdraws_one()
     it.ads.release(&via(0)).await.ok();
     it.ask(&via(100)).await;
 }
+
+#[tokio::test]
+async fn a_retired_consumers_approvals_do_not_pass_to_the_next_of_its_name() {
+    let it = Teams::new().await;
+    it.approved(&it.reading()).await.ok();
+    it.w.cli(&["consumers", "retire", "ads", "--apply"])
+        .await
+        .ok();
+    assert_eq!(it.w.items("/v1/approvals?status=approved").await, json!([]));
+}

@@ -10,16 +10,19 @@ use crate::records::record::Record;
 
 /// Those who decide: nobody but `write` once the last owner has left.
 pub fn deciders(record: Option<&Record>) -> Ownership {
-    let owned = record.filter(|it| !it.is_ownerless());
-    Ownership::of(
-        owned
-            .map(|it| it.ownership.owners.clone())
-            .unwrap_or_default(),
-    )
+    let mut deciders = record
+        .map(|it| Ownership::clone(&it.ownership))
+        .unwrap_or_default();
+    if record.is_some_and(Record::is_ownerless) {
+        deciders.owners.clear();
+    }
+    deciders
 }
 
+/// One that a restore or a take-over has made void is no longer shown.
 pub fn may_see(caller: &Caller, approval: &Approval, deciders: &Ownership) -> bool {
     caller.grant.covers(&approval.identity)
+        && deciders.honours(approval.era, "")
         && (caller.grant.permission >= Permission::Write
             || caller
                 .grant
