@@ -280,7 +280,12 @@ impl Service {
             },
             owner_count: ownership.owners.len(),
             owner_contacts: self.store.owner_contacts(record.id).await?,
-            allow: ownership.rules().into_iter().cloned().collect(),
+            allow: ownership
+                .rules()
+                .into_iter()
+                .filter(|it| is_inside || caller.grant.meets_consumers(&it.consumers))
+                .cloned()
+                .collect(),
             revoked: record
                 .ledger
                 .revoked

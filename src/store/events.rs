@@ -98,7 +98,9 @@ impl Store {
                 .equals("action", filter.action.as_ref());
             // With a filter by name, the hidden ones would tell whose they are.
             let changes = match filter.consumer {
-                None => "action in ('create', 'update')",
+                None => {
+                    "(action in ('create', 'update', 'approve', 'deny') or action = 'join' and changes::text <> '[]')"
+                }
                 Some(_) => "false",
             };
             query

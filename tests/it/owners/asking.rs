@@ -47,6 +47,10 @@ async fn a_request_writes_nothing_until_an_owner_has_seen_and_approved_it() {
     );
     assert_eq!(actions, ["update", "approve", "ask", "create"]);
     assert_mentions(&events.to_string(), &["for the quarter"]);
+    assert_eq!(
+        it.payments.items("/v1/events").await.each("action"),
+        ["update", "approve", "create"]
+    );
 }
 
 #[tokio::test]
@@ -120,6 +124,7 @@ async fn twenty_teams_join_under_one_allow_and_none_reaches_anothers_prefix() {
         ],
     );
 
+    assert_eq!(it.ads.detail(&it.made).await["allow"], json!([]));
     let entries = |number: usize, statement: &str, rule: &str| {
         let spec = json!({
             "policy_statements": {format!("t{number}"): on_keys(w, "s3:*", &format!("{statement}*"))},

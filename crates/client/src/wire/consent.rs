@@ -18,7 +18,7 @@ pub struct Owned {
     pub owner_count: usize,
     /// The `contact` labels of those that declare it as owners.
     pub owner_contacts: Vec<String>,
-    /// What they let others declare without asking.
+    /// What they let others declare without asking. A token that covers no owner sees the rules that concern it.
     pub allow: Vec<Allow>,
     /// The parts that need consent to return.
     pub revoked: Vec<String>,

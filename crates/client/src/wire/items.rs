@@ -216,16 +216,21 @@ pub struct EventItem {
 }
 
 impl EventItem {
-    /// Leaves of a create or an update only what became of the resource, and whom to ask.
+    /// Leaves only what became of the resource, and whom to ask.
     pub fn hide_consumer(&mut self, contact: Option<String>) {
         let contact = contact.map(|it| format!(" ({it})")).unwrap_or_default();
         let [kind, name] = [&self.kind, &self.name].map(|it| it.as_deref().unwrap_or_default());
-        self.summary = format!(
-            "a consumer outside this token's scope{contact} {}d {kind} {name}",
-            self.action
-        );
+        let deed = match self.action.as_str() {
+            "approve" => "had a request approved on".to_owned(),
+            "deny" => "had a request denied on".to_owned(),
+            "join" => "set the owners, or what they allow, of".to_owned(),
+            action => format!("{action}d"),
+        };
+        self.summary =
+            format!("a consumer outside this token's scope{contact} {deed} {kind} {name}");
         (self.consumer, self.actor) = (None, "hidden".to_owned());
-        self.changes.retain(|it| &*it.field != "owners");
+        self.changes
+            .retain(|it| !["owners", "allow"].contains(&&*it.field));
     }
 }
 

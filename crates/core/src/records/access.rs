@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::base::error::{Code, Error, Result};
-use crate::base::glob::glob_matches;
+use crate::base::glob::{glob_covers, glob_matches};
 use crate::base::words;
 use crate::model::identity;
 use crate::model::identity::{DEFAULT, Identity};
@@ -131,6 +131,11 @@ impl Grant {
             let (account, rest) = split_account(glob);
             format!("{account} {rest} *")
         })
+    }
+
+    /// Whether one of its globs lies within `glob`, or takes it in.
+    pub fn meets_consumers(&self, glob: &str) -> bool {
+        (self.consumers.iter()).any(|own| glob_covers(own, glob) || glob_covers(glob, own))
     }
 
     pub fn covers_consumer(&self, consumer: &str) -> bool {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::access::{Caller, Permission};
-use crate::base::glob::{glob_covers, glob_matches};
+use crate::base::glob::glob_matches;
 use crate::model::address::Key;
 use crate::model::allow::Allow;
 use crate::model::identity::{Consumer, Dependent};
@@ -55,10 +55,9 @@ impl Ownership {
 
     /// Whether the token covers some owner, whatever it may do.
     pub fn is_covered_by(&self, caller: &Caller) -> bool {
-        let meets = |own: &String| {
-            (self.owners.iter()).any(|owner| glob_covers(own, owner) || glob_covers(owner, own))
-        };
-        caller.grant.consumers.iter().any(meets)
+        self.owners
+            .iter()
+            .any(|it| caller.grant.meets_consumers(it))
     }
 
     /// Whether the token may declare as an owner.
