@@ -35,7 +35,14 @@ impl Service {
             tx.commit().await?;
             return Ok(standing);
         }
-        new.review = Review::of_decision(job.kind, decision).map(|it| it.text(None));
+        let whole = || {
+            decision
+                .takes_over
+                .then(|| Review::of_new(job.kind, &decision.result))
+        };
+        new.review = Review::of_decision(job.kind, decision)
+            .or_else(whole)
+            .map(|it| it.text(None));
         tx.drop_open_requests(key, dependent).await?;
         if tx.pending_requests_by(&new.asked_by).await? >= MOST_OPEN {
             return Err(Code::Forbidden.because(format!(
