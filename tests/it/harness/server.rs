@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::process::{Child, Command};
 
 use nix::sys::signal::{Signal, kill};
+use nix::sys::wait::{Id, WaitPidFlag, WaitStatus, waitid};
 use nix::unistd::Pid;
 
 use super::{Api, Ground, Value, command, eventually};
@@ -125,6 +126,15 @@ impl Server {
 
     pub fn pid(&self) -> Pid {
         Pid::from_raw(self.child.id() as i32)
+    }
+
+    pub async fn until_stopped(&self) {
+        let flags = WaitPidFlag::WSTOPPED | WaitPidFlag::WNOHANG | WaitPidFlag::WNOWAIT;
+        let is_stopped = |status: &WaitStatus| matches!(status, WaitStatus::Stopped(..));
+        super::eventually("the stop", async || {
+            waitid(Id::Pid(self.pid()), flags).ok().filter(is_stopped)
+        })
+        .await;
     }
 
     pub fn signal(&self, signal: Signal) {

@@ -128,7 +128,7 @@ async fn a_write_that_is_under_way_at_a_restore_does_not_go_on() {
     let stop = Effect::SignalAfter(frozen.pid(), Signal::SIGSTOP);
     w.aws.next(1, "PutRolePolicy", stop);
     let restoring = async {
-        w.aws.sees("PutRolePolicy").await;
+        frozen.until_stopped().await;
         let aging = "update registry set heartbeat_at = heartbeat_at - interval '1 day'";
         w.ground.db.execute(aging).await;
         frozen.signal(Signal::SIGCONT);
