@@ -56,13 +56,14 @@ async fn refuse(host: &impl Reader, job: &Job, snapshot: &Snapshot, asked: Appro
                 "The token `{by}` has denied this request for {identity}{because}. A changed request asks again."
             ))
         }
-        _ => Error {
-            is_premature: true,
-            ..Code::NeedsApproval.because(format!(
-                "{} Nothing was written. To consent: ensured approve {id}",
-                told(host, job, snapshot, &asked.needs).await?
-            ))
-        },
+        _ => {
+            let (told, contacts) = told(host, job, snapshot, &asked.needs).await?;
+            let why = format!("{told} Nothing was written. To consent: ensured approve {id}");
+            Error {
+                is_premature: true,
+                ..Code::NeedsApproval.because(why).with("contacts", contacts)
+            }
+        }
     };
     Err(error.with("approval_id", id))
 }
@@ -90,7 +91,7 @@ pub(super) async fn foretell(
     if !decision.needs.is_empty() {
         let lacking = Box::pin(lacking(host, job, snapshot, decision, false)).await?;
         if !lacking.is_empty() {
-            let told = Box::pin(told(host, job, snapshot, &lacking)).await?;
+            let (told, _) = Box::pin(told(host, job, snapshot, &lacking)).await?;
             warnings
                 .push(WarningCode::NeedsApproval.saying(format!("{told} The apply asks for it.")));
         }
@@ -138,13 +139,13 @@ async fn lacking(
     Ok(lacking)
 }
 
-/// Owners are named whatever the token's scope, as it must be able to reach them.
+/// With the owners' contacts. Owners are named whatever the token's scope, as it must be able to reach them.
 async fn told(
     host: &impl Reader,
     job: &Job,
     snapshot: &Snapshot,
     needs: &[Need],
-) -> Result<String> {
+) -> Result<(String, Vec<String>)> {
     let (request, record) = (&job.request, snapshot.record.as_ref());
     let mut told = format!(
         "For {}, {} needs {}.",
@@ -152,21 +153,25 @@ async fn told(
         request.dependent,
         consent::in_words(needs)
     );
-    if !needs
+    let lowest = needs
         .iter()
-        .any(|it| it.of == Authority::Owner && it.given_by.is_none())
-    {
-        return Ok(told);
-    }
+        .filter(|it| it.given_by.is_none())
+        .map(|it| it.of)
+        .min();
     let owners = approve::deciders(record).owners;
-    let Some(record) = record.filter(|_| !owners.is_empty()) else {
-        return Ok(told + " It has no owner, so a `write` token decides.");
-    };
     let named = &owners[..owners.len().min(MOST_NAMED)];
-    told += &format!(" It is owned by {}.", words::some_of(named, owners.len()));
-    let contacts = host.owner_contacts(record).await?;
+    if lowest == Some(Authority::Owner) {
+        told += &match owners.len() {
+            0 => " It has no owner, so a `write` token decides.".to_owned(),
+            count => format!(" It is owned by {}.", words::some_of(named, count)),
+        };
+    }
+    let contacts = match record.filter(|_| lowest <= Some(Authority::Write)) {
+        Some(record) => host.owner_contacts(record).await?,
+        None => Vec::new(),
+    };
     if !contacts.is_empty() {
         told += &format!(" Contact: {}.", contacts.join(", "));
     }
-    Ok(told)
+    Ok((told, contacts))
 }
