@@ -24,10 +24,12 @@ async fn findings(w: &World) -> Value {
     items
 }
 
-/// The role, which `a` has declared and left, and `u` still uses.
+/// The role, which `a` has declared for the platform and left, and `u` still uses.
 async fn left_to_a_user(declaring: Value) -> World {
     let w = World::with_clock("", &[]).await;
-    w.ensure(&declaring).await.ok();
+    w.ensure(&declaring.clone().and(json!({"owners": "platform"})))
+        .await
+        .ok();
     w.ensure(&user("u")).await.ok();
     w.release(&declaring).await.ok();
     assert_eq!(findings(&w).await, json!([]));
@@ -80,7 +82,7 @@ async fn a_released_absence_is_still_watched() {
 
     let found = findings(&w).await;
 
-    assert_eq!(found.each("code"), ["drift"]);
+    assert_eq!(found.each("code"), ["drift", "ownerless"]);
     assert_mentions(found[0]["detail"].text(), &[&arn]);
     assert_mentions(
         w.plan(&user("u")).await.ok()["warnings"][0]["message"].text(),
@@ -147,7 +149,7 @@ async fn the_most_urgent_come_first_and_pages_filters_and_scopes_cut_nothing_els
         named("a", "gone", json!({})),
         named("a", "old", json!({})),
         named("b", "old", json!({})).and(json!({"spec_version": 2})),
-        named("leaver", "left", policy),
+        named("leaver", "left", policy).and(json!({"owners": "u"})),
         user("u").and(json!({"name": "left"})),
         request("leaver", "log_group", "idle-1", json!({})),
         request("leaver", "log_group", "idle-2", json!({})),

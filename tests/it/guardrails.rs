@@ -330,8 +330,8 @@ async fn a_weak_token_cannot_reach_further_by_other_means() {
     let own_trust = json!({"assume_role_policy": trusting(json!({"AWS": "999999999999"}))});
     let grab = role("mine", own_trust).and(json!({"name": "app-admin", "take_over": true}));
     assert_mentions(
-        &taking.ensure(&grab).await.refused(403, "forbidden"),
-        &["needs `admin`"],
+        &taking.ensure(&grab).await.refused(403, "needs_approval"),
+        &["of an admin to take over"],
     );
     let wider = request(
         "mine",

@@ -70,6 +70,28 @@ fn rows() -> Vec<Row> {
             403,
         ),
         row(
+            "POST /v1/approvals/{id}",
+            "",
+            json!({"approve": true}),
+            "contribute",
+            404,
+        ),
+        row(
+            "POST /v1/revoke",
+            "",
+            shared(json!({"parts": "tags.Team", "dry_run": true})),
+            "contribute",
+            403,
+        ),
+        row(
+            "POST /v1/freeze",
+            "",
+            shared(json!({"reason": "a test"})),
+            "contribute",
+            403,
+        ),
+        row("POST /v1/thaw", "", shared(json!({})), "write", 403),
+        row(
             "POST /v1/consumers/rename",
             "",
             json!({"from": "in/new", "to": "in/renamed", "dry_run": true}),
@@ -107,27 +129,11 @@ fn rows() -> Vec<Row> {
             "use",
             403,
         ),
-        row("DELETE /v1/resources/{id}", "", Value::Null, "write", 404),
         row(
-            "POST /v1/revoke",
+            "DELETE /v1/resources/{id}",
             "",
-            shared(json!({"parts": "tags.Team", "dry_run": true})),
+            Value::Null,
             "contribute",
-            403,
-        ),
-        row(
-            "POST /v1/freeze",
-            "",
-            shared(json!({"reason": "a test"})),
-            "contribute",
-            403,
-        ),
-        row("POST /v1/thaw", "", shared(json!({})), "write", 403),
-        row(
-            "POST /v1/approvals/{id}",
-            "",
-            json!({"approve": true}),
-            "take_over",
             404,
         ),
         get("GET /v1/approvals", "", 200),
@@ -192,7 +198,10 @@ async fn every_route_needs_its_permission_and_a_refusal_has_no_effect() {
         "give each route a row"
     );
 
-    w.ensure(&role("in/a", json!({}))).await.ok();
+    let owned = role("in/a", json!({"tags": {"Team": "a"}})).and(json!({"owners": "in/*"}));
+    w.ensure(&owned).await.ok();
+    let asking = role("asker", json!({"max_session_duration": 7200}));
+    let approval_id = w.team("asker").await.ensure(&asking).await.body["approval_id"].take();
     w.ensure(&user("in/user")).await.ok();
     w.ensure(&user("in/leaver")).await.ok();
     w.aws.make_role("found", trust()).await;
@@ -215,7 +224,7 @@ async fn every_route_needs_its_permission_and_a_refusal_has_no_effect() {
         ));
     }
     let state = async || {
-        let events = w.ground.db.count("events").await;
+        let events = w.ground.db.count("events where action <> 'ask'").await;
         (
             events,
             w.items("/v1/dependencies").await.list().len(),
@@ -228,6 +237,8 @@ async fn every_route_needs_its_permission_and_a_refusal_has_no_effect() {
         let (method, path) = row.route.split_once(' ').unwrap();
         let id = if path.contains("tokens") {
             &spare_token
+        } else if path.contains("approvals") {
+            &approval_id
         } else {
             &idle_id
         };

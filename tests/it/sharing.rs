@@ -212,7 +212,9 @@ async fn what_the_registry_found_stays_through_take_over_and_release() {
         .does("update");
     assert_eq!(taken["resource"]["origin"], "taken_over");
 
-    w.ensure(&with_policies("a", &[])).await.does("update");
+    w.ensure(&with_policies("a", &["found"]))
+        .await
+        .does("update");
     w.release(&user("a")).await.ok();
     w.collect().await;
     assert_eq!(w.aws.inline_names("shared").await, ["found", "undeclared"]);

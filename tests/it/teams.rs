@@ -24,8 +24,15 @@ async fn with_billing() -> (World, Value) {
 }
 
 #[tokio::test]
-async fn a_contributor_cannot_undo_anothers_declaration_by_any_route_and_learns_whom_to_ask() {
+async fn an_owner_cannot_undo_anothers_declaration_by_any_route_and_learns_whom_to_ask() {
     let (w, made) = with_billing().await;
+    let sharing = role(
+        "billing/prod",
+        json!({"inline_policies": {"billing": allowing("s3:GetObject")}}),
+    );
+    w.ensure(&sharing.and(json!({"owners": "*/prod"})))
+        .await
+        .ok();
     let orders = w.grant("contribute", "orders/*", "*").await;
     for action in ["sqs:SendMessage", "sqs:*"] {
         orders
@@ -92,16 +99,16 @@ async fn a_contributor_cannot_undo_anothers_declaration_by_any_route_and_learns_
     let attaching = orders
         .ensure(&own(json!({"managed_policy_arns": [denying]})))
         .await;
-    assert_mentions(&attaching.refused(403, "forbidden"), &["whose Deny"]);
+    assert_mentions(&attaching.refused(403, "needs_approval"), &["whose Deny"]);
     orders
         .ensure(&at(2, removing("billing")).and(json!({"take_over": true})))
         .await
-        .refused(403, "forbidden");
+        .refused(403, "needs_approval");
     orders
         .release(&user("billing/prod"))
         .await
         .refused(403, "forbidden");
-    orders.delete(&made).await.refused(403, "forbidden");
+    orders.delete(&made).await.refused(409, "in_use");
     for (route, body) in [
         ("sync", json!({"consumer": "billing/prod", "keep": []})),
         ("prune", json!({"kind": "iam_role", "name": "shared"})),
@@ -176,11 +183,11 @@ async fn a_contributor_cannot_put_a_deny_into_a_policy_that_others_may_attach() 
     orders
         .ensure(&policy("Deny"))
         .await
-        .refused(403, "forbidden");
+        .refused(403, "needs_approval");
 }
 
 #[tokio::test]
-async fn a_contributor_expires_its_own_objects_but_not_everyones_data() {
+async fn one_of_several_owners_expires_its_own_objects_but_not_everyones_data() {
     let w = World::new().await;
     let orders = w.grant("contribute", "orders", "*").await;
     let bucket = w.aws.bucket_name();
@@ -205,7 +212,7 @@ async fn a_contributor_expires_its_own_objects_but_not_everyones_data() {
             200,
         ),
     ] {
-        w.ensure(&request("billing", kind, name, json!({})))
+        w.ensure(&request("billing", kind, name, json!({})).and(json!({"owners": "*"})))
             .await
             .ok();
         let reply = orders.ensure(&request("orders", kind, name, spec)).await;

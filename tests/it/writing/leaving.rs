@@ -42,7 +42,7 @@ async fn a_retired_vendor_is_not_trusted_though_its_statement_was_the_only_one()
 
     assert_is_placeholder(&w.aws.role("shared").await["trust"]);
     w.reconcile().await;
-    assert_eq!(findings(&w).await, NONE);
+    assert_eq!(findings(&w).await, ["ownerless"]);
     w.ensure(&trusts("b", "lambda")).await.does("update");
     let policy = w.aws.role("shared").await["trust"].take();
     assert_eq!(policy["Statement"].each("Sid"), ["BViaEnsured"]);
@@ -117,7 +117,7 @@ async fn a_records_last_value_stays_until_its_mere_user_leaves() {
 
     assert_eq!(values().await, ["site.example.net."]);
     assert_eq!(warned(&released), ["left_behind"]);
-    assert_eq!(findings(&w).await, ["released_parts"]);
+    assert_eq!(findings(&w).await, ["ownerless", "released_parts"]);
     w.release(&u).await.ok();
     assert_eq!(values().await, NONE);
 }
