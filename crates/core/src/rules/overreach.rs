@@ -3,7 +3,6 @@
 use super::consent::{Needs, Question};
 use super::escalation::{ATTACHED, BOUNDARY};
 use super::shift::Shift;
-use crate::base::glob::glob_matches;
 use crate::base::warning::WarningCode;
 use crate::model::address::Key;
 use crate::model::change::Change;
@@ -59,13 +58,9 @@ pub(super) fn judge_limits(shift: &Shift, needs: &mut Needs) {
     else {
         return;
     };
-    let own = job.request.dependent.consumer.as_str();
+    let own = job.request.dependent.consumer.glob();
     let has_others = record.ledger.dependents() > usize::from(shift.snapshot.dependency.is_some())
-        && record
-            .ownership
-            .owners
-            .iter()
-            .any(|glob| !glob_matches(glob, own, false));
+        && record.ownership.owners.iter().any(|glob| *glob != own);
     if !has_others && !schema.reaches_users() {
         return;
     }

@@ -75,7 +75,7 @@ fn an_owner_limits_a_role_unasked_unless_it_shares_both_ownership_and_use() {
             .ensure(&limit)
             .ok();
 
-        let mut world = World::after([role("a", 1, "").owned_by("a b"), user("b")]);
+        let mut world = World::after([role("a", 1, "").owned_by("?"), user("b")]);
         assert!(world.asks(&limit)[0].starts_with("Write Declare"));
         world.release("b").ok();
         world.ensure(&limit).ok();
