@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::breadth_first::{Model, Move, State, Successors};
 use crate::model::values::Values;
 use crate::policy::principals::principals;
+use crate::records::approval::Need;
 use crate::testing::*;
 
 const OWNER: &str = "owner";
@@ -166,10 +167,26 @@ impl Scope {
                 let consumer = ["c", "e", OWNER]
                     .into_iter()
                     .find(|it| *it == job.caller.name)?;
-                let declared = grants(&job.request.declaration.as_ref()?.spec.values());
-                match world.ensure(job).result {
+                let result = world.ensure(job).result;
+                // A higher version that it has sent before stands in for this one.
+                let own = world
+                    .dependencies
+                    .get(consumer)
+                    .and_then(|it| it.declaration.as_ref());
+                let declared = own.map(|it| grants(&it.spec.values())).unwrap_or_default();
+                match result {
                     Err(error) if error.code == Code::NeedsApproval => {
-                        _ = history.asked.insert(consumer, declared)
+                        let shown = Vec::from_iter(
+                            world
+                                .open_request(consumer)?
+                                .needs
+                                .iter()
+                                .map(Need::as_change),
+                        );
+                        history.asked.insert(
+                            consumer,
+                            grants(&Values::default().after(job.kind.schema(), &shown)),
+                        );
                     }
                     Err(_) => {}
                     // With nobody left on it, whoever makes it again owns it.
