@@ -201,6 +201,11 @@ fn a_plan_only_foretells(done: &Done) -> Kept {
             decision.action == plan.action,
             "the plan and the ensure differ",
         ),
+        (Step::Ensure(_), Some(Err(error))) if error.code == Code::NeedsApproval => promise(
+            2,
+            warns(plan, WarningCode::NeedsApproval),
+            "the ensure asked for consent, and the plan did not say so",
+        ),
         (Step::Ensure(_), _) => promise(
             2,
             warns(plan, WarningCode::CannotApply),
