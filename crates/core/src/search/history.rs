@@ -7,6 +7,7 @@ use super::done::Done;
 use super::steps::Step;
 use crate::Time;
 use crate::model::change::Change;
+use crate::model::rank::Rank;
 use crate::model::spec::Declaration;
 use crate::rules::condition::Condition;
 use crate::testing::{Call, ROLE, World, word_of};
@@ -39,10 +40,10 @@ pub struct History {
 
 #[derive(Clone, Default, Hash)]
 pub struct FieldHistory {
-    /// Each value that was accepted, with its highest version.
-    pub accepted: BTreeMap<Word, i32>,
-    /// Each value that a higher version overruled, with that version.
-    pub outranked: BTreeMap<Word, i32>,
+    /// Each value that was accepted, with its highest rank.
+    pub accepted: BTreeMap<Word, Rank>,
+    /// Each value that a higher rank overruled, with that rank.
+    pub outranked: BTreeMap<Word, Rank>,
     /// Someone else put it there, and nobody has taken it over.
     pub is_foreign: bool,
     /// Some request has named it, so the registry may think it its own.
@@ -69,15 +70,15 @@ pub fn in_cloud(world: &World, field: &str) -> Word {
         .map_or(ABSENT, |object| word(object.values.get(field)))
 }
 
-fn say(declaration: &Declaration, field: &str) -> Option<(i32, Word)> {
+fn say(declaration: &Declaration, field: &str) -> Option<(Rank, Word)> {
     Some((
-        declaration.version,
+        declaration.rank(),
         word(declaration.spec.opinion(field)?.value()),
     ))
 }
 
-/// The version and the value of each live declaration of the field.
-pub fn declared<'a>(world: &'a World, field: &'a str) -> impl Iterator<Item = (i32, Word)> + 'a {
+/// The rank and the value of each live declaration of the field.
+pub fn declared<'a>(world: &'a World, field: &'a str) -> impl Iterator<Item = (Rank, Word)> + 'a {
     let declarations = world
         .dependencies
         .values()
@@ -231,15 +232,14 @@ impl FieldHistory {
         let own = done
             .committer()
             .and_then(|consumer| world.dependencies.get(consumer)?.declaration.as_ref());
-        let Some((version, value)) = own.and_then(|own| say(own, name)) else {
+        let Some((rank, value)) = own.and_then(|own| say(own, name)) else {
             return;
         };
         self.is_foreign &= !done.takes_over();
-        self.outranked
-            .retain(|old, by| *old != value || *by > version);
-        let highest = self.accepted.entry(value).or_default();
-        *highest = version.max(*highest);
-        let mut outrank = |value, by: i32| {
+        self.outranked.retain(|old, by| *old != value || *by > rank);
+        let highest = self.accepted.entry(value).or_insert(rank);
+        *highest = rank.max(*highest);
+        let mut outrank = |value, by: Rank| {
             _ = self
                 .outranked
                 .entry(value)
@@ -251,8 +251,8 @@ impl FieldHistory {
             outrank(value, top.0);
         } else if in_cloud(world, name) == value {
             let lower =
-                declared(before, name).filter(|(lower, other)| *lower < version && *other != value);
-            lower.for_each(|(_, other)| outrank(other, version));
+                declared(before, name).filter(|(lower, other)| *lower < rank && *other != value);
+            lower.for_each(|(_, other)| outrank(other, rank));
         }
     }
 

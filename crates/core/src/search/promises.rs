@@ -10,9 +10,10 @@ use crate::Time;
 use crate::base::error::Code;
 use crate::base::warning::WarningCode;
 use crate::model::change::Change;
+use crate::model::rank::Rank;
 use crate::records::access::Permission;
 use crate::records::proposal::FINISH_WITHIN;
-use crate::records::record::{Origin, Phase};
+use crate::records::record::{Dependency, Origin, Phase};
 use crate::rules::decision::Action;
 use crate::testing::{GRACE, World};
 
@@ -130,18 +131,15 @@ fn one_state_in_any_order(done: &Done, history: &History) -> Kept {
         return Ok(());
     }
     for (field, name) in history.fields.iter().zip(FIELDS) {
-        let Some((version, value)) = declared(done.world, name).max() else {
+        let Some((rank, value)) = declared(done.world, name).max() else {
             continue;
         };
         if field.before_uncommitted.is_some() {
             continue;
         }
         let is = in_cloud(done.world, name);
-        let is_held = field
-            .accepted
-            .get(&is)
-            .is_some_and(|higher| *higher > version);
-        let was_overruled = field.accepted.values().any(|higher| *higher > version);
+        let is_held = field.accepted.get(&is).is_some_and(|higher| *higher > rank);
+        let was_overruled = field.accepted.values().any(|higher| *higher > rank);
         let stays_out = was_overruled
             && (is == ABSENT
                 || is == in_cloud(&done.before.world, name)
@@ -150,7 +148,7 @@ fn one_state_in_any_order(done: &Done, history: &History) -> Kept {
         promise(
             1,
             is == value || is_held || stays_out,
-            "a field has neither its highest version's value nor a higher one's",
+            "a field has neither its highest rank's value nor a higher one's",
         )?;
     }
     Ok(())
@@ -274,18 +272,22 @@ fn nothing_needed_goes(done: &Done) -> Kept {
         let wanted = declared(done.world, name)
             .max()
             .filter(|(_, value)| *value != ABSENT);
-        let is_overruled = |version| {
+        let asked = done.ask().map(|ask| {
+            let own = done.world.dependencies.get(ask.consumer);
+            Rank::new(ask.version, own.is_some_and(Dependency::yields))
+        });
+        let is_overruled = |rank| {
             field
                 .accepted
                 .values()
-                .chain(done.ask().map(|ask| &ask.version))
-                .any(|higher| *higher > version)
+                .chain(&asked)
+                .any(|higher| *higher > rank)
         };
         let is_asked_for = done.ask().is_some() || is_finishing;
         promise(
             4,
-            wanted.is_none_or(|(version, _)| {
-                is_overruled(version) || (is_asked_for && done.committer().is_none())
+            wanted.is_none_or(|(rank, _)| {
+                is_overruled(rank) || (is_asked_for && done.committer().is_none())
             }),
             "a part was removed while it was declared",
         )?;
