@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::base::error::{Code, Error, Result};
-use crate::base::glob::{glob_covers, glob_matches};
+use crate::base::glob::{glob_matches, globs_meet};
 use crate::base::words;
 use crate::model::identity;
 use crate::model::identity::{DEFAULT, Identity};
@@ -133,9 +133,9 @@ impl Grant {
         })
     }
 
-    /// Whether one of its globs lies within `glob`, or takes it in.
+    /// Whether it covers some name that `glob` matches.
     pub fn meets_consumers(&self, glob: &str) -> bool {
-        (self.consumers.iter()).any(|own| glob_covers(own, glob) || glob_covers(glob, own))
+        (self.consumers.iter()).any(|own| globs_meet(own, glob))
     }
 
     pub fn covers_consumer(&self, consumer: &str) -> bool {
