@@ -6,6 +6,7 @@ mod blocks;
 mod cli;
 mod environment;
 mod modules;
+mod package;
 
 #[cfg(feature = "server")]
 mod api;
@@ -13,6 +14,8 @@ mod api;
 mod auth;
 #[cfg(feature = "server")]
 mod config;
+#[cfg(feature = "server")]
+mod distribution;
 #[cfg(feature = "server")]
 mod keyed;
 #[cfg(feature = "server")]

@@ -8,8 +8,7 @@ use ensured_provider::AwsIdentity;
 use serde_json::{Value, json};
 
 use super::output;
-
-const VERSION: &str = env!("CARGO_PKG_VERSION");
+use crate::package::{self, VERSION, binary_name, platform};
 
 #[derive(clap::Subcommand)]
 pub enum Provider {
@@ -54,25 +53,6 @@ fn read_host(typed: &str) -> Result<String, String> {
     is_host
         .then_some(host)
         .ok_or("must be a host's name alone, such as ensured.example.com".into())
-}
-
-/// As Go names it.
-fn platform() -> String {
-    let os = std::env::consts::OS.replace("macos", "darwin");
-    let arch = match std::env::consts::ARCH {
-        "x86_64" => "amd64",
-        "aarch64" => "arm64",
-        "x86" => "386",
-        other => other,
-    };
-    format!("{os}_{arch}")
-}
-
-fn binary_name() -> String {
-    format!(
-        "terraform-provider-ensured_v{VERSION}{}",
-        std::env::consts::EXE_SUFFIX
-    )
 }
 
 fn plugin_folder() -> Result<PathBuf> {
@@ -128,14 +108,8 @@ fn package(dir: &Path, source: &Source) -> Result<()> {
     );
     let (folder, platform) = (dir.join(source.address()), platform());
     make(&folder)?;
-    let name = format!("terraform-provider-ensured_{VERSION}_{platform}.zip");
-    let mut archive = zip::ZipWriter::new(File::create(folder.join(&name))?);
-    archive.start_file(
-        binary_name(),
-        zip::write::SimpleFileOptions::default().unix_permissions(0o755),
-    )?;
-    std::io::copy(&mut File::open(std::env::current_exe()?)?, &mut archive)?;
-    archive.finish()?;
+    let name = package::file_name();
+    package::write(File::create(folder.join(&name))?)?;
     add_to(
         &folder.join(format!("{VERSION}.json")),
         "archives",

@@ -32,6 +32,10 @@ pub struct Settings {
     #[arg(long, env = "ENSURED_TLS_KEY", requires = "tls_cert")]
     pub tls_key: Option<PathBuf>,
 
+    /// Folder with the releases' packages of the provider, to serve it for other platforms than the service's own
+    #[arg(long, env = "ENSURED_PROVIDER_DIR", value_parser = folder)]
+    pub provider_dir: Option<PathBuf>,
+
     /// How long one observation of the cloud serves all callers
     #[arg(long, env = "ENSURED_MAX_AGE", default_value = "60s", value_parser = span)]
     pub max_age: Duration,
@@ -107,6 +111,11 @@ pub struct SpanOrOff(pub Option<Duration>);
 pub enum LogFormat {
     Json,
     Text,
+}
+
+fn folder(typed: &str) -> Result<PathBuf, String> {
+    std::fs::read_dir(typed).map_err(|why| format!("cannot be read: {why}."))?;
+    Ok(typed.into())
 }
 
 fn interval(typed: &str) -> Result<Duration, String> {

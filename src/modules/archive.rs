@@ -1,11 +1,13 @@
 //! The modules as the archives that Terraform downloads.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 use flate2::Compression;
+use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
 
-const VERSION: &str = env!("CARGO_PKG_VERSION");
+use crate::package::VERSION;
 
 /// As each earlier release served them, so that a pinned `source` outlives an upgrade.
 const RELEASED: [(&str, &[u8]); 2] = [
@@ -43,4 +45,28 @@ pub fn of(version: &str) -> Option<&'static [u8]> {
             .find(|(released, _)| *released == version)
             .map(|(_, bytes)| *bytes),
     }
+}
+
+/// The releases that have the module in the folder `name`.
+pub fn versions_of(name: &str) -> Option<&'static BTreeSet<&'static str>> {
+    static ALL: LazyLock<BTreeMap<String, BTreeSet<&str>>> = LazyLock::new(|| {
+        let mut all = BTreeMap::<_, BTreeSet<_>>::new();
+        for (version, bytes) in RELEASED.into_iter().chain([(VERSION, &CURRENT[..])]) {
+            for folder in folders_in(bytes).expect("the archives are our own") {
+                all.entry(folder).or_default().insert(version);
+            }
+        }
+        all
+    });
+    ALL.get(name)
+}
+
+fn folders_in(bytes: &[u8]) -> std::io::Result<Vec<String>> {
+    let mut folders = Vec::new();
+    for entry in tar::Archive::new(GzDecoder::new(bytes)).entries()? {
+        let path = entry?.path()?.display().to_string();
+        let folder = path.trim_start_matches("./").strip_suffix("/main.tf");
+        folders.extend(folder.map(str::to_owned));
+    }
+    Ok(folders)
 }

@@ -23,7 +23,7 @@ use crate::config::file::Config;
 use crate::config::settings::Settings;
 use crate::environment::secret;
 use crate::service::Service;
-use crate::{api, ui, web};
+use crate::{api, distribution, ui, web};
 use postgres::PrivatePostgres;
 
 const FIRST_REQUEST_DEADLINE: Duration = Duration::from_secs(10);
@@ -89,7 +89,9 @@ async fn run(
     let service = Service::open(database_url, config, settings).await?;
     let auth = Auth::new(service.clone(), &admin_token)?;
     let app = web::serve(
-        api::router().merge(ui::router()),
+        api::router()
+            .merge(distribution::router())
+            .merge(ui::router()),
         Arc::new(web::Parts {
             service: service.clone(),
             auth,

@@ -19,6 +19,8 @@ mod lists;
 mod observe;
 mod others;
 mod pace;
+#[cfg(feature = "provider-registry")]
+mod packages;
 mod passing;
 mod prune;
 mod read;

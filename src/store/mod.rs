@@ -14,6 +14,8 @@ mod fitness;
 mod graph;
 mod listen;
 mod lists;
+#[cfg(feature = "provider-registry")]
+mod packages;
 mod paging;
 mod pool;
 mod reader;
@@ -44,6 +46,8 @@ pub use dependencies::Sample;
 pub use fitness::{Fitness, examine};
 pub use graph::Extent;
 pub use lists::{Related, View};
+#[cfg(feature = "provider-registry")]
+pub use packages::{Package, Signed};
 pub use sketch::Tie;
 pub use tokens::{Purpose, StoredToken};
 

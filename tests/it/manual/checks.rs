@@ -223,12 +223,8 @@ fn every_variable_that_a_page_names_is_read_somewhere() {
         let words = manual
             .values()
             .flat_map(|text| text.split(|c: char| !c.is_ascii_uppercase() && c != '_'));
-        // The second is the workflow's own.
-        let is_unknown = |word: &&str| {
-            word.starts_with("ENSURED_")
-                && *word != "ENSURED_REPOSITORY"
-                && !known.lines().any(|name| name == *word)
-        };
+        let is_unknown =
+            |word: &&str| word.starts_with("ENSURED_") && !known.lines().any(|name| name == *word);
         words.filter(is_unknown).map(str::to_owned).collect()
     };
     holds(

@@ -80,11 +80,8 @@ async fn both_tools_install_it_from_a_network_mirror() {
                 &w.file("authority.pem", identity.cert.pem()),
             )
             .with("ENSURED_URL", &w.url);
-        tf.write(&crate::manual::snippet(
-            "docs/provider.md",
-            "hcl",
-            "required_providers",
-        ));
+        let main = crate::manual::snippet("docs/provider.md", "hcl", "required_providers");
+        tf.write(&main.replace("ensured.example.com", "localhost"));
         tf.run("init").await.ok();
         tf.apply().await.ok();
     }

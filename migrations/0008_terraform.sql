@@ -1,0 +1,28 @@
+-- Release 0.3.0.
+
+-- Lock files pin a package's bytes, so none is ever changed or dropped.
+create table provider_packages (
+    file    text primary key,
+    version text not null,
+    os      text not null,
+    arch    text not null,
+    sha256  text not null,
+    pieces  integer not null
+);
+
+create table provider_pieces (
+    file   text not null references provider_packages,
+    number integer not null,
+    bytes  bytea not null,
+    primary key (file, number)
+);
+alter table provider_pieces alter column bytes set storage external;
+
+-- One for each list of a version's packages. `id` is the SHA-256 of `sums`.
+create table provider_signatures (
+    id         text primary key,
+    sums       text not null,
+    signature  bytea not null,
+    key_id     text not null,
+    public_key text not null
+);
