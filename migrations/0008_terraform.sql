@@ -26,3 +26,9 @@ create table provider_signatures (
     key_id     text not null,
     public_key text not null
 );
+
+alter table dependencies
+    -- What each holder declares, if they differ, and which of them the latest run has applied.
+    add column shares json,
+    -- The holders that have not planned or applied since a later one joined.
+    add column unseen_holders text[] not null default '{}';

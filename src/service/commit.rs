@@ -26,12 +26,12 @@ impl Service {
         let mut declared = Vec::new();
         for (_, change) in &commit.dependencies {
             let values = match change {
-                DependencyChange::Put(dependency) | DependencyChange::Displace(dependency) => {
-                    dependency
-                        .declaration
-                        .as_ref()
-                        .map(|declaration| declaration.spec.values())
-                }
+                DependencyChange::Put(dependency)
+                | DependencyChange::Displace(dependency)
+                | DependencyChange::Shrink(dependency) => dependency
+                    .declaration
+                    .as_ref()
+                    .map(|declaration| declaration.spec.values()),
                 _ => None,
             };
             let can_create = values
@@ -71,15 +71,14 @@ impl Service {
                 tx.drop_open_requests(key, dependent).await?;
             }
             match change {
-                DependencyChange::Put(dependency) | DependencyChange::Displace(dependency) => {
+                DependencyChange::Put(dependency)
+                | DependencyChange::Displace(dependency)
+                | DependencyChange::Shrink(dependency) => {
                     if matches!(change, DependencyChange::Displace(_)) {
                         tx.clear_declarations(id).await?;
                     }
                     tx.put_dependency(id, dependent, dependency, can_create, &refers_to)
                         .await?;
-                }
-                DependencyChange::SetHolders(holders) => {
-                    tx.set_holders(id, dependent, holders).await?
                 }
                 DependencyChange::Remove(departed) => {
                     tx.remove_dependency(id, dependent, departed.as_ref())

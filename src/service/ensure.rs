@@ -48,7 +48,7 @@ impl Service {
     async fn plan_once(self: &Arc<Self>, job: &Job, is_last: bool) -> Result<Answer> {
         let answered =
             procedures::plan(&Host::for_job(self, job), job, self.freshness(is_last)).await?;
-        self.note_seen(job, &answered.snapshot);
+        self.note_seen(job, &answered.snapshot).await?;
         self.answer(job, answered).await
     }
 
@@ -63,7 +63,7 @@ impl Service {
             match procedures::ensure_without_claim(&host, job, self.freshness(is_last)).await? {
                 First::NeedsClaim(unverified) => unverified,
                 First::Answered(answered) => {
-                    self.note_seen(job, &answered.snapshot);
+                    self.note_seen(job, &answered.snapshot).await?;
                     return self.answer(job, *answered).await;
                 }
             };

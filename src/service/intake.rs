@@ -91,6 +91,10 @@ impl Service {
                 .holder
                 .map(|holder| identity::label("holder", &holder))
                 .transpose()?,
+            run: body
+                .run
+                .map(|run| identity::label("run", &run))
+                .transpose()?,
             identity,
             dependent,
             take_over: body.take_over,

@@ -1,4 +1,4 @@
-//! `last_seen_at`, which is gathered in memory so that a plan never waits for a write.
+//! `last_seen_at`, which is gathered in memory so that the usual plan waits for no write.
 
 use std::collections::HashSet;
 use std::sync::Mutex;
@@ -18,18 +18,35 @@ const AT_MOST_EVERY: Duration = Duration::from_secs(60);
 pub(super) struct Seen(Mutex<HashSet<(Uuid, Dependent)>>);
 
 impl Service {
-    pub(super) fn note_seen(&self, job: &Job, snapshot: &Snapshot) {
-        if let Some(record) = &snapshot.record
-            && snapshot
-                .last_seen_at
-                .is_some_and(|at| snapshot.now > at + AT_MOST_EVERY)
+    pub(super) async fn note_seen(&self, job: &Job, snapshot: &Snapshot) -> Result<()> {
+        let Some((record, dependency)) = snapshot.record.as_ref().zip(snapshot.dependency.as_ref())
+        else {
+            return Ok(());
+        };
+        // This one cannot wait, as the apply that follows decides by it.
+        let request = &job.request;
+        if let Some(holder) = request
+            .holder
+            .as_ref()
+            .filter(|it| dependency.unseen.contains(it))
+        {
+            Box::pin(
+                self.store
+                    .mark_holder_seen(record.id, &request.dependent, holder),
+            )
+            .await?;
+        }
+        if snapshot
+            .last_seen_at
+            .is_some_and(|at| snapshot.now > at + AT_MOST_EVERY)
         {
             self.seen
                 .0
                 .lock()
                 .expect("no holder panics")
-                .insert((record.id, job.request.dependent.clone()));
+                .insert((record.id, request.dependent.clone()));
         }
+        Ok(())
     }
 
     pub async fn flush_seen(&self) -> Result<()> {

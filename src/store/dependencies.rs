@@ -196,6 +196,24 @@ impl Store {
         Ok(())
     }
 
+    pub async fn mark_holder_seen(
+        &self,
+        id: Uuid,
+        dependent: &Dependent,
+        holder: &str,
+    ) -> Result<()> {
+        let query = sqlx::query!(
+            "update dependencies set unseen_holders = array_remove(unseen_holders, $4)
+             where (resource_id, consumer, via) = ($1, $2, $3)",
+            id,
+            dependent.consumer.as_str(),
+            dependent.via,
+            holder
+        );
+        query.execute(&self.pool).await?;
+        Ok(())
+    }
+
     /// Skips rows that are locked: their writer sets the time anyway, and waiting could deadlock.
     pub async fn mark_seen(&self, seen: impl IntoIterator<Item = (Uuid, Dependent)>) -> Result<()> {
         let (ids, (consumers, vias)): (Vec<Uuid>, (Vec<String>, Vec<String>)) = seen
@@ -247,11 +265,12 @@ impl Tx {
              returned as (
                delete from departures where (resource_id, consumer, via) = ($1, $2, $3) and $5::text is not null)
              insert into dependencies (resource_id, consumer, via, holders, declaration, source, spec_version,
-               fields, can_create, refers_to, told_of, inherits_holders, yields)
-             values ($1, $2, $3, $4, $5::text::json, $6, $7, $8, $9, $10, $11, $12, $13)
+               fields, can_create, refers_to, told_of, inherits_holders, yields, shares, unseen_holders)
+             values ($1, $2, $3, $4, $5::text::json, $6, $7, $8, $9, $10, $11, $12, $13, $14::text::json, $15)
              on conflict (resource_id, consumer, via) do update set holders = $4,
                declaration = excluded.declaration, source = $6, spec_version = $7, fields = $8, can_create = $9,
-               refers_to = $10, told_of = $11, inherits_holders = $12, yields = $13, last_seen_at = now()",
+               refers_to = $10, told_of = $11, inherits_holders = $12, yields = $13, last_seen_at = now(),
+               shares = excluded.shares, unseen_holders = $15",
             id,
             dependent.consumer.as_str(),
             dependent.via,
@@ -264,24 +283,9 @@ impl Tx {
             refers_to,
             dependency.told_of,
             dependency.inherits_holders,
-            declaration.is_some_and(|it| it.yields)
-        );
-        query.execute(&mut self.0).await?;
-        Ok(())
-    }
-
-    pub async fn set_holders(
-        &mut self,
-        id: Uuid,
-        dependent: &Dependent,
-        holders: &[String],
-    ) -> Result<()> {
-        let query = sqlx::query!(
-            "update dependencies set holders = $4 where (resource_id, consumer, via) = ($1, $2, $3)",
-            id,
-            dependent.consumer.as_str(),
-            dependent.via,
-            holders
+            declaration.is_some_and(|it| it.yields),
+ Some(&dependency.shares).filter(|it| **it != Default::default()).map(documents::write),
+ &dependency.unseen
         );
         query.execute(&mut self.0).await?;
         Ok(())
@@ -309,7 +313,7 @@ impl Tx {
     /// Turns the declarers into users.
     pub async fn clear_declarations(&mut self, id: Uuid) -> Result<()> {
         let query = sqlx::query!(
-            "update dependencies set declaration = null, spec_version = null, fields = '{}', can_create = false
+            "update dependencies set declaration = null, shares = null, spec_version = null, fields = '{}', can_create = false
              where resource_id = $1 and spec_version is not null",
             id
         );

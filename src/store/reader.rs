@@ -94,6 +94,7 @@ impl Reader {
                  coalesce(r.observation, o.observation)::text as observation,
                  coalesce(r.observed_at, o.observed_at) as observed_at,
                  d.holders as "holders?", d.inherits_holders as "inherits_holders?",
+                 d.shares::text, d.unseen_holders as "unseen_holders?",
                  d.declaration::text, d.source as "source?: _", d.told_of,
                  d.last_seen_at as "last_seen_at?",
                  case when d.declaration is null then

@@ -18,7 +18,7 @@ pub(super) async fn records(database: impl PgExecutor<'_>, ids: &[Uuid]) -> Resu
         r#"select id, key, kind, account, region, name, ignores_case, aws_id, phase, origin, unique_id,
              ledger::text, proposal::text, journal::text, is_restored, unused_since, needed_until, note, revision,
              observation::text, observed_at, null::text[] as holders, null::boolean as inherits_holders,
-             null as declaration,
+             null as declaration, null as shares, null::text[] as unseen_holders,
              null::jsonb as "source: _", null as told_of, null::timestamptz as last_seen_at, null as departed,
              now() as "now!"
            from resources where id = any($1) order by id"#,

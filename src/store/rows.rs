@@ -11,6 +11,7 @@ use ensured_core::records::journal::Journal;
 use ensured_core::records::record::{
     Departure, Dependency, Labels, Phase, Record, Snapshot, Status,
 };
+use ensured_core::records::shares::Shares;
 use sqlx::Row;
 use sqlx::postgres::PgRow;
 use sqlx::types::Json;
@@ -46,6 +47,8 @@ pub(super) struct SnapshotRow {
     pub observed_at: Option<Time>,
     pub holders: Option<Vec<String>>,
     pub inherits_holders: Option<bool>,
+    pub shares: Option<String>,
+    pub unseen_holders: Option<Vec<String>>,
     pub declaration: Option<String>,
     pub source: Option<Json<Labels>>,
     pub told_of: Option<String>,
@@ -127,6 +130,7 @@ pub(super) struct Parser {
     objects: Parsed<Object>,
     declarations: Parsed<Declaration>,
     departures: Parsed<Departure>,
+    shares: Parsed<Shares>,
 }
 
 impl Parser {
@@ -134,6 +138,7 @@ impl Parser {
         let object = self.objects.read(row.observation.take())?;
         let observation = row.observed_at.map(|at| Observation { object, at });
         let declaration = self.declarations.read(row.declaration.take())?;
+        let shares = self.shares.read(row.shares.take())?;
         let dependency =
             row.holders
                 .take()
@@ -142,6 +147,8 @@ impl Parser {
                     declaration,
                     holders,
                     inherits_holders: row.inherits_holders.unwrap_or_default(),
+                    shares: shares.unwrap_or_default(),
+                    unseen: row.unseen_holders.take().unwrap_or_default(),
                     source,
                     told_of: row.told_of.take(),
                 });

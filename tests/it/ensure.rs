@@ -252,11 +252,6 @@ async fn a_dependency_lasts_until_its_last_holder_releases() {
     for holder in ["old", "old", "unknown"] {
         assert_eq!(w.release(&held_by(holder)).await.ok()["released"], false);
     }
-    let other_spec = role("a", json!({"description": "x"})).and(json!({"holder": "third"}));
-    assert_eq!(
-        w.plan(&other_spec).await.ok()["warnings"].each("code"),
-        ["shared_via"]
-    );
     assert_eq!(w.release(&held_by("new")).await.ok()["released"], true);
     assert_eq!(w.items("/v1/dependencies").await.each("via"), ["second"]);
     assert_eq!(

@@ -18,6 +18,8 @@ pub struct Registry {
     /// `Null` if none is set.
     pub consumer: Value,
     pub labels: Map<String, Value>,
+    /// Stands for this run of the tool.
+    pub run: String,
     /// With the number of times that it has signed in.
     client: Mutex<(Client, usize)>,
     /// `None` with a token from the environment.
@@ -63,6 +65,7 @@ impl Registry {
                 .get("source_labels")
                 .and_then(|labels| labels.as_object().cloned())
                 .unwrap_or_default(),
+            run: uuid::Uuid::new_v4().to_string(),
             sign_in: client.token.is_none().then_some(sign_in),
             client: Mutex::new((client, 0)),
             stopping,

@@ -32,7 +32,13 @@ locals {
     refresh      = var.refresh
     wait         = var.wait
     source       = var.source_labels
+    run          = plantimestamp()
   })
+
+  # Step 1 reads the holder through a local, and only once it is known, or it would wait for the apply.
+  is_new         = terraform_data.dependency.input.created_by_plan == plantimestamp()
+  ensures_early  = try(local.options.create_during_plan, false)
+  planned_holder = local.is_new ? (local.ensures_early ? null : "new") : terraform_data.dependency.id
 
   planned  = try(jsondecode(data.http.plan.response_body), {})
   ensured  = try(jsondecode(data.http.ensure.response_body), {})
@@ -67,10 +73,10 @@ locals {
 # Step 1: what would an apply do? Step 3 checks the answer: with a condition of its own, this read
 # would wait for the apply whenever the spec names something that has changes.
 data "http" "plan" {
-  url                = "${local.url}/v1/${try(local.options.create_during_plan, false) ? "ensure" : "plan"}"
+  url                = "${local.url}/v1/${local.ensures_early ? "ensure" : "plan"}"
   method             = "POST"
   request_headers    = local.headers
-  request_body       = jsonencode(local.request)
+  request_body       = jsonencode(merge(local.request, { holder = local.planned_holder }))
   request_timeout_ms = local.timeout_ms
   ca_cert_pem        = var.ca_cert_pem
 
@@ -113,7 +119,7 @@ resource "terraform_data" "dependency" {
 # Step 3: acts, during the apply.
 data "http" "ensure" {
   # A new step 2 needs its holder recorded even if the plan found nothing, as -replace releases first.
-  url = "${local.url}/v1/${local.has_work || terraform_data.dependency.input.created_by_plan == plantimestamp() ? "ensure" : "plan"}"
+  url = "${local.url}/v1/${local.has_work || local.is_new ? "ensure" : "plan"}"
 
   method             = "POST"
   request_timeout_ms = local.timeout_ms

@@ -37,9 +37,16 @@ pub struct EnsureBody {
     /// Tells apart two uses of one resource by one consumer.
     #[serde(default, with = "lenient::Text")]
     pub via: Option<String>,
-    /// The module instance that makes the call.
+    /// The block that makes the call. What the holders of one dependency declare adds up.
     #[serde(default, with = "lenient::Text")]
     pub holder: Option<String>,
+    /// The same text in all requests of one run of Terraform. Two holders that it applies must agree.
+    #[serde(
+        default,
+        with = "lenient::Text",
+        skip_serializing_if = "Option::is_none"
+    )]
+    pub run: Option<String>,
     /// The kind's settings and parts, as in the schema `Spec.KIND`. Without it the consumer only uses the resource.
     #[serde(default)]
     #[schema(value_type = Option<Object>)]
@@ -94,6 +101,9 @@ pub struct EnsureBody {
 }
 
 impl EnsureBody {
+    /// The `holder` in the plan of a block that has none yet.
+    pub const NEW_HOLDER: &str = "new";
+
     /// A request that only uses the resource.
     pub fn using(consumer: &str, named: LookupQuery) -> Self {
         Self {

@@ -48,6 +48,11 @@ pub enum WarningCode {
     /// Policies are attached that nobody declares. The registry leaves them alone.
     #[strum(message = "Declare them, or take them off in AWS.")]
     ForeignParts,
+    /// A dependency is kept by a block that the consumer's runs no longer seem to have.
+    #[strum(
+        message = "Run `ensured sync` on the consumer's state, or the `ensured release` that it names."
+    )]
+    Forgotten,
     /// The resource is frozen, so the apply will fail.
     #[strum(message = "Wait until whoever froze it runs `ensured thaw`.")]
     Frozen,
@@ -89,8 +94,8 @@ pub enum WarningCode {
     /// The change reaches the named other consumers.
     #[strum(message = "Tell them, if it takes something away.")]
     SharedChange,
-    /// Two module calls of one consumer overwrite each other's spec.
-    #[strum(message = "Give each its own `via`.")]
+    /// Another block has the same consumer and `via`, and declares what this one changes or drops.
+    #[strum(message = "Change both alike. If the other is gone, run `ensured sync`.")]
     SharedVia,
     /// A publisher sent no values, so its earlier ones stay.
     #[strum(message = "Publish at least one output, or release the name.")]

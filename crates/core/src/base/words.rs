@@ -98,6 +98,17 @@ pub fn shorten(text: &str, most: usize) -> String {
     }
 }
 
+/// One word for `sh`, whatever it holds.
+pub fn for_a_shell(text: &str) -> String {
+    match text
+        .chars()
+        .all(|c| c.is_ascii_alphanumeric() || "/._-:@".contains(c))
+    {
+        true => text.to_owned(),
+        false => format!("'{}'", text.replace('\'', r"'\''")),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -155,6 +155,28 @@ impl Dependent {
             via: label("via", via.unwrap_or(DEFAULT))?,
         })
     }
+
+    /// The arguments that name its dependency on `identity`, quoted for a shell.
+    pub fn in_a_command(&self, identity: &Identity) -> String {
+        let flags = [
+            (
+                "account",
+                Some(identity.account.as_str()).filter(|it| *it != DEFAULT),
+            ),
+            ("region", identity.region.as_deref()),
+            ("consumer", Some(self.consumer.as_str())),
+            ("via", Some(self.via.as_str()).filter(|it| *it != DEFAULT)),
+        ];
+        let flags = flags
+            .into_iter()
+            .filter_map(|(flag, value)| Some(format!(" --{flag}={}", words::for_a_shell(value?))));
+        format!(
+            "{} {}{}",
+            identity.kind,
+            words::for_a_shell(&identity.name),
+            String::from_iter(flags)
+        )
+    }
 }
 
 impl fmt::Display for Dependent {

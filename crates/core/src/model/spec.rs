@@ -186,6 +186,15 @@ impl Spec {
         self.0.len() == other.0.len() && self.iter().all(agrees)
     }
 
+    /// Adds the opinions on keys that it has none on.
+    pub fn fill_from(&mut self, other: &Self) {
+        for (key, opinion) in other.iter() {
+            Arc::make_mut(&mut self.0)
+                .entry(key.clone())
+                .or_insert_with(|| opinion.clone());
+        }
+    }
+
     pub fn retain(&mut self, mut keep: impl FnMut(&Key, &Opinion) -> bool) {
         Arc::make_mut(&mut self.0).retain(|key, opinion| keep(key, opinion));
     }

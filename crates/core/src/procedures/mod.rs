@@ -176,7 +176,8 @@ pub enum DependencyChange {
     Put(Dependency),
     /// The same, and the other declarers become users.
     Displace(Dependency),
-    SetHolders(Vec<String>),
+    /// Some of its holders have left. What the others have asked consent for stays open.
+    Shrink(Dependency),
     Remove(Option<Departure>),
 }
 

@@ -6,10 +6,10 @@ use crate::base::warning::Warning;
 use crate::model::identity::Dependent;
 use crate::records::access::Caller;
 use crate::records::event::{Event, EventAction};
-use crate::records::record::{Phase, Record};
+use crate::records::record::{Dependency, Phase, Record};
 use crate::rules::release;
 use crate::rules::release::{Ending, Holders, Release};
-use crate::rules::{loans, prune, target};
+use crate::rules::{holders, loans, prune, target};
 
 pub struct Released {
     pub ending: Ending,
@@ -36,7 +36,7 @@ pub async fn release(
     if let Some((record, before)) = record.as_ref().zip(snapshot.record.as_ref()) {
         let mut commit = Commit::of(record);
         let change = match &ending {
-            Ending::Holders(left) => Some(DependencyChange::SetHolders(left.holders.clone())),
+            Ending::Holders(left) => Some(DependencyChange::Shrink(Dependency::clone(left))),
             Ending::Dependency(departed) => {
                 let summary = format!("{dependent} released {}", record.identity);
                 commit = commit
@@ -52,6 +52,12 @@ pub async fn release(
             &before.ledger,
             &record.ledger,
         ));
+        if let (Ending::Holders(left), Holders::Only(_)) = (&ending, going) {
+            warnings.extend(holders::kept_by_the_unseen(
+                left,
+                dependent.in_a_command(&record.identity),
+            ));
+        }
     }
     let left = record
         .or(snapshot.record)

@@ -16,3 +16,4 @@ pub mod repairs;
 pub mod replacement;
 pub mod request;
 pub mod settled;
+pub mod shares;

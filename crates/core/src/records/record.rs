@@ -17,6 +17,7 @@ use super::proposal::Proposal;
 use super::provenance::Provenance;
 use super::replacement::Replacement;
 use super::request::Request;
+use super::shares::Shares;
 use crate::Time;
 use crate::model::address::Key;
 use crate::model::change::Change;
@@ -144,6 +145,9 @@ pub struct Dependency {
     pub holders: Vec<String>,
     /// They came with a renamed consumer, whose configuration may have made new ones since.
     pub inherits_holders: bool,
+    pub shares: Shares,
+    /// The holders that have not planned or applied since a later one joined, which may have taken their place.
+    pub unseen: Vec<String>,
     pub source: Labels,
     /// The unique id of the last replacement that it was told of.
     pub told_of: Option<String>,

@@ -30,6 +30,9 @@ pub struct Request {
     pub identity: Identity,
     pub dependent: Dependent,
     pub holder: Option<String>,
+    /// The run of Terraform that sends it.
+    #[serde(default)]
+    pub run: Option<String>,
     /// `None` only uses the resource.
     pub declaration: Option<Declaration>,
     pub take_over: bool,

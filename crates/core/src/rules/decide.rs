@@ -2,22 +2,21 @@
 
 use super::consent::Needs;
 use super::decision::{Action, Decision, Refusal};
-use super::merge::Conflict;
+use super::holders::{Held, Sum};
+use super::merge::{Conflict, Merged};
 use super::owners::{Assume, Standing};
 use super::plan::Planner;
 use super::shift::Shift;
-use super::{dead, guard, limits, lock_out, merge, owners, permission};
-use crate::base::error::{Error, Result};
+use super::{dead, guard, holders, limits, lock_out, merge, owners, permission};
+use crate::base::error::Result;
 use crate::model::account::Account;
 use crate::model::kind::Kind;
 use crate::model::spec::Declaration;
 use crate::records::access::Permission;
-use crate::records::record::{Dependency, Snapshot};
+use crate::records::record::Snapshot;
 use crate::records::replacement::Replacement;
 use crate::records::request::{Job, Request};
 use crate::records::settled::{Settled, Whose};
-
-const MAX_HOLDERS: usize = 1000;
 
 /// The checks that need neither the records nor the cloud.
 pub fn check_request(kind: &dyn Kind, account: &Account, request: &Request) -> Result<()> {
@@ -33,8 +32,22 @@ pub fn check_request(kind: &dyn Kind, account: &Account, request: &Request) -> R
 }
 
 pub fn decide(job: &Job, snapshot: &Snapshot, deletions_paused: bool) -> Result<Decision, Refusal> {
+    let held = holders::join(
+        job.kind.schema(),
+        snapshot.dependency.as_ref(),
+        &job.request,
+    )?;
+    let mut summed;
+    let job = match &held.sum {
+        Sum::Of(sum) => {
+            summed = job.clone();
+            summed.request.declaration = Some(sum.clone());
+            &summed
+        }
+        Sum::AsSent | Sum::Unchanged => job,
+    };
     let only_plans = job.caller.grant.permission == Permission::Read;
-    let again = |assume| decide_assuming(job, snapshot, deletions_paused, assume);
+    let again = |assume| decide_assuming(job, snapshot, &held, deletions_paused, assume);
     // Being named an owner must not stop an unchanged apply.
     let repeats_yielding = || {
         let (new, earlier) = (
@@ -60,20 +73,24 @@ pub fn decide(job: &Job, snapshot: &Snapshot, deletions_paused: bool) -> Result<
 fn decide_assuming(
     job: &Job,
     snapshot: &Snapshot,
+    held: &Held,
     deletions_paused: bool,
     assume: Assume,
 ) -> Result<Decision, Refusal> {
     let (schema, request) = (job.kind.schema(), &job.request);
     let (record, own) = (snapshot.record.as_ref(), snapshot.dependency.as_ref());
-    let mut dependency = held_by(own.cloned().unwrap_or_default(), request)?;
+    let mut dependency = held.dependency.clone();
     let settled = (snapshot.object()).map(|object| (object, Settled::of(schema, record, object)));
     let whose = settled.as_ref().map(|(_, settled)| settled.whose);
 
     guard::check_declaration(job, snapshot)?;
     limits::check_immutable(job, snapshot)?;
     let standing = Standing::of(job, snapshot, whose, assume);
-    let merged = merge::merge(schema, snapshot, request, standing.declaration.as_ref())
-        .map_err(Refusal::Conflict)?;
+    let merged = match held.sum {
+        Sum::Unchanged => Merged::unchanged(snapshot),
+        _ => merge::merge(schema, snapshot, request, standing.declaration.as_ref())
+            .map_err(Refusal::Conflict)?,
+    };
     limits::check_size(snapshot, &merged.ledger)?;
     let before = record.map(|it| it.ledger.clone()).unwrap_or_default();
     let planner = Planner::new(job, snapshot, &before, &merged, whose);
@@ -103,7 +120,9 @@ fn decide_assuming(
     let joins = owns_anew
         || merged.ledger.revoked.len() < before.revoked.len()
         || own.is_none_or(|before| {
-            before.declaration != dependency.declaration || before.holders != dependency.holders
+            before.declaration != dependency.declaration
+                || before.holders != dependency.holders
+                || before.shares.sent != dependency.shares.sent
         });
     let takes_over = plan.takes_over || merged.displaces_declarer || standing.takes_all;
     let action = match whose {
@@ -133,6 +152,7 @@ fn decide_assuming(
         _ => permission::needed_to(action, snapshot, request, &merged, takes_over),
     };
     let mut warnings = merged.warnings;
+    warnings.extend(held.warnings.iter().cloned());
     warnings.extend(not_owner);
     warnings.extend(notice.map(|notice| notice.warning(&request.identity)));
     warnings.extend(plan.warnings);
@@ -176,26 +196,6 @@ fn decide_assuming(
         permission,
         needs,
     })
-}
-
-/// The dependency with the request's holder, which takes the place of those that came with a rename.
-fn held_by(mut dependency: Dependency, request: &Request) -> Result<Dependency> {
-    let Some(holder) = &request.holder else {
-        return Ok(dependency);
-    };
-    let was_inherited = std::mem::take(&mut dependency.inherits_holders);
-    if dependency.holders.contains(holder) {
-        return Ok(dependency);
-    }
-    dependency.holders.retain(|_| !was_inherited);
-    if dependency.holders.len() == MAX_HOLDERS {
-        let why = format!(
-            "this dependency has {MAX_HOLDERS} holders. Drop the stale ones with `ensured sync`."
-        );
-        return Err(Error::invalid("holder", why));
-    }
-    dependency.holders.push(holder.clone());
-    Ok(dependency)
 }
 
 /// The notice on record, or a new one for all dependents if this is the first apply to see the stranger.

@@ -38,16 +38,7 @@ pub fn merge(
     request: &Request,
     new: Option<&Declaration>,
 ) -> Result<Merged, Conflict> {
-    let unchanged = Merged {
-        ledger: snapshot
-            .record
-            .as_ref()
-            .map(|record| record.ledger.clone())
-            .unwrap_or_default(),
-        declaration: snapshot.declaration().cloned(),
-        warnings: Vec::new(),
-        displaces_declarer: false,
-    };
+    let unchanged = Merged::unchanged(snapshot);
     let mut merged = match (new, schema.declarers) {
         (None, _) => without_spec(schema, snapshot, request, unchanged),
         (Some(new), Declarers::One) => {
@@ -93,6 +84,16 @@ impl Declaration {
 }
 
 impl Merged {
+    pub fn unchanged(snapshot: &Snapshot) -> Self {
+        let ledger = snapshot.record.as_ref().map(|it| it.ledger.clone());
+        Self {
+            ledger: ledger.unwrap_or_default(),
+            declaration: snapshot.declaration().cloned(),
+            warnings: Vec::new(),
+            displaces_declarer: false,
+        }
+    }
+
     fn declaring(
         mut self,
         schema: &Schema,
@@ -114,19 +115,6 @@ impl Merged {
     }
 }
 
-/// A plan may not know its holder, so one holder is taken to be its own.
-fn has_other_holder(snapshot: &Snapshot, request: &Request) -> bool {
-    let holders = snapshot
-        .dependency
-        .as_ref()
-        .map_or(&[][..], |dependency| &dependency.holders);
-    let is_new = request
-        .holder
-        .as_ref()
-        .is_some_and(|holder| !holders.contains(holder));
-    holders.len() + usize::from(is_new) > 1
-}
-
 fn without_spec(
     schema: &Schema,
     snapshot: &Snapshot,
@@ -140,7 +128,7 @@ fn without_spec(
         merged
             .warnings
             .push(merge_warnings::still_published(request));
-    } else if !has_other_holder(snapshot, request) {
+    } else {
         merged.ledger.release(schema, earlier, snapshot.now);
         merged.declaration = None;
     }
@@ -220,9 +208,6 @@ fn beside_others(
             new,
             &merged.ledger,
         ));
-        if earlier.is_some() && has_other_holder(snapshot, request) {
-            merged.warnings.push(merge_warnings::shared_via(request));
-        }
     }
     merged
         .warnings
@@ -362,25 +347,6 @@ mod tests {
         assert_eq!(declarers(user("a")), 0);
         assert_eq!(declarers(user("a").held_by("one")), 0);
         assert_eq!(declarers(user("a").held_by("two")), 1);
-    }
-
-    #[test]
-    fn two_holders_that_overwrite_each_other_are_warned() {
-        let mut world = World::after([role("a", 1, "d=x").held_by("one")]);
-        assert_eq!(
-            world
-                .ensure(&role("a", 1, "d=y").held_by("one"))
-                .ok()
-                .codes(),
-            NONE
-        );
-        assert_eq!(
-            world
-                .ensure(&role("a", 1, "d=z").held_by("two"))
-                .ok()
-                .codes(),
-            ["shared_via"]
-        );
     }
 
     #[test]

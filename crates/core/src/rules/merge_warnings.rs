@@ -24,14 +24,6 @@ pub(super) fn ignored(request: &Request, sent: i32, kept: i32) -> Warning {
     ))
 }
 
-pub(super) fn shared_via(request: &Request) -> Warning {
-    WarningCode::SharedVia.saying(format!(
-        "{} uses {} from more than one module, and this spec replaces the other's. \
-         Give each use its own `via`.",
-        request.dependent, request.identity
-    ))
-}
-
 /// A lower version has ended the hold of a higher one, which only a new value can.
 pub(super) fn rolls_back(
     schema: &Schema,

@@ -15,6 +15,7 @@ pub mod escalation;
 pub mod freshness;
 pub mod guard;
 pub mod half_made;
+pub mod holders;
 pub mod incident;
 mod intrusion;
 mod limits;

@@ -1,6 +1,6 @@
 //! When a dependency ends. That needs nothing of AWS: the parts that go with it come off afterwards.
 
-use super::{delete, guard, loans};
+use super::{delete, guard, holders, loans};
 use crate::base::error::{Error, Result};
 use crate::base::warning::{Warning, WarningCode};
 use crate::model::address::Key;
@@ -25,7 +25,7 @@ pub enum Holders {
 pub enum Ending {
     Nothing,
     /// Other holders keep the dependency.
-    Holders(Dependency),
+    Holders(Box<Dependency>),
     /// With what to remember, should it return.
     Dependency(Option<Departure>),
     /// The resource goes with its declarer, and others still use it.
@@ -79,7 +79,13 @@ pub fn check_permission(caller: &Caller, snapshot: &Snapshot, going: &Holders) -
     let has_own_spec = snapshot
         .declaration()
         .is_some_and(|declaration| declaration.blueprint.is_none());
-    let needs = if has_own_spec && going.ends(dependency) {
+    let changes_it = || {
+        holders::leave(dependency, |it| going.includes(Some(it)))
+            .0
+            .declaration
+            != dependency.declaration
+    };
+    let needs = if has_own_spec && (going.ends(dependency) || changes_it()) {
         Permission::Contribute
     } else {
         Permission::Use
@@ -132,19 +138,30 @@ pub fn decide(
         request.dependent == *dependent && going.includes(request.holder.as_ref())
     });
     let ending = match &snapshot.dependency {
-        Some(dependency) if going.ends(dependency) => {
-            if !record.ownership.allow.is_empty() {
+        Some(dependency) if going.touches(dependency) => {
+            let (left, gone) = match going.ends(dependency) {
+                true => (None, dependency.declaration.clone()),
+                false => {
+                    let (left, gone) = holders::leave(dependency, |it| going.includes(Some(it)));
+                    (Some(left), gone)
+                }
+            };
+            let kept = left.as_ref().and_then(|it| it.declaration.as_ref());
+            if !record.ownership.allow.is_empty() && kept.is_none_or(|it| it.allow.is_empty()) {
                 std::sync::Arc::make_mut(&mut record.ownership).set_allow(dependent, &[]);
             }
-            if dependency.declaration.is_some() {
+            if dependency.declaration.is_some() && kept.is_none() {
                 record.note_declarer(&dependent.consumer, false);
             }
-            end(schema, snapshot, dependency, &mut record)
-        }
-        Some(dependency) if going.touches(dependency) => {
-            let mut left = dependency.clone();
-            left.holders.retain(|holder| !going.includes(Some(holder)));
-            Ending::Holders(left)
+            record.count(schema, Some(dependency), left.as_ref(), snapshot.now);
+            if let Some(gone) = &gone {
+                record.ledger.release(schema, gone, snapshot.now);
+            }
+            settle_loans(schema, snapshot, &mut record);
+            match left {
+                Some(left) => Ending::Holders(left.into()),
+                None => end(schema, snapshot, dependency, &mut record),
+            }
         }
         _ => Ending::Nothing,
     };
@@ -165,15 +182,6 @@ fn end(
     dependency: &Dependency,
     record: &mut Record,
 ) -> Ending {
-    if let Some(declaration) = &dependency.declaration {
-        record.ledger.release(schema, declaration, snapshot.now);
-    }
-    record.count(schema, Some(dependency), None, snapshot.now);
-    if record.ledger.loans().next().is_some() {
-        let (counted, settled) = (record.ledger.clone(), record.settled(schema));
-        loans::end_needless(schema, &mut record.ledger, &counted, settled.as_ref());
-        owe_narrowed_loans(schema, snapshot, record);
-    }
     if takes_resource(schema, snapshot) {
         if record.ledger.dependents() > 0 {
             return Ending::Blocked;
@@ -185,6 +193,14 @@ fn end(
         .as_ref()
         .filter(|_| schema.declarers == Declarers::Many);
     Ending::Dependency(declaration.map(|it| departure(schema, snapshot, it)))
+}
+
+fn settle_loans(schema: &Schema, snapshot: &Snapshot, record: &mut Record) {
+    if record.ledger.loans().next().is_some() {
+        let (counted, settled) = (record.ledger.clone(), record.settled(schema));
+        loans::end_needless(schema, &mut record.ledger, &counted, settled.as_ref());
+        owe_narrowed_loans(schema, snapshot, record);
+    }
 }
 
 fn departure(schema: &Schema, snapshot: &Snapshot, declaration: &Declaration) -> Departure {

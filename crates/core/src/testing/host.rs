@@ -444,9 +444,7 @@ impl World {
                 });
                 dependencies.insert(name, dependency);
             }
-            DependencyChange::SetHolders(holders) => {
-                dependencies.get_mut(&name).unwrap().holders = holders
-            }
+            DependencyChange::Shrink(left) => _ = dependencies.insert(name, left),
             DependencyChange::Remove(departed) => {
                 dependencies.remove(&name);
                 self.departed

@@ -96,6 +96,7 @@ pub fn job(consumer: &str, kind: &str, version: i32, spec: Value, remove: &[Stri
         identity: identity_of(kind),
         dependent: Dependent::new(consumer, None).unwrap(),
         holder: None,
+        run: None,
         declaration: read_declaration(kind.schema(), &spec, remove, Some(version.into())).unwrap(),
         take_over: false,
         refresh: false,
@@ -204,6 +205,11 @@ impl Job {
 
     pub fn held_by(mut self, holder: &str) -> Self {
         self.request.holder = Some(holder.to_owned());
+        self
+    }
+
+    pub fn in_run(mut self, run: &str) -> Self {
+        self.request.run = Some(run.to_owned());
         self
     }
 

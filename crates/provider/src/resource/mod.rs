@@ -138,7 +138,9 @@ impl ResourceType {
 
     /// Without what is unknown.
     fn request(&self, object: &Object, registry: &Registry) -> Outcome<EnsureBody> {
-        let mut body = json!(self.dependency(object, object.text("id")));
+        let holder = object.text("id").unwrap_or(EnsureBody::NEW_HOLDER.into());
+        let mut body = json!(self.dependency(object, Some(holder)));
+        body["run"] = registry.run.as_str().into();
         for name in OPTIONS {
             body[name] = object.get(name).into();
         }
@@ -188,6 +190,10 @@ pub fn request_in(resource_type: &str, values: &Value) -> Option<EnsureBody> {
         .filter(|name| **name != "wait");
     let mut body: Value = members.map(|name| (*name, values[name].clone())).collect();
     body["kind"] = kind.schema().kind.into();
+    body["holder"] = values["id"]
+        .as_str()
+        .unwrap_or(EnsureBody::NEW_HOLDER)
+        .into();
     body["spec"] = kind
         .schema()
         .declarable()

@@ -198,7 +198,9 @@ fn a_failed_create_is_taken_back_only_in_what_can_go_back() {
 fn holders_have_a_limit() {
     let mut world = World::after([role("a", 1, "")]);
     let own = Arc::make_mut(&mut world.dependencies).get_mut("a").unwrap();
-    own.holders = (0..MAX_HOLDERS).map(|number| number.to_string()).collect();
+    own.holders = (0..holders::MAX_HOLDERS)
+        .map(|number| number.to_string())
+        .collect();
 
     world
         .ensure(&role("a", 1, "").held_by("0"))
