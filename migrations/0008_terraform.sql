@@ -32,3 +32,15 @@ alter table dependencies
     add column shares json,
     -- The holders that have not planned or applied since a later one joined.
     add column unseen_holders text[] not null default '{}';
+
+-- When to take off what a run of Terraform has released. What that is, the resource's ledger says.
+create table runs (
+    run      text not null,
+    consumer text collate "C" not null,
+    key      text collate "C" not null,
+    began_at timestamptz not null default now(),
+    ends_at  timestamptz not null,
+    -- A replica is at work on it, or has failed, and no other tries before this.
+    taken_until timestamptz not null default now(),
+    primary key (run, consumer, key)
+);

@@ -29,6 +29,7 @@ fn routes() -> (Router<App>, OpenApi) {
         .routes(routes!(write::ensure))
         .routes(routes!(write::plan))
         .routes(routes!(write::release))
+        .routes(routes!(write::run))
         .routes(routes!(write::sync))
         .routes(routes!(write::prune))
         .routes(routes!(write::repair))

@@ -40,6 +40,17 @@ pub async fn release(
     Ok(Json(app.service.release(caller, body).await?))
 }
 
+/// Say that a run of Terraform goes on, or has ended
+#[utoipa::path(post, path = "/v1/runs", tag = "consumers", request_body = RunBody,
+    responses((status = 200, description = "Also for a run that has released nothing", body = Run)))]
+pub async fn run(
+    State(app): State<App>,
+    Known(caller): Known,
+    Body(body): Body<RunBody>,
+) -> Result<Json<Run>> {
+    Ok(Json(app.service.note_run(&caller, body).await?))
+}
+
 /// Release all of a consumer's dependencies and holders but those listed
 #[utoipa::path(post, path = "/v1/sync", tag = "consumers", request_body = SyncBody,
     responses((status = 200, description = "What was released, or would be", body = Synced)))]

@@ -183,6 +183,7 @@ pub async fn release(client: &Client, release: Release) -> Result<()> {
         region: named.region,
         via: release.via,
         holder: release.holder,
+        ..Default::default()
     };
     let released = client.release(&body).await?;
     client.show(&released, |released| {

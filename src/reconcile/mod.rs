@@ -42,6 +42,14 @@ pub async fn start(service: &Arc<Service>) -> Result<()> {
     every(service, Duration::from_secs(2), |service| async move {
         service.flush_seen().await
     });
+    every(service, Duration::from_secs(2), |service| async move {
+        // One whose take-off hangs must not hold up those that end later.
+        service
+            .tasks
+            .clone()
+            .spawn(async move { service.end_runs().await });
+        Ok(())
+    });
     every(service, Duration::from_secs(600), |service| async move {
         service.sweep().await
     });
@@ -79,6 +87,7 @@ fn every<F>(
 
 /// One pass over every account, now.
 pub async fn run_now(service: &Arc<Service>) -> Result<Reconciled> {
+    service.end_runs().await?;
     let accounts = service.accounts_to_reconcile().await?;
     let passes = accounts
         .iter()

@@ -27,6 +27,7 @@ mod read;
 mod recover;
 mod release;
 mod repair;
+mod runs;
 mod seen;
 mod sketch;
 mod specs;

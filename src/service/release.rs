@@ -11,11 +11,12 @@ use ensured_core::model::identity::{Dependent, Identity};
 use ensured_core::procedures;
 use ensured_core::records::access::{Caller, Permission};
 use ensured_core::rules::release;
-use ensured_core::rules::release::{Ending, Holders};
+use ensured_core::rules::release::{Ending, Holders, InRun};
 
 use super::Service;
 use super::host::Host;
 use super::observe::Located;
+use super::runs::LEASE;
 
 /// Well within the minute that the modules wait for a release.
 const TAKE_OFF_WITHIN: Duration = Duration::from_secs(30);
@@ -67,13 +68,22 @@ impl Service {
             return Ok(Released {
                 released: false,
                 summary: format!("{dependent} has no such holder on {identity}"),
+                lingers: false,
                 warnings: Vec::new(),
             });
         }
         let going = holder.map_or(Holders::All, Holders::Only);
+        let run = body
+            .run
+            .map(|run| identity::label("run", &run))
+            .transpose()?;
         self.detached(|service| async move {
+            let in_run = run.as_deref().map(|run| InRun {
+                run,
+                is_replaced: body.is_replaced,
+            });
             service
-                .release_one(&caller, &identity, &dependent, &going)
+                .release_one(&caller, &identity, &dependent, &going, in_run)
                 .await
         })
         .await
@@ -85,14 +95,22 @@ impl Service {
         identity: &Identity,
         dependent: &Dependent,
         going: &Holders,
+        in_run: Option<InRun<'_>>,
     ) -> Result<Released> {
         let located = Located::on_record(identity)?;
         let host = Host::at(self, &located, caller).claim().await?;
+        // First, so that no crash leaves something lingering with no end.
+        if let Some(InRun { run, .. }) = in_run {
+            self.store
+                .add_run(run, &dependent.consumer, &identity.key, LEASE)
+                .await?;
+        }
         let procedures::Released {
             ending,
+            lingers,
             has_work,
             mut warnings,
-        } = procedures::release(&host, caller, dependent, going).await?;
+        } = procedures::release(&host, caller, dependent, going, in_run).await?;
         drop(host);
         // One who has only asked has no dependency to end.
         if matches!(ending, Ending::Nothing) {
@@ -117,11 +135,12 @@ impl Service {
         Ok(Released {
             released: matches!(ending, Ending::Dependency(_)),
             summary,
+            lingers,
             warnings,
         })
     }
 
-    async fn take_off(
+    pub(super) async fn take_off(
         self: &Arc<Self>,
         caller: &Caller,
         identity: &Identity,

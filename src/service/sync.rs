@@ -97,7 +97,7 @@ impl Service {
             if !dry_run {
                 release::check_permission(&caller, &snapshot, &going)?;
             }
-            let release = release::decide(schema, &snapshot, &dependent, &going);
+            let release = release::decide(schema, &snapshot, &dependent, &going, None);
             release::check_not_frozen(schema, &snapshot, &release)?;
             let ends = match (release.ending, &snapshot.record) {
                 (Ending::Holders(_), _) => false,
@@ -118,7 +118,7 @@ impl Service {
         self.detached(|service| async move {
             for (identity, dependent, going) in work.iter().filter(|_| !dry_run) {
                 let released = service
-                    .release_one(&caller, identity, dependent, going)
+                    .release_one(&caller, identity, dependent, going, None)
                     .await?;
                 synced.warnings.extend(released.warnings);
             }

@@ -23,6 +23,7 @@ mod references;
 mod resources;
 mod restores;
 mod rows;
+mod runs;
 mod scope;
 mod search;
 mod sketch;
@@ -48,6 +49,7 @@ pub use graph::Extent;
 pub use lists::{Related, View};
 #[cfg(feature = "provider-registry")]
 pub use packages::{Package, Signed};
+pub use runs::EndedRun;
 pub use sketch::Tie;
 pub use tokens::{Purpose, StoredToken};
 

@@ -22,6 +22,10 @@ impl Client {
         self.call(Method::POST, "/v1/release", body).await
     }
 
+    pub async fn run(&self, body: &RunBody) -> Result<Run> {
+        self.call(Method::POST, "/v1/runs", body).await
+    }
+
     pub async fn sync(&self, body: &SyncBody) -> Result<Synced> {
         self.call(Method::POST, "/v1/sync", body).await
     }

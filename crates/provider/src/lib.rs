@@ -1,7 +1,6 @@
 //! The provider for Terraform and OpenTofu. It is the `ensured` binary, when one of them launches it.
 
 mod diagnostics;
-mod handover;
 mod lookup;
 mod plugin;
 mod provider;
@@ -10,6 +9,7 @@ mod resource;
 mod schema;
 mod sign_in;
 mod value;
+mod watcher;
 
 pub use plugin::{is_launched, serve};
 pub use resource::{dependency_in, request_in};

@@ -7,7 +7,6 @@ use ensured_core::kinds;
 use tokio_util::sync::CancellationToken;
 
 use crate::diagnostics::{self, Outcome};
-use crate::handover::Handover;
 use crate::plugin::messages::{self as wire, Diagnostic};
 use crate::registry::Registry;
 use crate::resource::{Call, Refreshes, ResourceType};
@@ -24,7 +23,6 @@ pub struct Provider {
     resources: BTreeMap<String, ResourceType>,
     /// Unset while the provider block has unknown values.
     registry: OnceLock<Registry>,
-    handover: Handover,
     refreshes: Refreshes,
     /// An apply plans again, and would give each warning twice.
     warned: Mutex<HashSet<(String, String)>>,
@@ -46,7 +44,6 @@ impl Provider {
             lookup: Block::of_lookup(),
             resources: resources.collect(),
             registry: OnceLock::new(),
-            handover: Handover::default(),
             refreshes: Refreshes::default(),
             warned: Mutex::default(),
         }
@@ -57,7 +54,6 @@ impl Provider {
         Call {
             of: &self.resources[type_name],
             registry: self.registry.get(),
-            handover: &self.handover,
             refreshes: &self.refreshes,
             said: Vec::new(),
         }

@@ -1,18 +1,31 @@
 //! The registry as the provider block configures it.
 
+use std::sync::Once;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use ensured_client::Client;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use tokio::sync::Mutex;
 use tokio_util::sync::CancellationToken;
 
 use crate::sign_in::{AwsIdentity, Method, SignIn, variable};
 use crate::value::Object;
+use crate::watcher;
 
 /// Beyond the longest `wait`, and the repeats of a request.
 const GIVE_UP_AFTER: Duration = Duration::from_secs(1200);
+
+/// How to reach it. It holds no secret.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Connection {
+    url: String,
+    authority: Option<String>,
+    retries: usize,
+    sign_in: Option<String>,
+    audience: Option<String>,
+}
 
 pub struct Registry {
     /// `Null` if none is set.
@@ -20,6 +33,8 @@ pub struct Registry {
     pub labels: Map<String, Value>,
     /// Stands for this run of the tool.
     pub run: String,
+    connection: Connection,
+    watcher: Once,
     /// With the number of times that it has signed in.
     client: Mutex<(Client, usize)>,
     /// `None` with a token from the environment.
@@ -34,30 +49,24 @@ impl Registry {
         stopping: CancellationToken,
     ) -> Result<Self> {
         let setting = |name: &str, fallback: &str| config.text(name).or_else(|| variable(fallback));
-        let url = setting("url", "ENSURED_URL")
-            .context("Set `url` in the provider block, or ENSURED_URL.")?;
-        let authority = match (config.text("ca_cert_pem"), variable("ENSURED_CA_CERT")) {
-            (None, Some(path)) => {
-                Some(std::fs::read(&path).with_context(|| format!("cannot read {path}"))?)
-            }
-            (pem, _) => pem.map(String::into_bytes),
-        };
-        let mut client = Client::new(
-            &url,
-            variable("ENSURED_TOKEN").map(Into::into),
-            authority.as_deref(),
-        )?;
-        client.retries = match config.get("retries").filter(|retries| !retries.is_null()) {
-            Some(typed) => serde_json::from_value(typed)
-                .ok()
-                .context("`retries` must be a whole number, at least 0.")?,
-            None => 10,
-        };
-        let sign_in = SignIn {
-            method: Method::read(setting("sign_in", "ENSURED_SIGN_IN").as_deref(), aws)?,
-            audience: config
-                .text("audience")
-                .unwrap_or_else(|| client.url.clone()),
+        let connection = Connection {
+            url: setting("url", "ENSURED_URL")
+                .context("Set `url` in the provider block, or ENSURED_URL.")?,
+            authority: match (config.text("ca_cert_pem"), variable("ENSURED_CA_CERT")) {
+                (None, Some(path)) => Some(
+                    std::fs::read_to_string(&path)
+                        .with_context(|| format!("cannot read {path}"))?,
+                ),
+                (pem, _) => pem,
+            },
+            retries: match config.get("retries").filter(|retries| !retries.is_null()) {
+                Some(typed) => serde_json::from_value(typed)
+                    .ok()
+                    .context("`retries` must be a whole number, at least 0.")?,
+                None => 10,
+            },
+            sign_in: setting("sign_in", "ENSURED_SIGN_IN"),
+            audience: config.text("audience"),
         };
         Ok(Self {
             consumer: setting("consumer", "ENSURED_CONSUMER").into(),
@@ -65,11 +74,45 @@ impl Registry {
                 .get("source_labels")
                 .and_then(|labels| labels.as_object().cloned())
                 .unwrap_or_default(),
+            ..Self::connect(connection, aws, stopping)?
+        })
+    }
+
+    pub fn connect(
+        connection: Connection,
+        aws: Option<AwsIdentity>,
+        stopping: CancellationToken,
+    ) -> Result<Self> {
+        let authority = connection.authority.as_ref().map(String::as_bytes);
+        let mut client = Client::new(
+            &connection.url,
+            variable("ENSURED_TOKEN").map(Into::into),
+            authority,
+        )?;
+        client.retries = connection.retries;
+        let sign_in = SignIn {
+            method: Method::read(connection.sign_in.as_deref(), aws)?,
+            audience: connection
+                .audience
+                .clone()
+                .unwrap_or_else(|| client.url.clone()),
+        };
+        Ok(Self {
+            consumer: Value::Null,
+            labels: Map::new(),
             run: uuid::Uuid::new_v4().to_string(),
+            connection,
+            watcher: Once::new(),
             sign_in: client.token.is_none().then_some(sign_in),
             client: Mutex::new((client, 0)),
             stopping,
         })
+    }
+
+    /// Sees to it that the registry hears when this run ends.
+    pub fn watch_run(&self) {
+        self.watcher
+            .call_once(|| watcher::start(&self.run, &self.connection));
     }
 
     /// Signs in unless that has happened since `expired` was handed out.

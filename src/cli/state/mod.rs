@@ -137,6 +137,7 @@ impl Instance {
             region: member("region"),
             via: member("via"),
             holder: member(holder),
+            ..Default::default()
         })
     }
 

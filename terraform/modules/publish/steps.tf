@@ -40,7 +40,7 @@ locals {
   # Step 1 reads the holder through a local, and only once it is known, or it would wait for the apply.
   is_new         = terraform_data.dependency.input.created_by_plan == plantimestamp()
   ensures_early  = try(local.options.create_during_plan, false)
-  planned_holder = local.is_new ? (local.ensures_early ? null : "new") : terraform_data.dependency.id
+  planned_holder = local.is_new ? (local.ensures_early ? null : "(new)") : terraform_data.dependency.id
 
   planned  = try(jsondecode(data.http.plan.response_body), {})
   ensured  = try(jsondecode(data.http.ensure.response_body), {})
@@ -112,7 +112,8 @@ resource "terraform_data" "dependency" {
 
     environment = {
       RELEASE_URL  = self.input.url
-      RELEASE_BODY = jsonencode(merge(self.input.ensured_dependency, { holder = self.id }))
+      RELEASE_BODY = jsonencode(merge(self.input.ensured_dependency, { holder = self.id, run = self.id }))
+      RELEASE_RUN  = self.id
       RELEASE_CA   = self.input.ca_cert_pem == null ? "" : self.input.ca_cert_pem
     }
   }

@@ -31,11 +31,31 @@ command -v curl >/dev/null || {
   exit 1
 }
 
+# post ROUTE BODY [CURL_FLAG...]
+post() {
+  route=$1 body=$2
+  shift 2
+  printf 'Authorization: Bearer %s' "$ENSURED_TOKEN" |
+    curl --silent --show-error --header @- --data-raw "$body" --output "$scratch/answer" --write-out '%{http_code}' "$@" "$url/v1/$route"
+}
+
+# Another block may declare the same entries later in this run, so they stay until Terraform has ended.
+watch() {
+  # Terraform waits for whatever holds its pipes, and a redirected function would keep copies of them.
+  exec </dev/null >/dev/null 2>&1
+  trap 'rm -rf "$scratch"' EXIT
+  seconds=0
+  while kill -0 "$PPID"; do
+    sleep 1
+    seconds=$((seconds + 1))
+    [ $((seconds % 10)) != 0 ] || post runs "{\"run\": \"$RELEASE_RUN\"}" --max-time 10 "$@" || true
+  done
+  post runs "{\"run\": \"$RELEASE_RUN\", \"has_ended\": true}" --max-time 10 "$@"
+}
+
 for pause in 1 1 2 2 4 4 8 0; do
   : >"$scratch/answer"
-  status=$(printf 'Authorization: Bearer %s' "$ENSURED_TOKEN" |
-    curl --silent --show-error --max-time 60 --header @- --data-raw "${RELEASE_BODY:?}" \
-      --output "$scratch/answer" --write-out '%{http_code}' "$@" "$url/v1/release") || status=000
+  status=$(post release "${RELEASE_BODY:?}" --max-time 60 "$@") || status=000
   case $status in
     000 | 429 | 5??) sleep "$pause" ;;
     *) break ;;
@@ -47,4 +67,10 @@ echo
 if [ "$status" = 000 ]; then
   echo "If the registry has moved, set ENSURED_URL. If it is gone, run this again with ENSURED_SKIP_RELEASE=1 and -refresh=false." >&2
 fi
-[ "$status" = 200 ]
+[ "$status" = 200 ] || exit 1
+
+# Where this shell cannot see Terraform, as on Windows, the registry takes the run to end after 45 seconds.
+if grep -q '"lingers":true' "$scratch/answer" && kill -0 "$PPID" 2>/dev/null; then
+  trap - EXIT
+  watch "$@" &
+fi

@@ -211,10 +211,14 @@ unix_socket_dir =\nauth_type = trust\nauth_file = {}\npool_mode = {pool_mode}\n"
 
     /// The number of rows in `from`, which may go on with a `where`.
     pub async fn count(&self, from: &str) -> i64 {
-        let query = sqlx::query_scalar(AssertSqlSafe(format!("select count(*) from {from}")));
-        query
-            .fetch_one(&mut PgConnection::connect(&self.url).await.unwrap())
-            .await
-            .unwrap()
+        count_at(&self.url, from).await
     }
+}
+
+pub async fn count_at(url: &str, from: &str) -> i64 {
+    let query = sqlx::query_scalar(AssertSqlSafe(format!("select count(*) from {from}")));
+    query
+        .fetch_one(&mut PgConnection::connect(url).await.unwrap())
+        .await
+        .unwrap()
 }

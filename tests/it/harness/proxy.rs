@@ -29,6 +29,8 @@ pub enum Effect {
     SignalAfter(Pid, Signal),
     /// Holds the call until [`Proxy::heal`].
     Hang,
+    /// Holds the call for this long.
+    Slow(Duration),
     Rewrite(Rewrite),
     /// Answers so, and does not pass the call on.
     Answer(Answer),
@@ -308,6 +310,10 @@ async fn handle(
         Some(Effect::LateBy(delay)) => proxy.put_off(&call, Some(delay)),
         Some(Effect::Hang) => {
             healed.await;
+            proxy.pass_on(&call).await
+        }
+        Some(Effect::Slow(delay)) => {
+            tokio::time::sleep(delay).await;
             proxy.pass_on(&call).await
         }
         Some(Effect::LoseReply) => {

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::postgres::count_at;
 use super::{REPOSITORY, Ran, Value, World, command, run};
 
 #[derive(Clone)]
@@ -9,6 +10,7 @@ pub struct Terraform {
     program: &'static str,
     pub dir: PathBuf,
     pub env: Vec<(String, String)>,
+    database_url: String,
 }
 
 impl Terraform {
@@ -84,6 +86,7 @@ impl Terraform {
             program,
             dir: copy.join("examples").join(folder),
             env: Vec::new(),
+            database_url: world.ground.db.url.clone(),
         };
         terraform
             .with("AWS_ENDPOINT_URL", &world.aws.url)
@@ -128,7 +131,20 @@ impl Terraform {
     }
 
     pub async fn run(&self, arguments: &str) -> Ran {
-        run(self.command(arguments)).await
+        let ran = run(self.command(arguments)).await;
+        if ran.stdout.contains("Destruction complete")
+            || ran.stdout.contains("Modifications complete")
+        {
+            self.until_released().await;
+        }
+        ran
+    }
+
+    /// What a run has released comes off only after the tool has ended.
+    pub async fn until_released(&self) {
+        let waiting = r#"runs join resources using (key) where ends_at <= now() or ledger::text like '%"lingering":%'"#;
+        let is_over = async || (count_at(&self.database_url, waiting).await == 0).then_some(());
+        super::eventually("the end of the run", is_over).await;
     }
 
     /// Exits 0 when there is nothing to do, and 2 when there is.

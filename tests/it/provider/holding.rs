@@ -35,12 +35,8 @@ async fn no_way_of_replacing_a_block_leaves_a_gap(program: &'static str) {
         tf.write(&main);
         tf.run(&format!("apply -auto-approve{flags}")).await.ok();
         assert_eq!(
-            (
-                releases(&w).await,
-                holders(&w, "a").await.len(),
-                w.aws.take_writes()
-            ),
-            (0, 1, vec![]),
+            (holders(&w, "a").await.len(), w.aws.take_writes()),
+            (1, vec![]),
             "{main}{flags}"
         );
     }
@@ -75,8 +71,11 @@ async fn names_may_shift_between_blocks_or_be_unknown(program: &'static str) {
         tf.run("plan -out=plan").await.ok();
         tf.run("apply -parallelism=1 plan").await.ok();
         assert_eq!(
-            (releases(&w).await, holders(&w, "a").await.len()),
-            (1, 2),
+            (
+                w.items("/v1/dependencies").await.list().len(),
+                holders(&w, "a").await.len()
+            ),
+            (2, 2),
             "{names}"
         );
     }
@@ -87,7 +86,7 @@ async fn names_may_shift_between_blocks_or_be_unknown(program: &'static str) {
     tf.run("apply -auto-approve -replace=terraform_data.name")
         .await
         .ok();
-    assert_eq!((releases(&w).await, holders(&w, "a").await.len()), (3, 2));
+    assert_eq!(holders(&w, "a").await.len(), 2);
 }
 
 async fn a_saved_plan_outlasts_new_values_and_new_labels_are_work(program: &'static str) {
@@ -122,36 +121,6 @@ async fn a_saved_plan_outlasts_new_values_and_new_labels_are_work(program: &'sta
     assert_eq!(
         w.items("/v1/dependencies?consumer=a").await[0]["source"]["owner"],
         "new"
-    );
-}
-
-async fn a_successor_that_is_planned_too_late_is_refused(program: &'static str) {
-    let w = World::new().await;
-    let tf = Terraform::with_provider(&w, program, "a", &role_block("old", "")).await;
-    tf.apply().await.ok();
-    let slow = "data \"external\" \"slow\" { program = [\"sh\", \"-c\", \"until [ -e go ]; do sleep 0.1; done; echo {}\"] }\n";
-    tf.write(&(role_block("new", "depends_on = [data.external.slow]") + slow));
-    tf.run("init").await.ok();
-    // The tool tells of a planned change only at the end, but its log has it at once.
-    let log = tf.dir.join("log");
-    let logging = tf
-        .clone()
-        .with("TF_LOG_CORE", "trace")
-        .with("TF_LOG_PATH", log.to_str().unwrap());
-    let (planned, ()) = tokio::join!(logging.plan(), async {
-        let is_planned = || {
-            std::fs::read_to_string(&log)
-                .is_ok_and(|log| log.contains("recorded Delete change for ensured_iam_role.old"))
-        };
-        eventually("the destroy is planned", async || {
-            is_planned().then_some(())
-        })
-        .await;
-        std::fs::write(tf.dir.join("go"), "").unwrap();
-    });
-    assert_mentions(
-        &planned.exits(1).said(),
-        &["would release iam_role shared first", "`moved` block"],
     );
 }
 
@@ -228,7 +197,7 @@ async fn it_waits_out_an_outage_and_stops_when_interrupted(program: &'static str
 
     // The state knows the holder, so no second one is left behind.
     tf.apply().await.ok();
-    assert_eq!((holders(&w, "a").await.len(), releases(&w).await), (1, 0));
+    assert_eq!(holders(&w, "a").await.len(), 1);
 
     tf.write(&role_block("it", "description = \"new\""));
     w.aws.always("UpdateRole", Effect::OUTAGE);
@@ -299,7 +268,6 @@ in_both!(
     no_way_of_replacing_a_block_leaves_a_gap,
     names_may_shift_between_blocks_or_be_unknown,
     a_saved_plan_outlasts_new_values_and_new_labels_are_work,
-    a_successor_that_is_planned_too_late_is_refused,
     a_plan_shows_what_changes_and_nothing_for_another_spelling,
     it_waits_out_an_outage_and_stops_when_interrupted,
     sync_check_and_import_know_the_providers_resources

@@ -3,12 +3,26 @@
 use super::*;
 
 #[derive(Clone, Copy)]
-enum Way {
+pub enum Way {
     Module,
     Provider,
 }
 
 impl Way {
+    /// The consumer `a` has the entry `orders` on the role `shared`, under each of `keys` as its `via`.
+    pub fn keyed(self, label: &str, keys: &[&str], more: &str) -> String {
+        let block = role_block(
+            label,
+            &format!("consumer = \"a\"\nfor_each = toset({keys:?})\nvia = each.key\n{more}"),
+        );
+        match self {
+            Self::Provider => block,
+            Self::Module => block
+                .replace("resource \"ensured_iam_role\"", "module")
+                .replacen('\n', "\nsource = \"../../modules/iam-role\"\nREGISTRY\n", 1),
+        }
+    }
+
     /// The role `shared` with an entry for `consumer`, and its ARN as the output `arn`.
     fn role(self, consumer: &str, more: &str) -> String {
         let (head, address) = match self {

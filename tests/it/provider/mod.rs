@@ -6,6 +6,8 @@ mod every_kind;
 mod holding;
 mod life_cycle;
 mod modules;
+mod refactoring;
+mod runs;
 mod served;
 mod tokens;
 

@@ -106,8 +106,17 @@ pub struct Released {
     /// Whether the dependency ended. False when other holders keep it, or there was none.
     pub released: bool,
     pub summary: String,
+    /// Something waits for the end of its `run`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub lingers: bool,
     /// Of parts that were to leave with it, and have not.
     pub warnings: Vec<Warning>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Run {
+    /// On how many something was waiting for its end.
+    pub resources: usize,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]

@@ -37,7 +37,7 @@ pub struct EnsureBody {
     /// Tells apart two uses of one resource by one consumer.
     #[serde(default, with = "lenient::Text")]
     pub via: Option<String>,
-    /// The block that makes the call. What the holders of one dependency declare adds up.
+    /// The block that makes the call, or `(new)` in the plan of one that has no id yet. What the holders of one dependency declare adds up.
     #[serde(default, with = "lenient::Text")]
     pub holder: Option<String>,
     /// The same text in all requests of one run of Terraform. Two holders that it applies must agree.
@@ -101,9 +101,6 @@ pub struct EnsureBody {
 }
 
 impl EnsureBody {
-    /// The `holder` in the plan of a block that has none yet.
-    pub const NEW_HOLDER: &str = "new";
-
     /// A request that only uses the resource.
     pub fn using(consumer: &str, named: LookupQuery) -> Self {
         Self {
@@ -137,6 +134,30 @@ pub struct ReleaseBody {
     /// Without it, the whole dependency is meant.
     #[serde(default, with = "lenient::TextUnlessEmpty")]
     pub holder: Option<String>,
+    /// For a release from Terraform: what would come off stays until this run ends, as another block may declare it again.
+    #[serde(
+        default,
+        with = "lenient::Text",
+        skip_serializing_if = "Option::is_none"
+    )]
+    pub run: Option<String>,
+    /// With `run`: the block has a successor, so published values stay for it.
+    #[serde(
+        default,
+        with = "lenient::Flag",
+        skip_serializing_if = "std::ops::Not::not"
+    )]
+    pub is_replaced: bool,
+}
+
+/// Says that a run goes on, which it must do every 45 seconds, or that it has ended.
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RunBody {
+    #[serde(with = "lenient::RequiredText")]
+    pub run: String,
+    #[serde(default, with = "lenient::Flag")]
+    pub has_ended: bool,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize, ToSchema)]

@@ -33,7 +33,7 @@ pub use ensure::{ensure, ensure_together};
 pub use incident::{freeze, revoke, thaw};
 pub use prune::{plan_prune, prune};
 pub use reconcile::reconcile;
-pub use release::{Released, release, take_off};
+pub use release::{Released, end_run, release, take_off};
 pub use rename::rename;
 pub use repair::{plan_repair, repair};
 

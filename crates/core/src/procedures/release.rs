@@ -3,18 +3,20 @@
 use super::{Commit, DependencyChange, Writer, converge};
 use crate::base::error::{Code, Result};
 use crate::base::warning::Warning;
-use crate::model::identity::Dependent;
+use crate::model::identity::{Consumer, Dependent};
 use crate::records::access::Caller;
 use crate::records::event::{Event, EventAction};
 use crate::records::record::{Dependency, Phase, Record};
 use crate::rules::release;
-use crate::rules::release::{Ending, Holders, Release};
+use crate::rules::release::{Ending, Holders, InRun, Release};
 use crate::rules::{holders, loans, prune, target};
 
 pub struct Released {
     pub ending: Ending,
     /// Whether the object may hold what nobody declares, which [`take_off`] is to remove.
     pub has_work: bool,
+    /// Whether something waits for [`end_run`].
+    pub lingers: bool,
     pub warnings: Vec<Warning>,
 }
 
@@ -23,12 +25,13 @@ pub async fn release(
     caller: &Caller,
     dependent: &Dependent,
     going: &Holders,
+    in_run: Option<InRun<'_>>,
 ) -> Result<Released> {
     let (schema, snapshot) = (host.kind().schema(), host.load(Some(dependent)).await?);
     release::check_permission(caller, &snapshot, going)?;
-    let decided = release::decide(schema, &snapshot, dependent, going);
-    release::check_not_frozen(schema, &snapshot, &decided)?;
-    let Release { ending, record } = decided;
+    let at_once = release::decide(schema, &snapshot, dependent, going, None);
+    release::check_not_frozen(schema, &snapshot, &at_once)?;
+    let Release { ending, record } = release::decide(schema, &snapshot, dependent, going, in_run);
     if let (Ending::Blocked, Some(record)) = (&ending, &snapshot.record) {
         return Err(host.in_use(caller, record, Some(dependent)).await);
     }
@@ -47,10 +50,11 @@ pub async fn release(
         };
         commit.dependencies.extend(change.map(|it| (dependent, it)));
         host.commit(commit).await?;
+        let in_the_end = at_once.record.as_ref().unwrap_or(record);
         warnings.extend(loans::warning(
             &record.identity,
             &before.ledger,
-            &record.ledger,
+            &in_the_end.ledger,
         ));
         if let (Ending::Holders(left), Holders::Only(_)) = (&ending, going) {
             warnings.extend(holders::kept_by_the_unseen(
@@ -67,9 +71,31 @@ pub async fn release(
     };
     Ok(Released {
         ending,
+        lingers: (left.iter().flat_map(|it| &it.ledger.lingering))
+            .any(|it| in_run.is_some_and(|own| own.run == it.run)),
         has_work: left.is_some_and(|it| needs_look(&it)),
         warnings,
     })
+}
+
+/// Completes what `consumer` has released in `run`. Gives whether that leaves work for [`take_off`].
+pub async fn end_run(host: &impl Writer, run: &str, consumer: &Consumer) -> Result<bool> {
+    let (snapshot, mut ended) = (host.load(None).await?, Vec::new());
+    let own = Vec::from_iter(
+        snapshot
+            .record
+            .iter()
+            .flat_map(|it| it.ledger.lingering_of(consumer)),
+    );
+    for lingering in own.into_iter().filter(|it| it.run == run) {
+        let now = host.load(Some(&lingering.dependent)).await?;
+        ended.push((lingering, now.declaration().is_some()));
+    }
+    let Some(record) = release::after_the_run(host.kind().schema(), &snapshot, &ended) else {
+        return Ok(false);
+    };
+    host.commit(Commit::of(&record)).await?;
+    Ok(target::has_work(&record))
 }
 
 /// Follows a release that has left work. If it fails, the reconciler finishes.

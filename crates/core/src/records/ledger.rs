@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::field::{Declared, FieldLedger, InForce, Say};
+use super::lingering::Lingering;
 use super::record::Dependency;
 use crate::Time;
 use crate::model::address::Key;
@@ -33,6 +34,8 @@ pub struct Ledger {
     /// The parts that are out of force whoever declares them, each as it last was.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub revoked: BTreeMap<Key, Opinion>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lingering: Vec<Lingering>,
 }
 
 /// A requested value that cannot come into force beside what others declare.

@@ -8,6 +8,7 @@ pub mod format_1;
 pub mod freeze;
 pub mod journal;
 pub mod ledger;
+pub mod lingering;
 pub mod ownership;
 pub mod proposal;
 pub mod provenance;

@@ -48,7 +48,8 @@ pub fn check(schema: &Schema, record: &Record, dependencies: &[Dependency]) -> V
         .live()
         .map(|(key, rank, opinion, count)| ((key, rank), (Some(opinion), count, 0)));
     let mut fields: BTreeMap<_, _> = live.collect();
-    for declaration in declarations() {
+    let lingering = Vec::from_iter(record.ledger.lingering.iter().map(|it| it.counted(schema)));
+    for declaration in declarations().chain(&lingering) {
         for (key, opinion) in declaration.spec.iter() {
             let (stored, _, rows) = fields
                 .entry((key, declaration.rank()))

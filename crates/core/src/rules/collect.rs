@@ -56,6 +56,7 @@ pub fn decide(schema: &Schema, record: &Record, is_referenced: bool, grace: Grac
     }
     if record.freeze.is_some()
         || record.proposal.is_some()
+        || !record.ledger.lingering.is_empty()
         || (record.phase == Phase::Creating && object.is_none())
     {
         return Collect::Nothing;

@@ -14,6 +14,8 @@ use crate::records::record::Dependency;
 use crate::records::request::Request;
 use crate::records::shares::Share;
 
+/// In the plan of a block that has no id yet.
+pub const NEW_HOLDER: &str = "(new)";
 pub(super) const MAX_HOLDERS: usize = 1000;
 
 /// What a request makes of its dependency.
@@ -99,7 +101,21 @@ pub(super) fn join(
         sum: Sum::AsSent,
         warnings: Vec::new(),
     };
-    match &request.holder {
+    // A module cannot tell that it is not new within the second in which it was made.
+    let is_known = || {
+        shares_of(&held.dependency).iter().any(|it| {
+            is_same(
+                schema,
+                request.declaration.as_ref(),
+                it.declaration.as_ref(),
+            )
+        })
+    };
+    match request
+        .holder
+        .as_ref()
+        .filter(|it| *it != NEW_HOLDER || !is_known())
+    {
         Some(holder) => held.join_as(schema, holder, request)?,
         None => held.join_as_all(schema, request.declaration.as_ref()),
     }

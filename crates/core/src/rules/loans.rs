@@ -24,7 +24,8 @@ pub fn end_needless(
     let is_other = |key: &Key| address::split(key).0 == entries.name && !loans.contains(key);
     let has_others = in_force.iter().any(|(key, _)| is_other(key))
         || settled.is_some_and(|it| it.foreign_parts(schema, ledger).next().is_some());
-    if counted.users + counted.borrowers == 0 || (lends == Lends::LastEntries && has_others) {
+    let has_borrowers = counted.users + counted.borrowers + ledger.lingering.len() > 0;
+    if !has_borrowers || (lends == Lends::LastEntries && has_others) {
         loans.iter().for_each(|key| ledger.expire(key));
     }
 }

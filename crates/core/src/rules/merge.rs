@@ -101,6 +101,7 @@ impl Merged {
         new: Declaration,
     ) -> Result<Self, Conflict> {
         let present = snapshot.object().map(|object| &object.values);
+        self.ledger.make_way_for(schema, &new, snapshot.now);
         self.ledger
             .declare(
                 schema,

@@ -28,10 +28,17 @@ pub(super) fn judge_ranks(shift: &Shift, needs: &mut Needs) {
     } else {
         Authority::Write
     };
+    // What the consumer has itself released in this run is not another's.
+    let mut of_others = record.ledger.clone();
+    for own in record
+        .ledger
+        .lingering_of(&shift.job.request.dependent.consumer)
+    {
+        of_others.stop_lingering(shift.schema(), own, false, snapshot.now);
+    }
     for (key, opinion) in new.spec.iter() {
-        if let Some(version) =
-            outranked(shift.schema(), snapshot, &record.ledger, new, key, opinion)
-        {
+        let outranked_in = |ledger| outranked(shift.schema(), snapshot, ledger, new, key, opinion);
+        if let Some(version) = outranked_in(&record.ledger).and_then(|_| outranked_in(&of_others)) {
             let field = &opinion.address;
             let purpose = format!(
                 "outrank `{field}`, which another consumer declares at spec_version {version}"

@@ -11,6 +11,7 @@ use crate::model::spec::Declaration;
 use crate::model::spec::Opinion;
 use crate::policy::principals;
 use crate::records::access::{Caller, Permission};
+use crate::records::lingering::Lingering;
 use crate::records::provenance::PartOrigin;
 use crate::records::record::{Departure, Dependency, Phase, Record, Snapshot};
 
@@ -19,6 +20,14 @@ pub enum Holders {
     All,
     Only(String),
     AllBut(Vec<String>),
+}
+
+/// Set for a release from Terraform, which may have a successor for the block.
+#[derive(Clone, Copy)]
+pub struct InRun<'a> {
+    pub run: &'a str,
+    /// The plan has shown that it has one.
+    pub is_replaced: bool,
 }
 
 #[derive(Debug, PartialEq)]
@@ -126,6 +135,7 @@ pub fn decide(
     snapshot: &Snapshot,
     dependent: &Dependent,
     going: &Holders,
+    in_run: Option<InRun>,
 ) -> Release {
     let Some(before) = &snapshot.record else {
         return Release {
@@ -137,9 +147,24 @@ pub fn decide(
     record.withdraw(|request| {
         request.dependent == *dependent && going.includes(request.holder.as_ref())
     });
+    if matches!(going, Holders::All) {
+        for own in before
+            .ledger
+            .lingering
+            .iter()
+            .filter(|it| it.dependent == *dependent)
+        {
+            record
+                .ledger
+                .stop_lingering(schema, own, false, snapshot.now);
+        }
+    }
+    // Published values cannot linger, as what they come from is destroyed next.
+    let awaits_successor =
+        takes_resource(schema, snapshot) && in_run.is_some_and(|it| it.is_replaced);
     let ending = match &snapshot.dependency {
         Some(dependency) if going.touches(dependency) => {
-            let (left, gone) = match going.ends(dependency) {
+            let (left, gone) = match going.ends(dependency) && !awaits_successor {
                 true => (None, dependency.declaration.clone()),
                 false => {
                     let (left, gone) = holders::leave(dependency, |it| going.includes(Some(it)));
@@ -154,8 +179,27 @@ pub fn decide(
                 record.note_declarer(&dependent.consumer, false);
             }
             record.count(schema, Some(dependency), left.as_ref(), snapshot.now);
-            if let Some(gone) = &gone {
-                record.ledger.release(schema, gone, snapshot.now);
+            let may_borrow =
+                record.ledger.loans().next().is_some() || !record.ledger.lingering.is_empty();
+            match in_run.filter(|_| {
+                schema.is_in_aws() && (gone.is_some() || (left.is_none() && may_borrow))
+            }) {
+                Some(InRun { run, .. }) => {
+                    let (run, dependent, declaration) =
+                        (run.to_owned(), dependent.clone(), gone.unwrap_or_default());
+                    record.ledger.linger(
+                        schema,
+                        Lingering {
+                            run,
+                            dependent,
+                            declaration,
+                        },
+                        snapshot.now,
+                    )
+                }
+                None => gone
+                    .iter()
+                    .for_each(|it| record.ledger.release(schema, it, snapshot.now)),
             }
             settle_loans(schema, snapshot, &mut record);
             match left {
@@ -163,11 +207,17 @@ pub fn decide(
                 None => end(schema, snapshot, dependency, &mut record),
             }
         }
+        _ if record.ledger.lingering.len() < before.ledger.lingering.len() => {
+            settle_loans(schema, snapshot, &mut record);
+            Ending::Nothing
+        }
         _ => Ending::Nothing,
     };
     let changes = match ending {
         Ending::Blocked => false,
-        Ending::Nothing => record.proposal != before.proposal,
+        Ending::Nothing => {
+            record.proposal != before.proposal || record.ledger.lingering != before.ledger.lingering
+        }
         Ending::Holders(_) | Ending::Dependency(_) => true,
     };
     Release {
@@ -193,6 +243,22 @@ fn end(
         .as_ref()
         .filter(|_| schema.declarers == Declarers::Many);
     Ending::Dependency(declaration.map(|it| departure(schema, snapshot, it)))
+}
+
+/// The record once each of `ended` has stopped lingering. With each comes whether its dependent declares the resource again.
+pub fn after_the_run(
+    schema: &Schema,
+    snapshot: &Snapshot,
+    ended: &[(&Lingering, bool)],
+) -> Option<Record> {
+    let mut record = snapshot.record.clone().filter(|_| !ended.is_empty())?;
+    for (lingering, is_back) in ended {
+        record
+            .ledger
+            .stop_lingering(schema, lingering, *is_back, snapshot.now);
+    }
+    settle_loans(schema, snapshot, &mut record);
+    Some(record)
 }
 
 fn settle_loans(schema: &Schema, snapshot: &Snapshot, record: &mut Record) {
@@ -343,6 +409,32 @@ mod tests {
             world.reconcile().ok();
             assert_eq!(world.role(), result, "{consumer} {holder}");
         }
+    }
+
+    #[test]
+    fn a_publisher_that_is_being_replaced_keeps_its_values_for_its_users() {
+        let published = |consumer, spec| job(consumer, "published", 1, spec, &[]);
+        let world = World::after([
+            published("a", json!({"outputs": {"x": 1}})).held_by("old"),
+            published("b", Value::Null),
+        ]);
+        let a = Dependent::new("a", None).unwrap();
+        let ending = |is_replaced| {
+            let in_run = Some(InRun {
+                run: "run",
+                is_replaced,
+            });
+            decide(
+                world.kind.schema(),
+                &world.snapshot(Some(&a)),
+                &a,
+                &only("old"),
+                in_run,
+            )
+            .ending
+        };
+        assert_eq!(ending(false), Ending::Blocked);
+        assert!(matches!(ending(true), Ending::Holders(left) if left.declaration.is_some()));
     }
 
     #[test]

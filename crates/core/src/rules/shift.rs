@@ -110,9 +110,21 @@ impl<'a> Shift<'a> {
                 .winner(&key)
                 .is_some_and(|it| own.yields && !it.rank.yields())
         };
-        let last = self.snapshot.last_declaration().filter(|it| !is_below(it));
-        let said = last.and_then(|it| it.spec.opinion(&key));
-        said.is_some_and(|it| self.schema().same(&change.field, it.value(), &change.from))
+        let consumer = &self.job.request.dependent.consumer;
+        let lingering = self
+            .snapshot
+            .record
+            .iter()
+            .flat_map(|it| it.ledger.lingering_of(consumer));
+        let own = self
+            .snapshot
+            .last_declaration()
+            .into_iter()
+            .chain(lingering.map(|it| &it.declaration));
+        let mut said = own
+            .filter(|it| !is_below(it))
+            .filter_map(|it| it.spec.opinion(&key));
+        said.any(|it| self.schema().same(&change.field, it.value(), &change.from))
     }
 
     /// Whether `change` only makes the value that was in force do less.

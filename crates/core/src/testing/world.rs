@@ -34,7 +34,7 @@ use crate::rules::decision::Decision;
 use crate::rules::incident;
 use crate::rules::prune::Prune;
 use crate::rules::release::put_off;
-use crate::rules::release::{Ending, Holders};
+use crate::rules::release::{Ending, Holders, InRun};
 use crate::rules::repair::Repair;
 
 const FRESHNESS: Freshness = Freshness {
@@ -257,7 +257,7 @@ impl World {
             Dependent::new(consumer, None).unwrap(),
         );
         self.run(faults, async |host| {
-            let released = procedures::release(host, &caller, &dependent, &going).await?;
+            let released = procedures::release(host, &caller, &dependent, &going, None).await?;
             let mut warnings = released.warnings;
             if released.has_work {
                 let outcome = procedures::take_off(host, &caller).await;
@@ -267,6 +267,37 @@ impl World {
                 );
             }
             Ok((released.ending, warnings))
+        })
+    }
+
+    pub fn release_in(&mut self, run: &str, consumer: &str, holder: &str) -> Outcome<Ending> {
+        let (dependent, going) = (
+            Dependent::new(consumer, None).unwrap(),
+            Holders::Only(holder.into()),
+        );
+        let (caller, in_run) = (
+            token(consumer, Permission::Contribute),
+            Some(InRun {
+                run,
+                is_replaced: false,
+            }),
+        );
+        self.run(&[], async |host| {
+            let released = procedures::release(host, &caller, &dependent, &going, in_run).await?;
+            if released.has_work {
+                procedures::take_off(host, &caller).await?;
+            }
+            Ok(released.ending)
+        })
+    }
+
+    pub fn end_run(&mut self, run: &str, consumer: &str) -> Outcome<()> {
+        let consumer = Dependent::new(consumer, None).unwrap().consumer;
+        self.run(&[], async |host| {
+            if procedures::end_run(host, run, &consumer).await? {
+                procedures::take_off(host, &Caller::reconciler()).await?;
+            }
+            Ok(())
         })
     }
 

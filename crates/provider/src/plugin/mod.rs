@@ -16,8 +16,8 @@ use hyper_util::rt::{TokioExecutor, TokioIo};
 use tokio::net::{TcpListener, TcpStream};
 use tokio_rustls::TlsAcceptor;
 
-use crate::AwsIdentity;
 use crate::provider::Provider;
+use crate::{AwsIdentity, watcher};
 
 /// How often to look whether the tool has died without a word.
 const WATCH_EVERY: Duration = Duration::from_secs(1);
@@ -27,6 +27,9 @@ pub fn is_launched() -> bool {
 }
 
 pub async fn serve(aws: Option<AwsIdentity>) -> Result<()> {
+    if let Some(watched) = watcher::asked() {
+        return watcher::watch(watched, aws).await;
+    }
     let client = std::env::var("PLUGIN_CLIENT_CERT")
         .context("the tool sent no certificate. Unset TF_DISABLE_PLUGIN_TLS")?;
     let (acceptor, certificate) = tls::acceptor(&client)?;

@@ -1,6 +1,6 @@
 //! Applying one block. It joins before it lets go, and the state keeps every holder that may be on record.
 
-use ensured_client::wire::EnsureBody;
+use ensured_client::wire::{EnsureBody, ReleaseBody};
 use serde_json::{Value, json};
 use uuid::Uuid;
 
@@ -29,7 +29,11 @@ impl<'a> Call<'a> {
                     .as_ref()
                     .and_then(|prior| Some((prior, prior.text("id")?)))
                 {
-                    self.let_go(prior, holder, private).await?;
+                    let is_replaced = self
+                        .of
+                        .key(prior)
+                        .is_some_and(|key| private == key.as_bytes());
+                    self.release(prior, holder, is_replaced).await?;
                 }
                 *state = None;
                 Ok(())
@@ -49,21 +53,13 @@ impl<'a> Call<'a> {
         let held = prior
             .as_ref()
             .and_then(|prior| Some((prior, prior.text("id")?)));
-        let inherited = held
-            .is_none()
-            .then(|| self.handover.inherit(&key))
-            .flatten();
-        let holder = planned
-            .text("id")
-            .or(inherited.clone())
-            .unwrap_or_else(|| match &held {
-                // The same at each attempt, so that one which fails leaves no holder behind.
-                Some((_, old)) => {
-                    Uuid::new_v5(&Uuid::NAMESPACE_OID, format!("{old} {key}").as_bytes())
-                        .to_string()
-                }
-                None => Uuid::new_v4().to_string(),
-            });
+        let holder = planned.text("id").unwrap_or_else(|| match &held {
+            // The same at each attempt, so that one which fails leaves no holder behind.
+            Some((_, old)) => {
+                Uuid::new_v5(&Uuid::NAMESPACE_OID, format!("{old} {key}").as_bytes()).to_string()
+            }
+            None => Uuid::new_v4().to_string(),
+        });
         planned.set("id", &json!(holder));
 
         let body = &EnsureBody {
@@ -83,7 +79,7 @@ impl<'a> Call<'a> {
             Ok(answer) => answer,
             Err(error) => {
                 // The tool keeps it as tainted, so that a later apply or destroy still knows the holder.
-                if held.is_none() && (inherited.is_some() || refusal(&error).is_none()) {
+                if held.is_none() && refusal(&error).is_none() {
                     unknown
                         .iter()
                         .for_each(|name| planned.set(name, &Value::Null));
@@ -104,12 +100,9 @@ impl<'a> Call<'a> {
         }
         self.warn(&planned, &answer.warnings);
         if let Some((prior, old)) = held.filter(|(_, old)| *old != holder) {
-            self.release(prior, old).await?;
+            self.release(prior, old, false).await?;
         }
         *state = Some(planned.clone());
-        for left in self.handover.join(&key) {
-            self.release(&planned, left).await?;
-        }
         match planned
             .get("arn")
             .is_some_and(|arn| arn.is_null() || arn == output(&answer, "arn"))
@@ -122,16 +115,12 @@ impl<'a> Call<'a> {
         }
     }
 
-    /// Leaves the holder to the successor that the plan has marked, or else releases it.
-    async fn let_go(&mut self, object: &Object<'_>, holder: String, private: &[u8]) -> Outcome<()> {
-        let key = self.of.key(object).unwrap_or_default();
-        if private == key.as_bytes() && self.handover.leave(&key, &holder) {
-            return Ok(());
-        }
-        self.release(object, holder).await
-    }
-
-    async fn release(&mut self, object: &Object<'_>, holder: String) -> Outcome<()> {
+    async fn release(
+        &mut self,
+        object: &Object<'_>,
+        holder: String,
+        is_replaced: bool,
+    ) -> Outcome<()> {
         let subject = self.of.subject(object);
         if variable(SKIP).is_some_and(|typed| {
             ensured_core::base::input::flag(&json!(typed)) == Ok(true) || typed == "1"
@@ -145,14 +134,22 @@ impl<'a> Call<'a> {
             ));
             return Ok(());
         }
-        let body = &self.of.dependency(object, Some(holder));
-        let released = configured(self.registry)?.call(|client| async move { client.release(body).await }).await.map_err(|error| {
+        let registry = configured(self.registry)?;
+        let body = &ReleaseBody {
+            run: Some(registry.run.clone()),
+            is_replaced,
+            ..self.of.dependency(object, Some(holder))
+        };
+        let released = registry.call(|client| async move { client.release(body).await }).await.map_err(|error| {
             let mut failure = diagnostics::failed(&subject, &error);
             if refusal(&error).is_none() {
                 failure.detail += &format!(" If the registry is gone, run this again with {SKIP}=1 and -refresh=false. The dependency then stays on record.");
             }
             failure
         })?;
+        if released.lingers {
+            registry.watch_run();
+        }
         self.warn(object, &released.warnings);
         Ok(())
     }

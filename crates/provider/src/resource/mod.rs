@@ -12,10 +12,10 @@ use ensured_core::kinds;
 use ensured_core::model::kind::Kind;
 use ensured_core::model::schema::Field;
 use ensured_core::model::spec::Spec;
+use ensured_core::rules::holders::NEW_HOLDER;
 use serde_json::{Map, Value, json};
 
 use crate::diagnostics::{self, Outcome};
-use crate::handover::Handover;
 use crate::plugin::messages::Diagnostic;
 use crate::registry::Registry;
 use crate::schema::Block;
@@ -50,7 +50,6 @@ pub struct ResourceType {
 pub struct Call<'a> {
     pub of: &'a ResourceType,
     pub registry: Option<&'a Registry>,
-    pub handover: &'a Handover,
     pub refreshes: &'a Refreshes,
     pub said: Vec<Diagnostic>,
 }
@@ -120,6 +119,7 @@ impl ResourceType {
             region: object.text("region"),
             via: object.text("via"),
             holder,
+            ..Default::default()
         }
     }
 
@@ -138,7 +138,7 @@ impl ResourceType {
 
     /// Without what is unknown.
     fn request(&self, object: &Object, registry: &Registry) -> Outcome<EnsureBody> {
-        let holder = object.text("id").unwrap_or(EnsureBody::NEW_HOLDER.into());
+        let holder = object.text("id").unwrap_or(NEW_HOLDER.into());
         let mut body = json!(self.dependency(object, Some(holder)));
         body["run"] = registry.run.as_str().into();
         for name in OPTIONS {
@@ -190,10 +190,7 @@ pub fn request_in(resource_type: &str, values: &Value) -> Option<EnsureBody> {
         .filter(|name| **name != "wait");
     let mut body: Value = members.map(|name| (*name, values[name].clone())).collect();
     body["kind"] = kind.schema().kind.into();
-    body["holder"] = values["id"]
-        .as_str()
-        .unwrap_or(EnsureBody::NEW_HOLDER)
-        .into();
+    body["holder"] = values["id"].as_str().unwrap_or(NEW_HOLDER).into();
     body["spec"] = kind
         .schema()
         .declarable()

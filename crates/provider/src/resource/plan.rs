@@ -26,11 +26,8 @@ impl Call<'_> {
     ) -> Outcome<Planned> {
         let of = self.of;
         let Some(mut planned) = config else {
-            let key = prior.and_then(|prior| of.key(&prior)).unwrap_or_default();
-            let private = self.successor_mark(key).await;
             return Ok(Planned {
                 state: Object::encode(None),
-                private,
                 ..Planned::default()
             });
         };
@@ -46,22 +43,14 @@ impl Call<'_> {
         // A block that was imported, or moved from `aws`, holds nothing yet.
         let held = prior.as_ref().filter(|prior| !prior.is_null("id"));
         let kept = held.filter(|held| key.is_some() && of.key(held) == key);
-        if key
-            .as_ref()
-            .is_some_and(|key| !self.handover.plan_holder(key, kept.is_none()))
-        {
-            return Err(too_late(&of.subject(&planned)));
-        }
-        if let Some(held) = held.filter(|held| of.resource_key(held) != of.resource_key(&planned)) {
-            // The tool plans the create next, with no prior state, and passes `private` on to it.
+        if held.is_some_and(|held| of.resource_key(held) != of.resource_key(&planned)) {
+            // The tool plans the create next, with no prior state.
             let naming = ["name", "kind"]
                 .into_iter()
                 .filter(|name| of.block.attribute(name).is_some());
-            let private = self.successor_mark(of.key(held).unwrap_or_default()).await;
             return Ok(Planned {
                 state: Object::encode(Some(planned)),
                 replaced_for: naming.map(Path::to).collect(),
-                private,
                 ..Planned::default()
             });
         }
@@ -98,15 +87,6 @@ impl Call<'_> {
             private,
             ..Planned::default()
         })
-    }
-
-    /// Tells the apply that another block is to hold the dependency `key`.
-    async fn successor_mark(&self, key: String) -> Vec<u8> {
-        if self.handover.plan_destroy(&key).await {
-            key.into()
-        } else {
-            Vec::new()
-        }
     }
 
     fn fill_in_consumer(&self, planned: &mut Object) -> Outcome<()> {
@@ -300,13 +280,4 @@ fn arn_query(body: &EnsureBody, path: Option<String>) -> ArnQuery {
         region: body.region.clone(),
         wait: None,
     }
-}
-
-fn too_late(subject: &str) -> Box<crate::plugin::messages::Diagnostic> {
-    diagnostics::error(
-        format!("Another block would release {subject} first"),
-        "This plan takes the same dependency from another block, and the apply could release it before this one holds it. \
-         Add a `moved` block from the old address to this one, or add this block in one apply and remove the old in the next. \
-         For many instances at once, set -parallelism to twice their number.",
-    )
 }

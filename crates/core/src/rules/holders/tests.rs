@@ -35,6 +35,17 @@ fn blocks_add_up_and_each_takes_only_its_own_parts_along() {
     }
     // The modules of earlier releases plan with no holder.
     world.plan(&role("a", 1, "r=x")).does(Action::None);
+    world
+        .plan(&block(super::NEW_HOLDER, "r=x"))
+        .does(Action::None);
+    assert!(
+        world
+            .plan(&block(super::NEW_HOLDER, "t=x"))
+            .ok()
+            .changes
+            .iter()
+            .all(|it| !it.is_removal())
+    );
 
     assert_eq!(
         world.ensure(&block("2", "q=y")).ok().codes(),
