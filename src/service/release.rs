@@ -5,11 +5,13 @@ use std::time::Duration;
 
 use ensured_client::wire::{ReleaseBody, Released};
 use ensured_core::base::error::{Code, Error, Result};
-use ensured_core::base::warning::Warning;
+use ensured_core::base::warning::{Warning, WarningCode};
+use ensured_core::kinds;
 use ensured_core::model::identity;
 use ensured_core::model::identity::{Dependent, Identity};
 use ensured_core::procedures;
 use ensured_core::records::access::{Caller, Permission};
+use ensured_core::report::review::Review;
 use ensured_core::rules::release;
 use ensured_core::rules::release::{Ending, Holders, InRun};
 
@@ -58,7 +60,9 @@ impl Service {
             .ok_or_else(|| Error::invalid("consumer", "is required."))?;
         let (identity, dependent, holder) = self.read_release(&caller, consumer, &body)?;
         caller.require_resource(&identity)?;
-        caller.require(Permission::Use, format_args!("release {identity}"))?;
+        if !body.dry_run {
+            caller.require(Permission::Use, format_args!("release {identity}"))?;
+        }
         if let Err(refusal) = caller.require_consumer(dependent.consumer.as_str()) {
             let Some(holder) = holder else {
                 return Err(refusal);
@@ -66,13 +70,16 @@ impl Service {
             let snapshot = self.store.snapshot(&identity.key, Some(&dependent)).await?;
             release::check_foreign_holder(&snapshot, &identity, &dependent, &holder, refusal)?;
             return Ok(Released {
-                released: false,
                 summary: format!("{dependent} has no such holder on {identity}"),
-                lingers: false,
-                warnings: Vec::new(),
+                ..Default::default()
             });
         }
         let going = holder.map_or(Holders::All, Holders::Only);
+        if body.dry_run {
+            return self
+                .preview_release(&caller, &identity, &dependent, &going)
+                .await;
+        }
         let run = body
             .run
             .map(|run| identity::label("run", &run))
@@ -87,6 +94,48 @@ impl Service {
                 .await
         })
         .await
+    }
+
+    async fn preview_release(
+        &self,
+        caller: &Caller,
+        identity: &Identity,
+        dependent: &Dependent,
+        going: &Holders,
+    ) -> Result<Released> {
+        let kind = kinds::find(&identity.kind)?;
+        let snapshot = self.store.snapshot(&identity.key, Some(dependent)).await?;
+        let decided = release::decide(kind.schema(), &snapshot, dependent, going, None);
+        let ends = matches!(decided.ending, Ending::Dependency(_) | Ending::Blocked);
+        let mut preview = Released {
+            released: ends,
+            summary: match ends {
+                true => format!("{dependent} would release {identity}"),
+                false => format!("the dependency of {dependent} on {identity} would not end"),
+            },
+            ..Default::default()
+        };
+        let Some(record) = &snapshot.record else {
+            return Ok(preview);
+        };
+        let others = self
+            .others(caller, identity, &[record.id], Some(&dependent.consumer))
+            .await?;
+        // Its own consumer's other blocks may go in the same run.
+        if decided.ending == Ending::Blocked && others.is_some() {
+            return Err(self.explain_in_use(caller, record, Some(dependent)).await?);
+        }
+        let frozen = release::check_not_frozen(kind.schema(), &snapshot, &decided).err();
+        preview
+            .warnings
+            .extend(frozen.map(|it| WarningCode::Frozen.saying(it.detail)));
+        let removals = release::removals(kind.schema(), &decided);
+        if let Some(object) = record.object().filter(|_| !removals.is_empty()) {
+            let review = Review::of(kind, &object.values, &removals);
+            preview.takes_from_others = review.takes_away && others.is_some();
+            preview.review = Some(review.text(others.map(|it| it.in_full()).as_deref()));
+        }
+        Ok(preview)
     }
 
     pub(super) async fn release_one(
@@ -137,6 +186,7 @@ impl Service {
             summary,
             lingers,
             warnings,
+            ..Default::default()
         })
     }
 

@@ -179,6 +179,11 @@ impl Service {
                     words::shorten(other, 80)
                 )));
             }
+            if item.dry_run || item.is_replaced || item.run.is_some() {
+                return Err(at(
+                    "only names a dependency. `dry_run` belongs beside `keep`.".into(),
+                ));
+            }
             let (identity, dependent, holder) = self
                 .read_release(caller, consumer, item)
                 .map_err(|error| at(error.detail))?;

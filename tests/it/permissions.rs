@@ -115,6 +115,13 @@ fn rows() -> Vec<Row> {
         row("POST /v1/ensure", "", found, "take_over", 403),
         row("POST /v1/release", "", release("in/user"), "use", 403),
         row("POST /v1/release", "", release("in/a"), "contribute", 403),
+        row(
+            "POST /v1/release",
+            "",
+            release("in/a").and(json!({"dry_run": true})),
+            "read",
+            403,
+        ),
         row("POST /v1/runs", "", json!({"run": "one"}), "use", 200),
         row(
             "POST /v1/sync",

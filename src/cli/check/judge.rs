@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
-use ensured_client::wire::{Answer, EnsureBody, LookupQuery, ReleaseBody, ResourceDetail};
+use ensured_client::wire::{Answer, LookupQuery, ReleaseBody, ResourceDetail};
 use ensured_core::base::input::is_blank;
 use ensured_core::kinds;
 use ensured_core::model::address::Key;
@@ -325,16 +325,15 @@ impl Judge<'_> {
             return Ok(Some(self.judged(Verdict::Deletes, address, detail, None))
                 .filter(|it| is_publisher && it.consumer_count > 0));
         }
-        // A declarer that becomes a user takes the same parts along as one that leaves.
-        let using = EnsureBody {
-            via: dependency.via.clone(),
-            holder: dependency.holder.clone(),
-            ..EnsureBody::using(consumer, lookup(dependency))
+        let preview = ReleaseBody {
+            dry_run: true,
+            ..dependency.clone()
         };
-        match found(self.client.plan(&using).await)? {
-            Some(answer) => self.answer(address, answer).await,
-            None => Ok(None),
-        }
+        let released = self.client.release(&preview).await?;
+        let verdict = Verdict::of(released.takes_from_others, &[]);
+        Ok(released
+            .review
+            .map(|review| self.judged(verdict, address, detail, Some(review))))
     }
 
     /// A resource of the `aws` provider. Its values stay on this machine.

@@ -246,10 +246,10 @@ async fn sync_check_and_import_know_the_providers_resources(program: &'static st
             .contains("module")
     );
 
+    tf.run("plan -destroy -out=plan").await.ok();
     w.ensure(&request("app", "published", "db", Value::Null))
         .await
         .ok();
-    tf.run("plan -destroy -out=plan").await.ok();
     assert_mentions(
         &w.cli(&["check", &tf.shown(Some("plan")).await])
             .await
@@ -264,7 +264,52 @@ async fn sync_check_and_import_know_the_providers_resources(program: &'static st
     assert_mentions(&tf.destroy().await.exits(1).said(), &["in_use", "app"]);
 }
 
+async fn a_plan_that_releases_shows_its_review_and_fails_for_values_in_use(program: &'static str) {
+    let w = World::new().await;
+    another_consumer(&w).await;
+    let values = "resource \"ensured_published\" \"it\" {\nname = \"db\"\noutputs = { port = 1 }\n}\n\
+                  resource \"ensured_use\" \"own\" {\nname = ensured_published.it.name\nvia = \"own\"\nwait = 600\n}\n";
+    let tf = Terraform::with_provider(&w, program, "a", &(role_block("it", "") + values)).await;
+    w.ensure(&request(
+        "a",
+        "published",
+        "db",
+        json!({"outputs": {"port": 1}}),
+    ))
+    .await
+    .ok();
+    tf.apply().await.ok();
+    let reader = tf
+        .clone()
+        .with_token(&w.grant("read", "a", "*").await.token);
+    let said = reader.run("plan -destroy").await.ok().said();
+    assert_mentions(
+        &said,
+        &[
+            "review: releasing iam_role shared",
+            "orders.amazonaws.com",
+            "1 other consumer",
+        ],
+    );
+
+    let user = request("app", "published", "db", Value::Null);
+    w.ensure(&user).await.ok();
+    w.aws.take_writes();
+    assert_mentions(
+        &tf.destroy().await.exits(1).said(),
+        &["in_use", "app", "`moved`"],
+    );
+    assert_eq!(
+        (w.aws.take_writes(), holders(&w, "a").await.len()),
+        (vec![], 3)
+    );
+    w.release(&user).await.ok();
+    tf.destroy().await.ok();
+    assert_eq!(w.dependents().await, ["other"]);
+}
+
 in_both!(
+    a_plan_that_releases_shows_its_review_and_fails_for_values_in_use,
     no_way_of_replacing_a_block_leaves_a_gap,
     names_may_shift_between_blocks_or_be_unknown,
     a_saved_plan_outlasts_new_values_and_new_labels_are_work,

@@ -101,7 +101,7 @@ pub struct ArnAnswer {
     pub arn: Option<String>,
 }
 
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct Released {
     /// Whether the dependency ended. False when other holders keep it, or there was none.
     pub released: bool,
@@ -109,6 +109,12 @@ pub struct Released {
     /// Something waits for the end of its `run`.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub lingers: bool,
+    /// In a dry run that would take something off: who loses what, and who else is touched.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub review: Option<String>,
+    /// With `review`: other consumers depend on the resource, and it loses something.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub takes_from_others: bool,
     /// Of parts that were to leave with it, and have not.
     pub warnings: Vec<Warning>,
 }

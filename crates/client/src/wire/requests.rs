@@ -148,6 +148,13 @@ pub struct ReleaseBody {
         skip_serializing_if = "std::ops::Not::not"
     )]
     pub is_replaced: bool,
+    /// Only says what the release would do, going by the last look at AWS.
+    #[serde(
+        default,
+        with = "lenient::Flag",
+        skip_serializing_if = "std::ops::Not::not"
+    )]
+    pub dry_run: bool,
 }
 
 /// Says that a run goes on, which it must do every 45 seconds, or that it has ended.

@@ -1,6 +1,6 @@
 //! When a dependency ends. That needs nothing of AWS: the parts that go with it come off afterwards.
 
-use super::{delete, guard, holders, loans};
+use super::{delete, guard, holders, loans, target};
 use crate::base::error::{Error, Result};
 use crate::base::warning::{Warning, WarningCode};
 use crate::model::address::Key;
@@ -306,6 +306,17 @@ fn owe_narrowed_loans(schema: &Schema, snapshot: &Snapshot, record: &mut Record)
             record.journal.owe(schema, object, &narrowed, snapshot.now);
         }
     }
+}
+
+/// What a release would take off the object, as it was last seen.
+pub fn removals(schema: &Schema, release: &Release) -> Vec<Change> {
+    let Some(record) = &release.record else {
+        return Vec::new();
+    };
+    let settled = record.settled(schema).filter(|_| schema.is_in_aws());
+    settled
+        .map(|it| target::leaving(schema, record, &it))
+        .unwrap_or_default()
 }
 
 /// Refuses a release that would take something off a frozen resource.

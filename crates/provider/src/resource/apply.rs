@@ -1,6 +1,6 @@
 //! Applying one block. It joins before it lets go, and the state keeps every holder that may be on record.
 
-use ensured_client::wire::{EnsureBody, ReleaseBody};
+use ensured_client::wire::EnsureBody;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
@@ -9,10 +9,7 @@ use crate::diagnostics::{self, Outcome};
 use crate::provider::configured;
 use crate::registry::refusal;
 use crate::schema::Role;
-use crate::sign_in::variable;
 use crate::value::Object;
-
-const SKIP: &str = "ENSURED_SKIP_RELEASE";
 
 impl<'a> Call<'a> {
     /// Leaves in `state` what the tool must remember, whether or not it fails.
@@ -113,44 +110,5 @@ impl<'a> Call<'a> {
                 "Someone else has created it with another path or spelling since the plan. Apply again.",
             )),
         }
-    }
-
-    async fn release(
-        &mut self,
-        object: &Object<'_>,
-        holder: String,
-        is_replaced: bool,
-    ) -> Outcome<()> {
-        let subject = self.of.subject(object);
-        if variable(SKIP).is_some_and(|typed| {
-            ensured_core::base::input::flag(&json!(typed)) == Ok(true) || typed == "1"
-        }) {
-            let detail = format!(
-                "{SKIP} is set, so the dependency stays on record. `ensured release` ends it."
-            );
-            self.said.push(diagnostics::warning(
-                format!("Not released: {subject}"),
-                detail,
-            ));
-            return Ok(());
-        }
-        let registry = configured(self.registry)?;
-        let body = &ReleaseBody {
-            run: Some(registry.run.clone()),
-            is_replaced,
-            ..self.of.dependency(object, Some(holder))
-        };
-        let released = registry.call(|client| async move { client.release(body).await }).await.map_err(|error| {
-            let mut failure = diagnostics::failed(&subject, &error);
-            if refusal(&error).is_none() {
-                failure.detail += &format!(" If the registry is gone, run this again with {SKIP}=1 and -refresh=false. The dependency then stays on record.");
-            }
-            failure
-        })?;
-        if released.lingers {
-            registry.watch_run();
-        }
-        self.warn(object, &released.warnings);
-        Ok(())
     }
 }

@@ -4,6 +4,7 @@ mod apply;
 mod arrive;
 mod plan;
 mod refresh;
+mod release;
 
 use ensured_client::wire::{Answer, EnsureBody, ReleaseBody};
 use ensured_core::base::error::Error;
@@ -25,6 +26,8 @@ pub use arrive::dependency_in;
 pub use refresh::Refreshes;
 
 pub const USUAL_KIND: &str = "published";
+/// Hides the review, among `ignore_warnings`.
+const REVIEW: &str = "review";
 /// The attributes that say which dependency a block holds.
 const NAMING: [&str; 6] = ["kind", "name", "account", "region", "consumer", "via"];
 /// Those that go into a request as they are.

@@ -3,7 +3,7 @@
 use ensured_client::wire::{Answer, ArnQuery, EnsureBody};
 use ensured_core::rules::decision::Action;
 
-use super::{Call, OPTIONS, is_ignored, output, refresh};
+use super::{Call, OPTIONS, REVIEW, is_ignored, output, refresh};
 use crate::diagnostics::{self, Outcome};
 use crate::plugin::messages::{Path, Planned};
 use crate::registry::{Registry, refusal};
@@ -13,8 +13,6 @@ use crate::value::Object;
 /// Refusals that the unknown rest of a spec could not cure.
 const INCURABLE: [&str; 3] = ["spec_conflict", "immutable_field", "unauthenticated"];
 
-/// Hides the review, among `ignore_warnings`.
-const REVIEW: &str = "review";
 const DIFFERS: &str = "AWS differs from the configuration";
 
 impl Call<'_> {
@@ -26,6 +24,9 @@ impl Call<'_> {
     ) -> Outcome<Planned> {
         let of = self.of;
         let Some(mut planned) = config else {
+            if let Some(prior) = &prior {
+                self.plan_release(prior).await?;
+            }
             return Ok(Planned {
                 state: Object::encode(None),
                 ..Planned::default()
@@ -43,7 +44,10 @@ impl Call<'_> {
         // A block that was imported, or moved from `aws`, holds nothing yet.
         let held = prior.as_ref().filter(|prior| !prior.is_null("id"));
         let kept = held.filter(|held| key.is_some() && of.key(held) == key);
-        if held.is_some_and(|held| of.resource_key(held) != of.resource_key(&planned)) {
+        if let Some(held) = held.filter(|held| of.resource_key(held) != of.resource_key(&planned)) {
+            if of.resource_key(&planned).is_some() {
+                self.plan_release(held).await?;
+            }
             // The tool plans the create next, with no prior state.
             let naming = ["name", "kind"]
                 .into_iter()
