@@ -9,7 +9,7 @@ use tokio_util::sync::CancellationToken;
 use crate::diagnostics::{self, Outcome};
 use crate::plugin::messages::{self as wire, Diagnostic};
 use crate::registry::Registry;
-use crate::resource::{Call, Refreshes, ResourceType};
+use crate::resource::{Call, Refreshes, ResourceType, Siblings};
 use crate::schema::{Block, Role};
 use crate::value::Object;
 use crate::{AwsIdentity, PREFIX, lookup};
@@ -24,6 +24,7 @@ pub struct Provider {
     /// Unset while the provider block has unknown values.
     registry: OnceLock<Registry>,
     refreshes: Refreshes,
+    siblings: Siblings,
     /// An apply plans again, and would give each warning twice.
     warned: Mutex<HashSet<(String, String)>>,
 }
@@ -45,6 +46,7 @@ impl Provider {
             resources: resources.collect(),
             registry: OnceLock::new(),
             refreshes: Refreshes::default(),
+            siblings: Siblings::default(),
             warned: Mutex::default(),
         }
     }
@@ -55,6 +57,7 @@ impl Provider {
             of: &self.resources[type_name],
             registry: self.registry.get(),
             refreshes: &self.refreshes,
+            siblings: &self.siblings,
             said: Vec::new(),
         }
     }

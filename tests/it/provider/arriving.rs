@@ -105,6 +105,66 @@ async fn import_blocks_adopt_what_exists(program: &'static str) {
     );
 }
 
+#[tokio::test]
+async fn every_kind_moves_from_the_aws_provider() {
+    let w = World::new().await;
+    let (zone, bucket) = (w.aws.make_zone("example.com").await, w.aws.bucket_name());
+    let whole = include_str!("../round_trip.tf");
+    let tf = Terraform::with_provider(&w, "terraform", "a", whole).await;
+    let tf = tf
+        .with("TF_VAR_zone", &zone)
+        .with("TF_VAR_bucket", &bucket)
+        .with("HTTP_PROXY", &w.aws.url)
+        .with("NO_PROXY", "127.0.0.1");
+    let moving = [
+        ("iam_policy", "iam_policy", "reader"),
+        ("iam_role", "iam_role", "shared"),
+        ("iam_instance_profile", "iam_instance_profile", "carrier"),
+        (
+            "iam_openid_connect_provider",
+            "iam_oidc_provider",
+            "https://id.example.com",
+        ),
+        (
+            "iam_service_linked_role",
+            "iam_service_linked_role",
+            "autoscaling.amazonaws.com",
+        ),
+        ("kms_key", "kms_key", "alias/shared"),
+        ("kms_alias", "kms_key", "alias/shared"),
+        ("ecr_repository", "ecr_repository", "team/app"),
+        ("cloudwatch_log_group", "log_group", "/app"),
+        ("sqs_queue", "sqs_queue", "jobs.fifo"),
+        ("sns_topic", "sns_topic", "news"),
+        (
+            "route53_record",
+            "route53_record",
+            &format!("{zone}/www.example.com/TXT"),
+        ),
+        ("s3_bucket", "s3_bucket", &bucket),
+    ];
+    assert_eq!(moving.len(), ensured_core::kinds::ALL.len());
+    let targets = String::from_iter(moving.iter().map(|it| format!(" -target=aws_{}.it", it.0)));
+    tf.run(&format!("apply -auto-approve -parallelism=30{targets}"))
+        .await
+        .ok();
+    w.aws.take_writes();
+
+    let block = |(from, kind, name): &(&str, &str, &str)| {
+        format!(
+            "resource \"ensured_{kind}\" \"{from}\" {{ name = \"{name}\" }}\nmoved {{\nfrom = aws_{from}.it\nto = ensured_{kind}.{from}\n}}\n"
+        )
+    };
+    tf.write(&String::from_iter(moving.iter().map(block)));
+    let done = format!("0 added, {} changed, 0 destroyed", moving.len());
+    assert_mentions(&tf.apply().await.ok().said(), &[&done]);
+    tf.plan().await.ok();
+    assert_eq!(
+        (holders(&w, "a").await.len(), w.aws.take_writes()),
+        (moving.len(), vec![])
+    );
+}
+
 in_both!(
     a_module_moves_to_the_provider_with_its_holder,
     aws_resources_move_to_the_provider_and_nothing_is_made_again,

@@ -122,7 +122,7 @@ async fn the_postgresql_provider_is_configured_from_a_lookup(program: &'static s
         .with("PGSSLMODE", "disable");
 
     tokio::join!(async { app.apply().await.ok() }, async {
-        w.server.has_waiters(2).await;
+        w.server.has_waiters(1).await;
         server.apply().await.ok()
     });
     assert_eq!(

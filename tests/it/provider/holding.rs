@@ -270,14 +270,6 @@ async fn a_plan_that_releases_shows_its_review_and_fails_for_values_in_use(progr
     let values = "resource \"ensured_published\" \"it\" {\nname = \"db\"\noutputs = { port = 1 }\n}\n\
                   resource \"ensured_use\" \"own\" {\nname = ensured_published.it.name\nvia = \"own\"\nwait = 600\n}\n";
     let tf = Terraform::with_provider(&w, program, "a", &(role_block("it", "") + values)).await;
-    w.ensure(&request(
-        "a",
-        "published",
-        "db",
-        json!({"outputs": {"port": 1}}),
-    ))
-    .await
-    .ok();
     tf.apply().await.ok();
     let reader = tf
         .clone()
@@ -308,7 +300,56 @@ async fn a_plan_that_releases_shows_its_review_and_fails_for_values_in_use(progr
     assert_eq!(w.dependents().await, ["other"]);
 }
 
+async fn a_use_of_what_the_same_run_publishes_is_left_to_the_apply(program: &'static str) {
+    let w = World::new().await;
+    let main = r#"
+        resource "ensured_published" "it" {
+          for_each = toset(["ordered", "awaited"])
+          name     = each.key
+          outputs  = { port = 1 }
+        }
+        resource "ensured_use" "ordered" { name = ensured_published.it["ordered"].name }
+        resource "ensured_use" "awaited" {
+          name = "awaited"
+          wait = 900
+        }
+        output "ports" { value = [ensured_use.ordered.outputs.port, ensured_use.awaited.outputs.port] }"#;
+    let tf = Terraform::with_provider(&w, program, "a", main).await;
+    tf.run("plan -parallelism=1 -out=plan").await.ok();
+    tf.run("apply plan").await.ok();
+    assert_eq!(tf.output("ports").await, json!([1, 1]));
+    tf.plan().await.ok();
+
+    tf.write(&format!(
+        "{main}\nresource \"ensured_use\" \"slip\" {{ name = \"nowhere\" }}"
+    ));
+    assert_mentions(&tf.plan().await.exits(1).said(), &["not_found"]);
+}
+
+async fn a_known_arn_stays_known_whatever_else_is_not(program: &'static str) {
+    let w = World::new().await;
+    let rest = "resource \"terraform_data\" \"new\" {}\nresource \"terraform_data\" \"user\" { triggers_replace = ensured_iam_role.it.arn }\n";
+    let tf = Terraform::with_provider(&w, program, "a", &(role_block("it", "") + rest)).await;
+    tf.apply().await.ok();
+    for main in [
+        role_block("it", "")
+            + "provider \"ensured\" { source_labels = { run = terraform_data.new.id } }\n",
+        role_block("it", "via = terraform_data.new.id"),
+        role_block("it", "spec_version = length(terraform_data.new.id)"),
+    ] {
+        tf.write(&(main + rest));
+        let said = tf
+            .run("apply -auto-approve -replace=terraform_data.new")
+            .await
+            .ok()
+            .said();
+        assert_mentions(&said, &["1 added, 1 changed, 1 destroyed"]);
+    }
+}
+
 in_both!(
+    a_use_of_what_the_same_run_publishes_is_left_to_the_apply,
+    a_known_arn_stays_known_whatever_else_is_not,
     a_plan_that_releases_shows_its_review_and_fails_for_values_in_use,
     no_way_of_replacing_a_block_leaves_a_gap,
     names_may_shift_between_blocks_or_be_unknown,

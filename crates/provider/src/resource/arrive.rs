@@ -131,6 +131,10 @@ pub fn dependency_in(source_type: &str, source: &Value) -> Option<Value> {
         .into();
         return Some(named);
     }
+    // A key does not know its alias. The plan holds the block's against its ARN.
+    if source_type == "aws_kms_key" {
+        return Some(json!({"kind": "kms_key", "region": source["region"], "arn": source["arn"]}));
+    }
     let schema = kinds::of_provider_type(source_type)?.schema();
     let name = schema.terraform.as_ref()?.name_in(source)?;
     Some(

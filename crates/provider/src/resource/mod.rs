@@ -5,6 +5,7 @@ mod arrive;
 mod plan;
 mod refresh;
 mod release;
+mod siblings;
 
 use ensured_client::wire::{Answer, EnsureBody, ReleaseBody};
 use ensured_core::base::error::Error;
@@ -24,6 +25,7 @@ use crate::value::Object;
 
 pub use arrive::dependency_in;
 pub use refresh::Refreshes;
+pub use siblings::Siblings;
 
 pub const USUAL_KIND: &str = "published";
 /// Hides the review, among `ignore_warnings`.
@@ -54,6 +56,7 @@ pub struct Call<'a> {
     pub of: &'a ResourceType,
     pub registry: Option<&'a Registry>,
     pub refreshes: &'a Refreshes,
+    pub siblings: &'a Siblings,
     pub said: Vec<Diagnostic>,
 }
 

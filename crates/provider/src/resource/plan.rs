@@ -74,8 +74,11 @@ impl Call<'_> {
         if let Some(kept) = kept {
             planned.copy("id", kept);
         }
-        let answer = match self.registry.filter(|_| key.is_some()) {
-            Some(registry) => self.ask(registry, &mut planned, &private).await?,
+        let answer = match self.registry.zip(key) {
+            Some((registry, key)) => {
+                self.check_siblings(registry, &planned, key)?;
+                self.ask(registry, &mut planned, &private).await?
+            }
             None => None,
         };
         if let Some(answer) = answer {
@@ -85,12 +88,42 @@ impl Call<'_> {
             self.show(&answer, &mut planned, prior.as_ref());
         } else if let Some(held) = held {
             self.show_refreshed_drift(held);
+            // What uses an unknown ARN would plan its own replacement.
+            let is_in_place = ["account", "region"]
+                .iter()
+                .all(|name| planned.get(name) == held.get(name));
+            if is_in_place && !planned.is_known("arn") && !held.is_null("arn") {
+                planned.copy("arn", held);
+            }
         }
         Ok(Planned {
             state: Object::encode(Some(planned)),
             private,
             ..Planned::default()
         })
+    }
+
+    fn check_siblings(&self, registry: &Registry, planned: &Object, key: String) -> Outcome<()> {
+        let of = self.of;
+        let Some((kind, resource)) = of.kind.zip(of.resource_key(planned)) else {
+            return Ok(());
+        };
+        let disputed = self.siblings.add(
+            kind.schema(),
+            resource,
+            key,
+            &of.request(planned, registry)?,
+        );
+        match disputed.is_empty() {
+            true => Ok(()),
+            false => Err(diagnostics::error(
+                format!("spec_conflict: {}", of.subject(planned)),
+                format!(
+                    "Two blocks have the same `consumer` and `via`, and differ in {}. Make them agree.",
+                    disputed.join(", ")
+                ),
+            )),
+        }
     }
 
     fn fill_in_consumer(&self, planned: &mut Object) -> Outcome<()> {
@@ -152,7 +185,15 @@ impl Call<'_> {
         let names = self.of.fields().map(|field| field.name);
         let is_whole = names.chain(of_owners).all(|name| planned.is_known(name));
         let mut body = self.of.request(planned, registry)?;
-        body.wait.take_if(|_| !is_whole);
+        // This very run may be about to make it, and would wait for itself.
+        let is_new_use = self.of.kind.is_none() && !planned.is_known("id");
+        let is_own = is_new_use
+            && self
+                .of
+                .resource_key(planned)
+                .is_some_and(|it| self.siblings.declare(&it));
+        let apply_waits = is_new_use && body.wait.is_some_and(|it| !it.is_zero());
+        body.wait.take_if(|_| !is_whole || is_new_use);
         body.repairs = Some(refresh::repairs_in(private));
         if let Some(answer) = self
             .refreshes
@@ -167,6 +208,15 @@ impl Call<'_> {
             .await
         {
             Ok(answer) if is_whole => return Ok(Some(answer)),
+            Err(error)
+                if (is_own || apply_waits)
+                    && matches!(refusal(&error), Some("not_found" | "not_ready")) =>
+            {
+                let summary = format!("The apply will wait for {}", self.of.subject(planned));
+                self.said
+                    .extend((!is_own).then(|| diagnostics::warning(summary, format!("{error:#}"))));
+                return Ok(None);
+            }
             Err(error)
                 if is_whole || refusal(&error).is_none_or(|code| INCURABLE.contains(&code)) =>
             {
@@ -247,7 +297,7 @@ impl Call<'_> {
 fn check_same_resource(arrived: &Object, answer: &Answer) -> Outcome<()> {
     let is_other = arrived
         .text("arn")
-        .is_some_and(|arn| output(answer, "arn") != arn);
+        .is_some_and(|arn| !answer.resource.outputs.values().any(|it| *it == arn));
     if answer.action != Action::Create && !is_other {
         return Ok(());
     }
