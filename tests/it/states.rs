@@ -236,3 +236,22 @@ async fn a_state_reads_the_same_however_it_was_saved_or_is_refused_with_the_caus
         assert_mentions(&it.import(saved, &[]).await.exits(1).stderr, &[cause]);
     }
 }
+
+#[tokio::test]
+async fn values_that_cannot_be_read_fail_the_check() {
+    let w = World::new().await;
+    w.ensure(&role("other", json!({}))).await.ok();
+    for odd in [
+        "[".repeat(130) + &"]".repeat(130),
+        "1e999".into(),
+        r#""\ud800""#.into(),
+    ] {
+        let change = json!({"actions": ["delete"], "before": {"name": "shared", "arn": w.arn("role/shared"), "odd": "ODD"}});
+        let step = json!({"address": "aws_iam_role.it", "mode": "managed", "type": "aws_iam_role", "change": change});
+        let plan = json!({"planned_values": {}, "resource_changes": [step]}).to_string();
+        let ran = w
+            .cli(&["check", &w.file("plan", plan.replace("\"ODD\"", &odd))])
+            .await;
+        assert_mentions(&ran.exits(1).stderr, &["aws_iam_role.it", "cannot be read"]);
+    }
+}

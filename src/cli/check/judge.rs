@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
-use ensured_client::wire::{Answer, LookupQuery, ReleaseBody, ResourceDetail};
-use ensured_core::base::input::is_blank;
+use ensured_client::wire::{Answer, EnsureBody, LookupQuery, ReleaseBody, ResourceDetail};
+use ensured_core::base::input::{self, is_blank};
 use ensured_core::kinds;
 use ensured_core::model::address::Key;
 use ensured_core::model::change::Change;
-use ensured_core::model::identity::DEFAULT;
+use ensured_core::model::identity::{DEFAULT, Identity};
 use ensured_core::model::schema::{Life, Schema};
+use ensured_core::model::spec::Spec;
 use ensured_core::model::terraform::Form;
 use ensured_core::model::values::Values;
 use ensured_core::report::check::{Judged, Verdict};
@@ -29,6 +30,8 @@ struct Judge<'a> {
     own: Option<&'a str>,
     /// The keys and `via`s of the dependencies that some block holds after the apply.
     staying: Vec<(Option<String>, String)>,
+    /// What the plan's own modules and `ensured` resources declare, by the resource's key.
+    declared: Vec<(String, Values)>,
 }
 
 pub(super) async fn plan(
@@ -45,6 +48,7 @@ pub(super) async fn plan(
         .map(|dependency| held(accounts, &dependency))
         .collect();
     let mut judge = Judge {
+        declared: declared(accounts, plan, steps),
         client,
         home: accounts.home_of(plan),
         accounts,
@@ -81,6 +85,40 @@ pub(super) async fn plan(
     );
     all.retain(|it| it.verdict == Verdict::Deletes || !deleted.contains(&it.resource));
     Ok(all)
+}
+
+fn declared(accounts: &Accounts, plan: &Document, steps: &[Step]) -> Vec<(String, Values)> {
+    let of_block = |it: &Instance| {
+        let of_module = || {
+            input::body::<EnsureBody>(it.call_to("/v1/plan")?.request.to_string().as_bytes()).ok()
+        };
+        let body =
+            ensured_provider::request_in(&it.resource_type, &it.values()).or_else(of_module)?;
+        let spec = Spec::read(kinds::find(&body.kind).ok()?.schema(), &body.spec, &[]).ok()?;
+        let named = ReleaseBody {
+            kind: body.kind,
+            name: body.name,
+            account: body.account,
+            region: body.region,
+            ..Default::default()
+        };
+        Some((accounts.key_of(&named)?, spec.values()))
+    };
+    let is_leaving = |module: &str| {
+        steps.iter().any(|step| {
+            step.actions == ["delete"] && step.before.address.starts_with(&format!("{module}."))
+        })
+    };
+    let modules = plan
+        .instances
+        .iter()
+        .filter(|it| module_of(&it.address).is_some_and(|module| !is_leaving(module)));
+    steps
+        .iter()
+        .map(|step| &step.after)
+        .chain(modules)
+        .filter_map(of_block)
+        .collect()
 }
 
 fn held(accounts: &Accounts, dependency: &ReleaseBody) -> (Option<String>, String) {
@@ -348,6 +386,9 @@ impl Judge<'_> {
             return Ok(None);
         };
         let (schema, resource_type) = (kind.schema(), &instance.resource_type);
+        if let Some(judged) = self.deletes_what_is_declared(step, schema, &identity) {
+            return Ok(Some(judged));
+        }
         let (Some(form), Some(detail)) = (
             &schema.terraform,
             self.registered(&(&identity).into()).await?,
@@ -416,6 +457,33 @@ impl Judge<'_> {
             detail,
             Some(told.join("\n")),
         )))
+    }
+
+    /// A resource of the `aws` provider that was to get a `removed` block, as what it holds has moved to one of ours.
+    fn deletes_what_is_declared(
+        &self,
+        step: &Step,
+        schema: &Schema,
+        identity: &Identity,
+    ) -> Option<Judged> {
+        let (form, instance) = (schema.terraform.as_ref()?, &step.before);
+        let going = values_in(schema, form, &instance.resource_type, &instance.values());
+        let mut own = self.declared.iter().filter(|(key, _)| *key == identity.key);
+        let is_declared = own
+            .any(|(_, values)| instance.is_whole() || going.iter().any(|(key, _)| values.has(key)));
+        (step.actions == ["delete"] && is_declared).then(|| Judged {
+            verdict: Verdict::Deletes,
+            fails: true,
+            address: instance.address.clone(),
+            resource: match instance.is_whole() {
+                true => identity.to_string(),
+                false => format!("a part of {identity}"),
+            },
+            consumers: Vec::new(),
+            consumer_count: 0,
+            contacts: Vec::new(),
+            review: Some("Another block of this plan declares it. To keep it, give this one a `removed` block with `destroy = false`.".into()),
+        })
     }
 
     /// A resource of the `aws` provider that configures a registered one, and that no field stands for.

@@ -57,7 +57,7 @@ pub async fn check(client: &Client, check: Check) -> Result<()> {
         for mut judged in judge::plan(client, &mut accounts, plan, steps, own.as_deref()).await? {
             let is_refused = judged.verdict == Verdict::Deletes
                 || (check.strict && judged.verdict != Verdict::Changes);
-            judged.fails = is_refused && judged.consumer_count > 0;
+            judged.fails |= is_refused && judged.consumer_count > 0;
             if plans.len() > 1 {
                 judged.address += &format!(
                     " in plan {number}{}",

@@ -158,6 +158,7 @@ pub fn parse(input: impl BufRead) -> Result<Vec<Document>> {
         documents.push(
             file.map_err(explain)
                 .and_then(File::read)
+                .and_then(check_readable)
                 .map_err(|why| anyhow!("{place}{why}"))?,
         );
     }
@@ -166,6 +167,28 @@ pub fn parse(input: impl BufRead) -> Result<Vec<Document>> {
         "is empty. Did `terraform show -json` fail?"
     );
     Ok(documents)
+}
+
+/// Values that were passed over would make their resource look like one that nobody shares.
+fn check_readable(document: Document) -> Result<Document> {
+    let planned = document
+        .steps
+        .iter()
+        .flatten()
+        .flat_map(|step| [&step.before, &step.after]);
+    for instance in document.instances.iter().chain(planned) {
+        if let Some(Err(why)) = instance
+            .values
+            .as_ref()
+            .map(|it| serde_json::from_str::<Value>(it.get()))
+        {
+            bail!(
+                "has values in {} that cannot be read ({why}).",
+                words::shorten(&instance.address, 200)
+            );
+        }
+    }
+    Ok(document)
 }
 
 impl File {

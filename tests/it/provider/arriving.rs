@@ -165,7 +165,58 @@ async fn every_kind_moves_from_the_aws_provider() {
     );
 }
 
+async fn a_forgotten_removed_block_fails_the_check_and_shows_in_the_next_plan(
+    program: &'static str,
+) {
+    let w = World::new().await;
+    let policy = format!("{:?}", allowing("s3:GetObject").to_string());
+    let role = |of: &str, more: &str| {
+        format!(
+            "resource \"{of}\" \"db\" {{\nname = \"shared\"\nassume_role_policy = {:?}\n{more}\n}}\n",
+            trust().to_string()
+        )
+    };
+    let part = format!(
+        "resource \"aws_iam_role_policy\" \"read\" {{\nname = \"read\"\nrole = \"shared\"\npolicy = {policy}\ndepends_on = [aws_iam_role.db]\n}}"
+    );
+    let tf = Terraform::with_provider(&w, program, "a", &(role("aws_iam_role", "") + &part)).await;
+    tf.apply().await.ok();
+    let moved = snippet("docs/provider.md", "hcl", "from = aws_iam_role");
+    tf.write(
+        &(role(
+            "ensured_iam_role",
+            &format!("inline_policies = {{ read = {policy} }}"),
+        ) + &moved),
+    );
+    tf.run("plan -out=plan").await.ok();
+
+    let checked = w
+        .cli(&["check", &tf.shown(Some("plan")).await])
+        .await
+        .exits(4);
+    assert_mentions(
+        &checked.stdout,
+        &["aws_iam_role_policy.read would delete", "`removed` block"],
+    );
+
+    // The delete lands last, as it does in the worst case.
+    w.aws.next(
+        1,
+        "DeleteRolePolicy",
+        Effect::Answer((200, "<DeleteRolePolicyResponse/>".into())),
+    );
+    tf.run("apply plan").await.ok();
+    w.aws
+        .iam(
+            "DeleteRolePolicy",
+            json!({"RoleName": "shared", "PolicyName": "read"}),
+        )
+        .await;
+    assert_mentions(&tf.plan().await.said(), &["inline_policies.read"]);
+}
+
 in_both!(
+    a_forgotten_removed_block_fails_the_check_and_shows_in_the_next_plan,
     a_module_moves_to_the_provider_with_its_holder,
     aws_resources_move_to_the_provider_and_nothing_is_made_again,
     import_blocks_adopt_what_exists

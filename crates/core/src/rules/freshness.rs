@@ -2,19 +2,39 @@
 
 use std::time::Duration;
 
-use crate::model::object::Object;
+use crate::model::object::{Object, Observation};
 use crate::model::schema::Schema;
 use crate::model::values::Values;
-use crate::records::record::{Phase, Snapshot};
+use crate::records::provenance::PartOrigin;
+use crate::records::record::{Origin, Phase, Snapshot};
 use crate::records::request::Request;
 
 /// Whether the last observation can answer a request.
 pub fn is_fresh(snapshot: &Snapshot, max_age: Duration) -> bool {
     let is_restored = snapshot.record.as_ref().is_some_and(|it| it.is_restored);
+    let is_recent = |last: &Observation| snapshot.now < last.at + max_age;
     !is_restored
         && snapshot
             .observation()
-            .is_some_and(|last| snapshot.now < last.at + max_age)
+            .is_some_and(|last| is_recent(last) && !may_predate_its_run(snapshot, last))
+}
+
+/// The run that declares a found part may go on to delete it, as the resource that managed it so far.
+fn may_predate_its_run(snapshot: &Snapshot, last: &Observation) -> bool {
+    let Some((record, own)) = snapshot.record.as_ref().zip(snapshot.declaration()) else {
+        return false;
+    };
+    let is_found = |key| {
+        record.origin != Origin::Created
+            || record
+                .provenance
+                .of(key)
+                .is_some_and(|it| it != PartOrigin::Made)
+    };
+    snapshot
+        .last_seen_at
+        .is_some_and(|applied| last.at <= applied)
+        && own.spec.iter().any(|(key, _)| is_found(key))
 }
 
 /// What a write may take from the last observation without reading it again: all that its request does
@@ -77,6 +97,25 @@ mod tests {
             .wait(Duration::from_secs(1))
             .plan(&role("a", 1, "d=x"))
             .does(Action::Update);
+    }
+
+    #[test]
+    fn a_look_from_before_the_apply_serves_no_declarer_of_what_was_found() {
+        let mut found = World::of("iam_role");
+        found.make_by_hand();
+        found.ensure(&role("a", 1, "")).ok();
+        let a = crate::model::identity::Dependent::new("a", None).unwrap();
+        let serves = |world: &World, applied| {
+            is_fresh(
+                &Snapshot {
+                    last_seen_at: Some(applied),
+                    ..world.snapshot(Some(&a))
+                },
+                MINUTE,
+            )
+        };
+        assert!(!serves(&found, found.now) && serves(&found, found.now - MINUTE));
+        assert!(serves(&World::after([role("a", 1, "p=x")]), found.now));
     }
 
     #[test]
