@@ -57,7 +57,7 @@ pub async fn run(
 pub async fn sync(
     State(app): State<App>,
     Known(caller): Known,
-    Body(body): Body<SyncBody>,
+    Body(body): Body<SyncBody, 16>,
 ) -> Result<Json<Synced>> {
     Ok(Json(app.service.sync(caller, body).await?))
 }

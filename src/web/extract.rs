@@ -3,7 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::extract::{FromRequest, FromRequestParts, Path, Request};
+use axum::body::HttpBody;
+use axum::extract::{DefaultBodyLimit, FromRequest, FromRequestParts, Path, Request};
 use axum::http::header::AUTHORIZATION;
 use axum::http::request::Parts;
 use serde::de::DeserializeOwned;
@@ -51,18 +52,22 @@ impl FromRequestParts<App> for Known {
 }
 
 /// A body within the limits on size and time.
-pub struct Bytes(pub axum::body::Bytes);
+pub struct Bytes<const MIB: usize = 1>(pub axum::body::Bytes);
 
-impl<S: Send + Sync> FromRequest<S> for Bytes {
+impl<S: Send + Sync, const MIB: usize> FromRequest<S> for Bytes<MIB> {
     type Rejection = Refusal;
 
-    async fn from_request(request: Request, state: &S) -> Result<Self> {
+    async fn from_request(mut request: Request, state: &S) -> Result<Self> {
+        if request.body().size_hint().lower() > (MIB << 20) as u64 {
+            return Err(problem::too_large(MIB));
+        }
+        DefaultBodyLimit::max(MIB << 20).apply(&mut request);
         // For the whole body: a layer's timeout is between chunks, and a slow drip would pass it.
         let reading = axum::body::Bytes::from_request(request, state);
         match tokio::time::timeout(BODY_DEADLINE, reading).await {
             Ok(Ok(bytes)) => Ok(Self(bytes)),
             Ok(Err(why)) if why.status() == StatusCode::PAYLOAD_TOO_LARGE => {
-                Err(problem::too_large())
+                Err(problem::too_large(MIB))
             }
             Ok(Err(_)) => Err(Refusal(Code::Malformed.because("The body was cut short."))),
             Err(_) => Err(Refusal(Code::RequestTimeout.because(format!(
@@ -74,13 +79,13 @@ impl<S: Send + Sync> FromRequest<S> for Bytes {
 }
 
 /// JSON whatever the `Content-Type`: Terraform sends none, and `curl -d` sends a form's.
-pub struct Body<T>(pub T);
+pub struct Body<T, const MIB: usize = 1>(pub T);
 
-impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Body<T> {
+impl<S: Send + Sync, T: DeserializeOwned, const MIB: usize> FromRequest<S> for Body<T, MIB> {
     type Rejection = Refusal;
 
     async fn from_request(request: Request, state: &S) -> Result<Self> {
-        let Bytes(bytes) = Bytes::from_request(request, state).await?;
+        let Bytes(bytes) = Bytes::<MIB>::from_request(request, state).await?;
         Ok(Self(input::body(&bytes)?))
     }
 }

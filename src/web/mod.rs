@@ -9,7 +9,7 @@ use std::sync::Arc;
 use axum::Router;
 use axum::body::Body;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
-use axum::http::{Method, StatusCode, Uri};
+use axum::http::{Method, Uri};
 use axum::response::{IntoResponse, Response};
 use ensured_core::base::error::Code;
 use ensured_core::base::words;
@@ -17,14 +17,11 @@ use ensured_core::records::access::Caller;
 use metrics_exporter_prometheus::PrometheusHandle;
 use tower::ServiceBuilder;
 use tower_http::catch_panic::CatchPanicLayer;
-use tower_http::limit::RequestBodyLimitLayer;
 
 use crate::auth::Auth;
 use crate::service::Service;
 use ensured_client::wire::GraphQuery;
 pub use problem::{Refusal, Result};
-
-const MAX_BODY: usize = 1 << 20;
 
 pub struct Parts {
     pub service: Arc<Service>,
@@ -40,22 +37,11 @@ pub fn serve(routes: Router<App>, app: App) -> Router {
         |_| Refusal(Code::Internal.because("The request stopped on a bug.")).into_response();
     let layers = ServiceBuilder::new()
         .layer(axum::middleware::from_fn(track::track))
-        .layer(CatchPanicLayer::custom(on_panic))
-        .map_response(explain_too_large)
-        .layer(RequestBodyLimitLayer::new(MAX_BODY));
+        .layer(CatchPanicLayer::custom(on_panic));
     routes
         .method_not_allowed_fallback(wrong_method)
         .layer(layers)
         .with_state(app)
-}
-
-/// The limit's own answer is plain text.
-fn explain_too_large(response: impl IntoResponse) -> Response {
-    let response = response.into_response();
-    if response.status() == StatusCode::PAYLOAD_TOO_LARGE {
-        return problem::too_large().into_response();
-    }
-    response
 }
 
 pub fn no_route(uri: &Uri) -> Refusal {

@@ -23,8 +23,10 @@ impl From<Error> for Refusal {
     }
 }
 
-pub(super) fn too_large() -> Refusal {
-    Refusal(Code::TooLarge.because("The body is larger than 1 MiB. Send a smaller spec."))
+pub(super) fn too_large(mib: usize) -> Refusal {
+    Refusal(Code::TooLarge.because(format!(
+        "The body is larger than {mib} MiB, which is the most that this route takes."
+    )))
 }
 
 pub fn status_of(code: Code) -> StatusCode {

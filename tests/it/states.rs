@@ -255,3 +255,32 @@ async fn values_that_cannot_be_read_fail_the_check() {
         assert_mentions(&ran.exits(1).stderr, &["aws_iam_role.it", "cannot be read"]);
     }
 }
+
+#[tokio::test]
+async fn a_state_of_nine_thousand_blocks_is_synced() {
+    let w = World::new().await;
+    let name = |number| format!("/a/log/group/with/a/name/of/the/usual/length/{number}");
+    for number in [0, 9000] {
+        let spec = json!({"retention_in_days": 1});
+        w.ensure(&request("a", "log_group", &name(number), spec).and(json!({"holder": "it"})))
+            .await
+            .ok();
+    }
+    let instance = |number| json!({"index_key": number, "attributes": {"id": "it", "consumer": "a", "name": name(number)}});
+    let instances = Vec::from_iter((0..9000).map(instance));
+    let state = json!({"version": 4, "resources": [{"mode": "managed", "type": "ensured_log_group", "name": "it", "instances": instances}]});
+
+    let synced = w
+        .cli(&["sync", &w.file("state", state.to_string()), "--apply"])
+        .await
+        .ok();
+
+    assert_eq!(
+        synced.stdout,
+        format!("released log_group {}\n", name(9000))
+    );
+    let too_large = json!({"consumer": "a", "keep": [], "x": "x".repeat(2 << 20)});
+    w.post("/v1/sync", &too_large)
+        .await
+        .refused(422, "invalid_request");
+}

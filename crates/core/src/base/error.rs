@@ -77,7 +77,7 @@ pub enum Code {
     /// The resource is frozen for the quoted reason, and the request would write to it.
     #[strum(message = "Wait until whoever froze it runs `ensured thaw`.")]
     Frozen,
-    /// The body is over 1 MiB.
+    /// The body is over 1 MiB, or that of a sync over 16 MiB.
     #[strum(message = "Send less.")]
     TooLarge,
     /// AWS refused, in the quoted words, or the service has no credentials.
