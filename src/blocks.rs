@@ -63,6 +63,14 @@ pub fn argument(value: &Value) -> Expression {
     literal(value)
 }
 
+fn of_field(field: &Field, value: &Value) -> Expression {
+    match (field.shape, value) {
+        (Shape::Map(_), Value::Object(parts)) if field.is_policy() => object(parts, argument),
+        (Shape::Map(_), _) => literal(value),
+        _ => argument(value),
+    }
+}
+
 impl Block {
     pub fn new(keyword: &str, labels: &[&str]) -> Self {
         Self(
@@ -154,12 +162,7 @@ impl Block {
             };
             return as_list(value).iter().map(block).fold(self, Self::nest);
         }
-        let expression = match (field.shape, value) {
-            (Shape::Map(_), Value::Object(parts)) if field.is_policy() => object(parts, argument),
-            (Shape::Map(_), _) => literal(value),
-            _ => argument(value),
-        };
-        self.set(form.attribute(field.name), expression)
+        self.set(form.attribute(field.name), of_field(field, value))
     }
 }
 
@@ -203,8 +206,10 @@ fn write_aligned(out: &mut fmt::Formatter, text: &str) -> fmt::Result {
     Ok(())
 }
 
-pub struct ModuleCall<'a> {
-    pub modules: &'a str,
+/// A dependency, as a call of a module or as a resource of our provider.
+pub struct Call<'a> {
+    /// `None` for the provider.
+    pub modules: Option<&'a str>,
     pub consumer: &'a str,
     pub kind: &'a dyn Kind,
     pub name: &'a str,
@@ -212,15 +217,39 @@ pub struct ModuleCall<'a> {
     pub region: Option<&'a str>,
 }
 
-impl ModuleCall<'_> {
-    fn open(&self, label: &str, module: &str) -> Block {
-        Block::new("module", &[label])
-            .set(
-                "source",
-                format!("{}/{module}", self.modules.trim_end_matches('/')),
-            )
-            .set("url", reference("var.ensured_url"))
-            .set("token", reference("var.ensured_token"))
+impl Call<'_> {
+    fn resource_type(&self, declares: bool) -> String {
+        let kind = if declares {
+            self.kind.schema().kind
+        } else {
+            "use"
+        };
+        format!("{}{kind}", ensured_provider::PREFIX)
+    }
+
+    pub fn address(&self, label: &str, declares: bool) -> String {
+        match self.modules {
+            Some(_) => format!("module.{label}"),
+            None => format!("{}.{label}", self.resource_type(declares)),
+        }
+    }
+
+    fn open(&self, label: &str, form: Option<&Form>) -> Block {
+        let block = match self.modules {
+            Some(modules) => Block::new("module", &[label])
+                .set(
+                    "source",
+                    format!(
+                        "{}/{}",
+                        modules.trim_end_matches('/'),
+                        form.map_or("use", |it| it.module)
+                    ),
+                )
+                .set("url", reference("var.ensured_url"))
+                .set("token", reference("var.ensured_token")),
+            None => Block::new("resource", &[&self.resource_type(form.is_some()), label]),
+        };
+        block
             .set("consumer", self.consumer)
             .set_if_given(
                 "account",
@@ -230,12 +259,23 @@ impl ModuleCall<'_> {
     }
 
     pub fn using(&self, label: &str) -> Block {
-        self.open(label, "use")
+        self.open(label, None)
             .set("kind", self.kind.schema().kind)
             .set("name", self.name)
     }
 
     pub fn declaring(&self, label: &str, form: &Form, spec: &Map<String, Value>) -> Block {
+        if self.modules.is_none() {
+            let given = self
+                .kind
+                .schema()
+                .declarable()
+                .filter_map(|field| Some((field, spec.get(field.name)?)));
+            let named = self.open(label, Some(form)).set("name", self.name);
+            return given.fold(named, |block, (field, value)| {
+                block.set(field.name, of_field(field, value))
+            });
+        }
         // In every module, `url` is the registry's.
         let variable = |attribute| {
             if attribute == "url" {
@@ -245,7 +285,7 @@ impl ModuleCall<'_> {
             }
         };
         form.naming(self.name)
-            .fold(self.open(label, form.module), |block, (attribute, text)| {
+            .fold(self.open(label, Some(form)), |block, (attribute, text)| {
                 block.set(variable(attribute), text)
             })
             .fields(self.kind.schema(), form, spec, true)

@@ -10,7 +10,7 @@ use serde_json::json;
 use super::client::{Client, found};
 use super::output::{self, line};
 use super::state::{Accounts, Converted, Document, Instance, Named, Relation, identity_of};
-use crate::blocks::{self, Block, ModuleCall};
+use crate::blocks::{self, Block, Call};
 use ensured_client::wire::{DependencyItem, DependencyQuery, EnsureBody};
 use ensured_core::base::words;
 use ensured_core::model::identity::Identity;
@@ -26,6 +26,9 @@ pub struct Import {
     /// Where the printed blocks find the modules, such as git::https://example.com/ensured.git//terraform/modules
     #[arg(long, default_value = blocks::MODULES)]
     modules: String,
+    /// Print resources of the provider, and not calls of the modules
+    #[arg(long, conflicts_with = "modules")]
+    provider: bool,
 }
 
 #[derive(Serialize)]
@@ -193,8 +196,14 @@ pub async fn import(client: &Client, import: Import) -> Result<()> {
             let converted = form
                 .map(|form| state.convert(one, form, &others))
                 .unwrap_or_default();
-            *imported.blocks.entry((*consumer).clone()).or_default() +=
-                &blocks(state, consumer, one, &converted, &label, &import.modules);
+            *imported.blocks.entry((*consumer).clone()).or_default() += &blocks(
+                state,
+                consumer,
+                one,
+                &converted,
+                &label,
+                (!import.provider).then_some(&*import.modules),
+            );
             left_behind.extend(
                 (!converted.left_behind.is_empty())
                     .then(|| ((*consumer).clone(), converted.left_behind)),
@@ -210,6 +219,11 @@ pub async fn import(client: &Client, import: Import) -> Result<()> {
             exists, dependents, left_behind,
         });
     }
+    if !import.provider && !imported.blocks.is_empty() {
+        output::note(
+            "These blocks call the modules. With --provider, they are `ensured_` resources.",
+        );
+    }
     client.show(&imported, print)
 }
 
@@ -219,7 +233,7 @@ fn blocks(
     named: &Named,
     converted: &Converted,
     label: &str,
-    modules: &str,
+    modules: Option<&str>,
 ) -> String {
     let Identity {
         name,
@@ -227,7 +241,7 @@ fn blocks(
         region,
         ..
     } = &named.identity;
-    let call = ModuleCall {
+    let call = Call {
         modules,
         consumer,
         kind: named.kind,
@@ -254,12 +268,14 @@ fn blocks(
             format!("for the ARN, or .outputs for the name, in {address}")
         };
         return format!(
-            "\n# Use module.{label}.arn {advice}.\n{}",
+            "\n# Use {}.arn {advice}.\n{}",
+            call.address(label, false),
             call.using(label)
         );
     };
     let mut text = format!(
-        "\n# Use module.{label} in place of {}.\n",
+        "\n# Use {} in place of {}.\n",
+        call.address(label, true),
         words::plain(&going[0].address)
     );
     let has_policy = |instance: &&Instance| {

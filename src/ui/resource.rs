@@ -19,7 +19,7 @@ use super::picture::{self, Picture};
 use super::session::Visit;
 use super::waiting::Waiting;
 use super::{history, render, show};
-use crate::blocks::{self, ModuleCall};
+use crate::blocks::{self, Call};
 use crate::service::Subject;
 use crate::web::Result;
 use crate::web::extract::Id;
@@ -104,8 +104,8 @@ pub async fn page(visit: Visit, Id(id): Id) -> Result<Html<String>> {
         resource_id: Some(id),
         ..Default::default()
     };
-    let call = ModuleCall {
-        modules: blocks::MODULES,
+    let call = Call {
+        modules: Some(blocks::MODULES),
         consumer: "ENVIRONMENT/SERVICE",
         kind: kinds::find(&resource.kind)?,
         name: &resource.name,

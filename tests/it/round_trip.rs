@@ -88,6 +88,39 @@ async fn every_kind_is_created_imported_taken_over_and_exported_with_nothing_los
         (vec!["taken_over"; all.len()], vec![])
     );
 
+    // The provider's blocks declare just the same.
+    let printed = w
+        .cli(&[
+            "import",
+            &format!("platform={}", w.ground.dir.path().join("twin").display()),
+            "--provider",
+        ])
+        .await
+        .ok()
+        .stdout;
+    assert_mentions(&printed, &["resource \"ensured_s3_bucket\"", "removed {"]);
+    let ours = Terraform::with_provider(&w, "terraform", "ours", &printed).await;
+    let fields = async || {
+        let mut all = Vec::new();
+        for resource in resources.list() {
+            all.push(w.detail(&json!({"resource": resource})).await["fields"].take());
+        }
+        all
+    };
+    let declared = fields().await;
+    assert_mentions(
+        &ours.apply().await.ok().said(),
+        &[&format!("{} added", all.len())],
+    );
+    assert_eq!(
+        w.ground
+            .db
+            .count("dependencies where shares -> 'sent' is not null")
+            .await,
+        0
+    );
+    assert_eq!((fields().await, w.aws.take_writes()), (declared, vec![]));
+
     let mut main = provider.to_owned();
     for id in resources.each("id") {
         main += &w.cli(&["export", id]).await.ok().stdout;
