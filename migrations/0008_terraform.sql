@@ -44,3 +44,15 @@ create table runs (
     taken_until timestamptz not null default now(),
     primary key (run, consumer, key)
 );
+
+alter table dependencies
+    add column unseen_since timestamptz not null default now(),
+    -- Its consumer has run a week after this was last a part of a run.
+    add column is_passed_over boolean not null default false;
+-- Some block that holds it seems to be gone. One that a later holder has joined gets a day to show itself.
+alter table dependencies add column is_forgotten boolean not null generated always as (
+    is_passed_over or (unseen_holders <> '{}' and (unseen_holders @> holders or last_seen_at - unseen_since > interval '1 day'))) stored;
+create index dependencies_forgotten on dependencies (resource_id) where is_forgotten;
+
+-- The `last_seen_at` against which its dependencies were last held.
+alter table consumers add column compared_at timestamptz;

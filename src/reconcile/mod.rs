@@ -40,7 +40,8 @@ pub async fn start(service: &Arc<Service>) -> Result<()> {
         probes::run_due(&service).await
     });
     every(service, Duration::from_secs(2), |service| async move {
-        service.flush_seen().await
+        service.flush_seen().await?;
+        service.recall_forgotten().await
     });
     every(service, Duration::from_secs(2), |service| async move {
         // One whose take-off hangs must not hold up those that end later.

@@ -147,6 +147,7 @@ impl Service {
             let warnings = Box::pin(self.lock_outs(job, id, &decision.lock_outs)).await?;
             decision.warnings.extend(warnings);
         }
+        decision.warnings.extend(self.forgotten_by(job));
         let outputs = match decision.described(job).as_ref().or(snapshot.object()) {
             Some(object) => object.outputs.clone(),
             None => job

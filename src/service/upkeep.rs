@@ -157,6 +157,7 @@ impl Service {
         if let Some(age) = self.settings.history.0 {
             self.store.prune_events(age).await?;
         }
+        self.find_passed_over().await?;
         self.store.sample_names().await?;
         Ok(self.store.sweep().await?)
     }

@@ -186,51 +186,6 @@ impl Store {
             .push(" order by name");
         Ok(query.build_query_as().fetch_all(&self.pool).await?)
     }
-
-    pub async fn mark_consumer_seen(&self, consumer: &Consumer) -> Result<()> {
-        let query = sqlx::query!(
-            "update consumers set last_seen_at = now() where name = $1",
-            consumer.as_str()
-        );
-        query.execute(&self.pool).await?;
-        Ok(())
-    }
-
-    pub async fn mark_holder_seen(
-        &self,
-        id: Uuid,
-        dependent: &Dependent,
-        holder: &str,
-    ) -> Result<()> {
-        let query = sqlx::query!(
-            "update dependencies set unseen_holders = array_remove(unseen_holders, $4)
-             where (resource_id, consumer, via) = ($1, $2, $3)",
-            id,
-            dependent.consumer.as_str(),
-            dependent.via,
-            holder
-        );
-        query.execute(&self.pool).await?;
-        Ok(())
-    }
-
-    /// Skips rows that are locked: their writer sets the time anyway, and waiting could deadlock.
-    pub async fn mark_seen(&self, seen: impl IntoIterator<Item = (Uuid, Dependent)>) -> Result<()> {
-        let (ids, (consumers, vias)): (Vec<Uuid>, (Vec<String>, Vec<String>)) = seen
-            .into_iter()
-            .map(|(id, dependent)| (id, (dependent.consumer.to_string(), dependent.via)))
-            .unzip();
-        let query = sqlx::query!(
-            "with touched as (
-                 update consumers set last_seen_at = now()
-                 where name in (select name from consumers where name = any($2) for update skip locked))
-             update dependencies set last_seen_at = now() where (resource_id, consumer, via) in (
-                 select d.resource_id, d.consumer, d.via from unnest($1::uuid[], $2::text[], $3::text[]) s(id, consumer, via)
-                 join dependencies d on (d.resource_id, d.consumer, d.via) = (s.id, s.consumer, s.via)
-                 where d.last_seen_at < now() - interval '1 minute' for update of d skip locked)", &ids, &consumers, &vias);
-        query.execute(&self.pool).await?;
-        Ok(())
-    }
 }
 
 /// The keys that a dependency declares.
@@ -270,7 +225,8 @@ impl Tx {
              on conflict (resource_id, consumer, via) do update set holders = $4,
                declaration = excluded.declaration, source = $6, spec_version = $7, fields = $8, can_create = $9,
                refers_to = $10, told_of = $11, inherits_holders = $12, yields = $13, last_seen_at = now(),
-               shares = excluded.shares, unseen_holders = $15",
+               shares = excluded.shares, unseen_holders = $15, is_passed_over = false,
+               unseen_since = case when $15 <@ dependencies.unseen_holders then dependencies.unseen_since else now() end",
             id,
             dependent.consumer.as_str(),
             dependent.via,

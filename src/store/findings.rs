@@ -17,6 +17,9 @@ use super::rows::word;
 use super::scope::{Query, Scoped};
 use super::{Result, Store, View};
 
+const FORGOTTEN_SINCE: &str =
+    "case when d.is_passed_over then d.last_seen_at else d.unseen_since end";
+
 /// A finding's code, and its resource's key or its account's name.
 type Position = (FindingCode, String);
 
@@ -69,6 +72,16 @@ fn select(
         .resources_in(view.grant, "r");
     query.push(format!(
         " order by r.key limit {most}) union all
+         (select distinct on (r.key) r.key, r.id, r.kind, r.account, r.region, r.name, {FORGOTTEN_SINCE}, null, null
+          from dependencies d join resources r on r.id = d.resource_id
+          where c.code = 'forgotten' and d.is_forgotten and r.key > c.start"
+    ));
+    query
+        .equals("r.account", filter.account.as_ref())
+        .equals("r.id", filter.resource_id)
+        .resources_in(view.grant, "r");
+    query.push(format!(
+        " order by r.key, {FORGOTTEN_SINCE} limit {most}) union all
          (select distinct on (r.account) r.account, null, null, r.account, null, null, f.since, f.detail, null
           from findings f join resources r on r.id = f.resource_id
           where c.code = 'unchecked' and f.code = 'unchecked' and r.account > c.start collate \"C\""
@@ -86,6 +99,7 @@ fn item(row: &PgRow, grace: Option<Duration>) -> sqlx::Result<(FindingItem, Posi
     let collect_after = grace_from.zip(grace).map(|(start, grace)| start + grace);
     let detail = match code {
         FindingCode::Unused => findings::unused(row.try_get("detail")?, collect_after.is_some()),
+        FindingCode::Forgotten => findings::FORGOTTEN.to_owned(),
         _ => row.try_get("detail")?,
     };
     let item = FindingItem {
@@ -143,6 +157,9 @@ impl Store {
         query.resources_in(view.grant, "f");
         query
             .push(" union all select 'unused', count(*) from resources r where status = 'unused'")
+            .resources_in(view.grant, "r");
+        query
+            .push(" union all select 'forgotten', count(distinct r.id) from dependencies d join resources r on r.id = d.resource_id where d.is_forgotten")
             .resources_in(view.grant, "r");
         let rows: Vec<(String, i64)> = query
             .build_query_as()

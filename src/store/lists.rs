@@ -29,7 +29,7 @@ const SELECT_ITEM: &str = "select r.id, r.key, r.kind, r.account, r.region, r.na
 
 const SELECT_DEPENDENCY: &str =
     "select d.consumer, d.via, d.resource_id, r.kind, r.account, r.region, r.name, r.status,
-    d.spec_version, d.can_create, d.holders, d.source, d.last_seen_at,
+    d.spec_version, d.can_create, d.holders, d.is_forgotten, d.source, d.last_seen_at,
     (select source ->> 'owner' from consumers where name = d.consumer) as owner, ";
 
 /// What indexes can tell. Whether the version leads in one of the dependency's own fields is left to [`LEADING`].
@@ -101,6 +101,7 @@ fn dependency_item(row: &PgRow) -> sqlx::Result<DependencyItem> {
         behind: row.try_get("behind")?,
         can_create: row.try_get("can_create")?,
         holders: row.try_get("holders")?,
+        forgotten: row.try_get("is_forgotten")?,
         source: json(row, "source")?,
         last_seen_at: row.try_get("last_seen_at")?,
     })

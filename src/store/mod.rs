@@ -26,6 +26,7 @@ mod rows;
 mod runs;
 mod scope;
 mod search;
+mod seen;
 mod sketch;
 mod tokens;
 mod upgrade;

@@ -108,6 +108,7 @@ pub fn finding_title(code: FindingCode) -> &'static str {
         FindingCode::Ownerless => "No owner",
         FindingCode::Unfinished => "Unfinished writes",
         FindingCode::NotReady => "Not ready",
+        FindingCode::Forgotten => "Held by a block that is gone",
         FindingCode::ReleasedParts => "Released parts",
         FindingCode::Behind => "Behind",
         FindingCode::Unused => "Unused",

@@ -2,7 +2,7 @@
 
 use ensured_client::wire::Answer;
 use ensured_core::base::error::Error;
-use ensured_core::base::warning::Warning;
+use ensured_core::base::warning::{Warning, WarningCode};
 
 use crate::plugin::messages::{Diagnostic, ERROR, Path, WARNING};
 
@@ -44,6 +44,12 @@ pub fn failed(subject: &str, cause: &anyhow::Error) -> Box<Diagnostic> {
 }
 
 pub fn warned(subject: &str, it: &Warning) -> Diagnostic {
+    // Each of a consumer's blocks hears this one alike.
+    let subject = if it.code == WarningCode::Forgotten {
+        "a block that is gone"
+    } else {
+        subject
+    };
     warning(format!("{}: {subject}", it.code), it.message.clone())
 }
 

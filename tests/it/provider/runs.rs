@@ -170,7 +170,7 @@ async fn a_destroy_says_what_an_interrupted_create_has_left(program: &'static st
         let said = tf.destroy().await.ok().said();
         let cure = "release iam_role shared --consumer=a --via=one";
         assert_mentions(&said, &["forgotten", cure]);
-        //FINDING
+        assert_eq!(w.items("/v1/findings").await.each("code"), ["forgotten"]);
         w.cli(&Vec::from_iter(cure.split(' '))).await.ok();
         assert_eq!(sids(&w).await, "Other");
     }
@@ -211,6 +211,48 @@ async fn instances_with_one_via_add_up_and_a_dispute_is_refused(program: &'stati
         );
         assert!(w.aws.take_writes().len() <= 1);
     }
+}
+
+#[tokio::test]
+async fn a_deleted_module_is_reported_once_runs_have_long_gone_on_without_it() {
+    let w = World::with_clock("", &[]).await;
+    another_consumer(&w).await;
+    let staying = Way::Module.keyed("stays", &["stays"], "");
+    let deleted = Way::Module
+        .keyed("deleted", &["deleted"], "")
+        .replace("orders", "deleted");
+    let tf = Terraform::new(&w, "terraform", "a", &(deleted + &staying)).await;
+    tf.apply().await.ok();
+    tf.write(&staying);
+    tf.apply().await.ok();
+    let findings = async || {
+        w.reconcile().await;
+        w.items("/v1/findings").await.each("code").join(" ")
+    };
+
+    w.advance(30 * DAY).await;
+    assert_eq!(findings().await, "");
+    tf.plan().await.ok();
+    assert_eq!(findings().await, "forgotten");
+    assert_eq!(w.metric("ensured_findings{code=\"forgotten\"}").await, 1.0);
+    assert_mentions(
+        &tf.plan().await.ok().said(),
+        &["forgotten: a still holds iam_role shared", "ensured sync"],
+    );
+    let listed = w.cli(&["who-uses", "iam_role", "shared"]).await.ok().stdout;
+    assert_eq!(
+        (listed.matches("forgotten").count(), sids(&w).await),
+        (1, "Deleted Orders Other".into())
+    );
+
+    w.cli(&["sync", &tf.shown(None).await, "--apply"])
+        .await
+        .ok();
+    assert_eq!(
+        (findings().await, sids(&w).await),
+        (String::new(), "Orders Other".into())
+    );
+    assert!(!tf.plan().await.ok().said().contains("Warning"));
 }
 
 in_both!(

@@ -169,6 +169,9 @@ pub struct DependencyItem {
     /// Whether its declaration alone could create the resource.
     pub can_create: bool,
     pub holders: Vec<String>,
+    /// One of its holders is a block that the consumer's runs no longer have.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub forgotten: bool,
     #[schema(value_type = std::collections::BTreeMap<String, String>)]
     pub source: Labels,
     pub last_seen_at: DateTime<Utc>,
@@ -181,11 +184,12 @@ impl DependencyItem {
 
     /// How the consumer depends on the resource, in a few words.
     pub fn role(&self) -> String {
-        match (self.spec_version, self.behind) {
+        let role = match (self.spec_version, self.behind) {
             (None, _) => "uses".to_owned(),
             (Some(version), None) => format!("declares v{version}"),
             (Some(version), Some(leading)) => format!("declares v{version}, behind v{leading}"),
-        }
+        };
+        role + if self.forgotten { ", forgotten" } else { "" }
     }
 }
 

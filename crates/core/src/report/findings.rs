@@ -79,6 +79,9 @@ pub enum FindingCode {
     /// The resource is being created, or its probe has not passed.
     #[strum(message = "Wait, or mend what the probe looks at.")]
     NotReady,
+    /// A dependency is held by a block that its consumer's runs no longer have, such as a deleted `module`. What that declared stays in force.
+    #[strum(message = "`ensured who-uses` names the consumer. Run `ensured sync` on its state.")]
+    Forgotten,
     /// Parts have outlived their declarer, because a consumer that declares none or a referrer may rely on them.
     #[strum(
         message = "Declare those that are still needed, and take the rest off with `ensured prune`."
@@ -125,7 +128,7 @@ pub struct Summary {
     pub leading_fields: BTreeMap<String, i32>,
     /// The earliest release of a part that no dependent may rely on.
     pub released_since: Option<Time>,
-    /// All but `unused`.
+    /// All but `unused` and `forgotten`.
     pub findings: Vec<Finding>,
 }
 
@@ -156,6 +159,8 @@ impl Summary {
         }
     }
 }
+
+pub const FORGOTTEN: &str = "A consumer holds it by a block that its runs no longer have.";
 
 /// The detail of the finding `unused`.
 pub fn unused(note: Option<String>, is_collected: bool) -> String {
