@@ -40,7 +40,7 @@ impl Target {
             name: resource.name,
             account: Some(resource.account),
             region: resource.region,
-            wait: None,
+            ..Default::default()
         })
     }
 
@@ -54,7 +54,7 @@ impl Target {
             name: name.to_owned(),
             account: self.account.clone(),
             region: self.region.clone(),
-            wait: None,
+            ..Default::default()
         })
     }
 
@@ -72,7 +72,10 @@ impl Target {
 
 pub async fn registered_id(client: &Client, named: &LookupQuery) -> Result<Uuid> {
     client
-        .lookup(named)
+        .lookup(&LookupQuery {
+            peek: true,
+            ..named.clone()
+        })
         .await?
         .resource
         .id

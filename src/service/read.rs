@@ -49,6 +49,9 @@ impl Service {
                 self.registered(&identity, !wait.is_zero())
             })
             .await?;
+        if record.unused_since.is_some() && !query.peek {
+            self.store.mark_needed(record.id).await?;
+        }
         let whose = record
             .object()
             .map(|object| Whose::of(kind.schema(), Some(&record), object));

@@ -56,6 +56,16 @@ impl Store {
         Ok(())
     }
 
+    /// Starts the resource's grace period again.
+    pub async fn mark_needed(&self, id: Uuid) -> Result<()> {
+        let query = sqlx::query!(
+            "update resources set needed_until = now() where id = $1 and (needed_until > now() - interval '1 minute') is not true",
+            id
+        );
+        query.execute(&self.pool).await?;
+        Ok(())
+    }
+
     /// Marks each dependency that Terraform holds, and that its consumer's runs have gone on without for `span`.
     pub async fn mark_passed_over(&self, span: Duration) -> Result<()> {
         let query = sqlx::query!(

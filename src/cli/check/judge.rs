@@ -141,7 +141,7 @@ fn lookup(dependency: &ReleaseBody) -> LookupQuery {
         name,
         account,
         region,
-        wait: None,
+        ..Default::default()
     }
 }
 

@@ -255,6 +255,26 @@ async fn a_deleted_module_is_reported_once_runs_have_long_gone_on_without_it() {
     assert!(!tf.plan().await.ok().said().contains("Warning"));
 }
 
+#[tokio::test]
+async fn a_recent_lookup_holds_collection_off_and_an_inspection_does_not() {
+    let w = World::with_clock("", &[]).await;
+    w.ensure(&role("a", json!({}))).await.ok();
+    w.release(&user("a")).await.ok();
+    let main = "data \"ensured_lookup\" \"it\" {\nkind = \"iam_role\"\nname = \"shared\"\n}";
+    let reader = Terraform::with_provider(&w, "terraform", "reader", main).await;
+    let four_days_on = async || {
+        w.advance(4 * DAY).await;
+        w.reconcile().await;
+        w.aws.role_names().await
+    };
+    for _ in 0..3 {
+        reader.plan().await.ok();
+        assert_eq!(four_days_on().await, ["shared"]);
+    }
+    w.cli(&["show", "iam_role", "shared"]).await.ok();
+    assert_eq!(four_days_on().await, NONE);
+}
+
 in_both!(
     entries_outlast_a_run_that_is_longer_than_its_lease,
     a_rename_is_planned_however_slow_aws_is,

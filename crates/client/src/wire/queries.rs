@@ -14,7 +14,7 @@ use ensured_core::records::record::Status;
 use ensured_core::report::findings::FindingCode;
 use ensured_core::report::graph::Format;
 
-#[derive(Debug, Default, Serialize, Deserialize, IntoParams)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct LookupQuery {
@@ -26,6 +26,9 @@ pub struct LookupQuery {
     #[serde(default, with = "lenient::Span")]
     #[param(value_type = Option<u32>, maximum = 900)]
     pub wait: Option<Duration>,
+    /// For a caller that only inspects it. Any other lookup of an unused resource starts its grace period again.
+    #[serde(default, with = "lenient::Flag")]
+    pub peek: bool,
 }
 
 impl From<&Identity> for LookupQuery {
@@ -35,7 +38,7 @@ impl From<&Identity> for LookupQuery {
             name: identity.name.clone(),
             account: Some(identity.account.clone()),
             region: identity.region.clone(),
-            wait: None,
+            ..Default::default()
         }
     }
 }

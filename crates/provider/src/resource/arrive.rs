@@ -32,7 +32,7 @@ impl<'a> Call<'a> {
             name: body.name,
             account: body.account,
             region: body.region,
-            wait: None,
+            ..Default::default()
         };
         let using = &EnsureBody::using(&consumer, query);
         let found = registry
