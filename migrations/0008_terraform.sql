@@ -56,3 +56,21 @@ create index dependencies_forgotten on dependencies (resource_id) where is_forgo
 
 -- The `last_seen_at` against which its dependencies were last held.
 alter table consumers add column compared_at timestamptz;
+
+-- What a module's proof names its token by. The hash itself would give the proof's secret away.
+create index tokens_by_proof on tokens (sha256(encode(hash, 'hex')::bytea));
+
+-- The ensures that came with a proof, by which older proofs are refused.
+create table proofs (
+    digest      bytea primary key,
+    key         text collate "C" not null,
+    consumer    text collate "C" not null,
+    via         text collate "C" not null,
+    holder      text,
+    planned_at  timestamptz not null,
+    has_applied boolean not null default false,
+    -- When its holder was released, or declared something else.
+    spent_at    timestamptz
+);
+
+create index proofs_by_dependency on proofs (key, consumer, via);

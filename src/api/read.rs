@@ -2,9 +2,10 @@
 
 use axum::Json;
 use axum::extract::State;
+use axum::http::Uri;
 use axum::response::Response;
 
-use crate::web::extract::{Id, Known, Query};
+use crate::web::extract::{Id, Known, Query, Sent, read_form};
 use crate::web::{App, Result};
 use ensured_client::wire::*;
 use ensured_core::report::order::Order;
@@ -27,9 +28,10 @@ pub async fn lookup(
     responses((status = 200, description = "Null when it cannot be known yet", body = ArnAnswer)))]
 pub async fn arn(
     State(app): State<App>,
-    Known(caller): Known,
-    Query(query): Query<ArnQuery>,
+    uri: Uri,
+    Sent { caller, .. }: Sent,
 ) -> Result<Json<ArnAnswer>> {
+    let query = read_form(uri.query().unwrap_or_default().as_bytes())?;
     Ok(Json(app.service.arn(&caller, query).await?))
 }
 

@@ -3,30 +3,31 @@
 use axum::Json;
 use axum::extract::State;
 
-use crate::web::extract::{Body, Id, Known, Query};
+use crate::web::extract::{Body, Id, Known, Query, Sent};
 use crate::web::{App, Result};
 use ensured_client::wire::*;
+use ensured_core::base::input;
 
 /// Read or create a resource, and record the dependency
 #[utoipa::path(post, path = "/v1/ensure", tag = "consumers", request_body = EnsureBody,
     responses((status = 200, description = "The resource is ready, or its values are published", body = Answer)))]
-pub async fn ensure(
-    State(app): State<App>,
-    Known(caller): Known,
-    Body(body): Body<EnsureBody>,
-) -> Result<Json<Answer>> {
-    Ok(Json(app.service.ensure(caller, body).await?))
+pub async fn ensure(State(app): State<App>, sent: Sent) -> Result<Json<Answer>> {
+    Ok(Json(
+        app.service
+            .ensure(sent.caller, input::body(&sent.body)?, sent.proven)
+            .await?,
+    ))
 }
 
 /// Say what an ensure would do, with no effect
 #[utoipa::path(post, path = "/v1/plan", tag = "consumers", request_body = EnsureBody,
     responses((status = 200, description = "The answer that an ensure would give", body = Answer)))]
-pub async fn plan(
-    State(app): State<App>,
-    Known(caller): Known,
-    Body(body): Body<EnsureBody>,
-) -> Result<Json<Answer>> {
-    Ok(Json(app.service.plan(caller, body).await?))
+pub async fn plan(State(app): State<App>, sent: Sent) -> Result<Json<Answer>> {
+    Ok(Json(
+        app.service
+            .plan(sent.caller, input::body(&sent.body)?, sent.proven)
+            .await?,
+    ))
 }
 
 /// End a dependency, or one holder of it

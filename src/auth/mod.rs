@@ -2,6 +2,7 @@
 
 mod oidc;
 mod passes;
+mod proofs;
 mod tokens;
 
 pub use oidc::Issuers;
@@ -17,6 +18,7 @@ use secrecy::{ExposeSecret, SecretString};
 use sha2::{Digest, Sha256};
 
 pub use passes::SESSION_LASTS;
+pub use proofs::Proof;
 
 use crate::service::Service;
 use crate::service::StoredToken;
@@ -24,23 +26,30 @@ use ensured_core::base::error::{Code, Error, Result};
 use ensured_core::records::access::{Caller, Grant};
 
 const PREFIX: &str = "ensured_";
+const SECRET_BYTES: usize = 24;
 /// How long another replica may go on accepting a revoked token.
 const CACHED_FOR: Duration = Duration::from_secs(2);
 
-/// Tokens are long and random, so a plain hash keeps them safe and can be compared in the open.
+/// Tokens are long and random, so a plain hash keeps them safe. It is never shown, as it unmasks a proof.
 type Hash = [u8; 32];
 
 pub struct Auth {
     service: Arc<Service>,
     admin_hash: Hash,
+    admin_secret: proofs::Secret,
     admin: Arc<Caller>,
+    /// By what a proof names them.
+    hashes: Cache<Hash, Hash>,
     known: Cache<Hash, StoredToken>,
     limiter: Option<DefaultKeyedRateLimiter<Hash>>,
     issuers: oidc::Issuers,
 }
 
 pub fn new_secret() -> String {
-    format!("{PREFIX}{}", hex::encode(rand::random::<[u8; 24]>()))
+    format!(
+        "{PREFIX}{}",
+        hex::encode(rand::random::<[u8; SECRET_BYTES]>())
+    )
 }
 
 fn hash(secret: &str) -> Hash {
@@ -51,12 +60,18 @@ fn refused(why: impl Into<String>) -> Error {
     Code::Unauthenticated.because(why)
 }
 
+fn unknown() -> Error {
+    refused("The token is not known to this registry. Check ENSURED_TOKEN and ENSURED_URL.")
+}
+
 impl Auth {
     pub fn new(service: Arc<Service>, admin_token: &SecretString) -> anyhow::Result<Self> {
         let quota =
             |rate: NonZeroU32| Quota::per_second(rate).allow_burst(rate.saturating_add(rate.get()));
         Ok(Self {
             admin_hash: hash(admin_token.expose_secret()),
+            admin_secret: proofs::secret_of(admin_token.expose_secret()),
+            hashes: Cache::new(10_000),
             admin: Arc::new(Caller {
                 name: "admin".into(),
                 grant: Grant::admin(),
@@ -100,9 +115,6 @@ impl Auth {
     }
 
     async fn stored_caller(&self, hash: Hash) -> Result<Arc<Caller>> {
-        let unknown = || {
-            refused("The token is not known to this registry. Check ENSURED_TOKEN and ENSURED_URL.")
-        };
         let load = async {
             Box::pin(self.service.token(&hash))
                 .await?

@@ -57,7 +57,7 @@ fn files() -> BTreeMap<String, String> {
     let mut files = BTreeMap::new();
     for mut module in all() {
         module.files.extend(
-            templates!("common": "release.sh", "steps.tf", "variables_registry.tf", "versions.tf"),
+            templates!("common": "proofs.tf", "release.sh", "steps.tf", "variables_registry.tf", "versions.tf"),
         );
         if module.declares {
             module

@@ -71,6 +71,13 @@ impl Service {
                 tx.drop_open_requests(key, dependent).await?;
             }
             match change {
+                DependencyChange::Shrink(left) => {
+                    tx.spend_proofs(id, key, dependent, &left.holders).await?
+                }
+                DependencyChange::Remove(_) => tx.spend_proofs(id, key, dependent, &[]).await?,
+                DependencyChange::Put(_) | DependencyChange::Displace(_) => {}
+            }
+            match change {
                 DependencyChange::Put(dependency)
                 | DependencyChange::Displace(dependency)
                 | DependencyChange::Shrink(dependency) => {

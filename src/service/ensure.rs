@@ -10,7 +10,7 @@ use ensured_core::base::words;
 use ensured_core::model::change::Change;
 use ensured_core::procedures;
 use ensured_core::procedures::{Answered, First, Freshness};
-use ensured_core::records::access::Caller;
+use ensured_core::records::access::{Caller, Permission};
 use ensured_core::records::request::{Job, read_wait};
 use ensured_core::report::review::Review;
 use ensured_core::rules::decision::Action;
@@ -18,22 +18,38 @@ use ensured_core::rules::decision::Action;
 use super::Service;
 use super::host::{Host, Queued};
 use super::turns::Turn;
+use crate::store::Proven;
 
 impl Service {
-    pub async fn plan(self: &Arc<Self>, caller: Arc<Caller>, body: EnsureBody) -> Result<Answer> {
+    pub async fn plan(
+        self: &Arc<Self>,
+        caller: Arc<Caller>,
+        body: EnsureBody,
+        proven: Option<Proven>,
+    ) -> Result<Answer> {
         let wait = read_wait(body.wait)?;
         let job = self.intake(caller, body).await?;
+        self.check_not_overtaken(&job, proven.as_ref(), true)
+            .await?;
         self.waiting(&job.request.identity, wait, |is_last| {
             self.plan_once(&job, is_last)
         })
         .await
     }
 
-    pub async fn ensure(self: &Arc<Self>, caller: Arc<Caller>, body: EnsureBody) -> Result<Answer> {
+    pub async fn ensure(
+        self: &Arc<Self>,
+        caller: Arc<Caller>,
+        body: EnsureBody,
+        proven: Option<Proven>,
+    ) -> Result<Answer> {
         let wait = read_wait(body.wait)?;
         let job = self.intake(caller, body).await?;
+        if let Some(proven) = proven.filter(|_| job.caller.grant.permission >= Permission::Use) {
+            self.store.add_proof(&job.request, &proven).await?;
+        }
         self.waiting(&job.request.identity, wait, |is_last| {
-            self.ensure_once(&job, is_last, !wait.is_zero())
+            self.ensure_once(&job, proven, is_last, !wait.is_zero())
         })
         .await
     }
@@ -55,9 +71,12 @@ impl Service {
     async fn ensure_once(
         self: &Arc<Self>,
         job: &Job,
+        proven: Option<Proven>,
         is_last: bool,
         may_have_waited: bool,
     ) -> Result<Answer> {
+        self.check_not_overtaken(job, proven.as_ref(), false)
+            .await?;
         let host = Host::for_job(self, job);
         let unverified =
             match procedures::ensure_without_claim(&host, job, self.freshness(is_last)).await? {
@@ -77,7 +96,12 @@ impl Service {
         let (arrived, last_look) = (Instant::now(), self.looks.get(key));
         let (claim, place) = match self.turn(job).await? {
             Turn::Own(claim, place) => (claim, place),
-            Turn::Served(answered) => return self.answer(job, *answered).await,
+            Turn::Served(answered) => {
+                self.store
+                    .overtake_proofs(&job.request, proven.as_ref())
+                    .await?;
+                return self.answer(job, *answered).await;
+            }
         };
         let is_served = *last_look.lock().expect("no holder panics") >= Some(arrived);
         let job = job.clone();
@@ -99,6 +123,10 @@ impl Service {
                 *last_look.lock().expect("no holder panics") = Some(started);
             }
             drop(host);
+            service
+                .store
+                .overtake_proofs(&job.request, proven.as_ref())
+                .await?;
             service.answer(&job, answered).await
         })
         .await

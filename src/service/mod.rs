@@ -22,6 +22,7 @@ mod pace;
 #[cfg(feature = "provider-registry")]
 mod packages;
 mod passing;
+mod proofs;
 mod prune;
 mod read;
 mod recover;
@@ -49,9 +50,10 @@ use crate::config::file::Config;
 use crate::config::settings::Settings;
 use crate::keyed::Keyed;
 use crate::store::{Claim, Store};
-pub use crate::store::{Fitness, Purpose, StoredToken, Tie, audit, examine};
+pub use crate::store::{Fitness, Proven, Purpose, StoredToken, Tie, audit, examine};
 use ensured_core::base::error::{Code, Result};
 pub use findings::Outline;
+pub use proofs::PROOF_LASTS;
 pub use sketch::{Sketch, Subject};
 
 /// How long a request queues behind other writers before it is told to come again.

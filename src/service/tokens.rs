@@ -16,6 +16,10 @@ impl Service {
         Ok(self.store.token(hash).await?)
     }
 
+    pub async fn token_hash(&self, proof_id: &[u8]) -> Result<Option<Vec<u8>>> {
+        Ok(self.store.token_hash(proof_id).await?)
+    }
+
     /// Without a creator, the token was exchanged for an issuer's.
     pub async fn add_token(
         &self,

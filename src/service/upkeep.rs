@@ -158,6 +158,9 @@ impl Service {
             self.store.prune_events(age).await?;
         }
         self.find_passed_over().await?;
+        self.store
+            .sweep_proofs(chrono::Utc::now() - super::PROOF_LASTS)
+            .await?;
         self.store.sample_names().await?;
         Ok(self.store.sweep().await?)
     }

@@ -18,6 +18,7 @@ mod lists;
 mod packages;
 mod paging;
 mod pool;
+mod proofs;
 mod reader;
 mod references;
 mod resources;
@@ -50,6 +51,7 @@ pub use graph::Extent;
 pub use lists::{Related, View};
 #[cfg(feature = "provider-registry")]
 pub use packages::{Package, Signed};
+pub use proofs::Proven;
 pub use runs::EndedRun;
 pub use sketch::Tie;
 pub use tokens::{Purpose, StoredToken};

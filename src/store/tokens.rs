@@ -76,6 +76,14 @@ impl Store {
         }))
     }
 
+    pub async fn token_hash(&self, proof_id: &[u8]) -> Result<Option<Vec<u8>>> {
+        let query = sqlx::query_scalar!(
+            "select hash from tokens where sha256(encode(hash, 'hex')::bytea) = $1",
+            proof_id
+        );
+        Ok(query.fetch_optional(&self.pool).await?)
+    }
+
     pub async fn is_revoked(&self, caller: &Caller) -> Result<bool> {
         let query = sqlx::query_scalar!(
             r#"select exists (select from tokens where revoked_at is not null and id = $1) as "exists!""#,

@@ -12,6 +12,8 @@ use serde_json::{Map, Value};
 use uuid::Uuid;
 
 use super::{App, Refusal, Result, problem};
+use crate::auth::Proof;
+use crate::service::Proven;
 use axum::http::StatusCode;
 use ensured_core::base::error::{Code, Error};
 use ensured_core::base::{input, words};
@@ -48,6 +50,52 @@ impl FromRequestParts<App> for Known {
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
         let Bearer(token) = Bearer::from_request_parts(parts, app).await?;
         Ok(Self(app.auth.authenticate(&token).await?))
+    }
+}
+
+/// The caller by its token, or by a module's proof of one, with the body that a proof covers.
+pub struct Sent {
+    pub caller: Arc<Caller>,
+    pub proven: Option<Proven>,
+    pub body: axum::body::Bytes,
+}
+
+impl FromRequest<App> for Sent {
+    type Rejection = Refusal;
+
+    async fn from_request(request: Request, app: &App) -> Result<Self> {
+        let (mut parts, body) = request.into_parts();
+        let read = async |parts| {
+            Bytes::<1>::from_request(Request::from_parts(parts, body), app)
+                .await
+                .map(|it| it.0)
+        };
+        let header = parts
+            .headers
+            .get(AUTHORIZATION)
+            .and_then(|it| it.to_str().ok());
+        let Some(proof) = header.and_then(|it| it.strip_prefix("Proof ")) else {
+            let Known(caller) = Known::from_request_parts(&mut parts, app).await?;
+            return Ok(Self {
+                caller,
+                proven: None,
+                body: read(parts).await?,
+            });
+        };
+        let (proof, target) = (
+            Proof::read(proof)?,
+            parts.uri.path_and_query().map(ToString::to_string),
+        );
+        let body = read(parts).await?;
+        let (caller, proven) = app
+            .auth
+            .prove(&proof, &target.unwrap_or_default(), &body)
+            .await?;
+        Ok(Self {
+            caller,
+            proven: Some(proven),
+            body,
+        })
     }
 }
 

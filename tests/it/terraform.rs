@@ -275,10 +275,29 @@ async fn the_bare_block_ensures_and_fails_on_a_refusal() {
     let w = World::new().await;
     let tf = Terraform::example(&w, "terraform", "bare").await;
 
-    tf.apply().await.ok();
+    let mut script = tf.beside("./apply.sh");
+    script.arg("-auto-approve").env("ENSURED_URL", &w.url);
+    run(script).await.ok();
     assert_eq!(tf.output("role_arn").await, w.arn("role/dynamodb-access"));
+    let state = std::fs::read_to_string(tf.state_file()).unwrap();
+    let stored = state
+        .split("Bearer ")
+        .nth(1)
+        .unwrap()
+        .split('"')
+        .next()
+        .unwrap();
+    assert!(!state.contains(&w.token));
+    w.with_token(stored)
+        .get("/v1/resources")
+        .await
+        .refused(401, "unauthenticated");
     assert_mentions(
-        &tf.with_token("wrong").plan().await.exits(1).said(),
+        &tf.with("TF_VAR_short_lived_token", "wrong")
+            .plan()
+            .await
+            .exits(1)
+            .said(),
         &["unauthenticated"],
     );
 }

@@ -2,11 +2,23 @@
 #   - It ensures on every plan, refresh and destroy, so a plan creates the role and needs a write token.
 #   - Nothing is released when it is removed or destroyed. Call /v1/release yourself.
 #   - Changes and warnings do not show in the plan.
+#   - Terraform stores its token in the state. apply.sh gives it one that ends with the run.
+
+variable "ensured_url" {
+  description = "The registry's URL."
+  type        = string
+}
+
+variable "short_lived_token" {
+  description = "A registry token that lasts no longer than the run."
+  type        = string
+  sensitive   = true
+}
 
 data "http" "role" {
   url             = "${trimsuffix(var.ensured_url, "/")}/v1/ensure"
   method          = "POST"
-  request_headers = { Authorization = "Bearer ${var.ensured_token}" }
+  request_headers = { Authorization = "Bearer ${var.short_lived_token}" }
 
   request_body = jsonencode({
     consumer = "prod/reports"

@@ -13,7 +13,7 @@ variable "url" {
 }
 
 variable "token" {
-  description = "A registry token. Terraform stores it in state and in saved plans. A destroy reads it from ENSURED_TOKEN instead."
+  description = "A registry token. It stays out of the state, though a saved plan holds it like any variable. A destroy reads it from ENSURED_TOKEN instead."
   type        = string
   sensitive   = true
 

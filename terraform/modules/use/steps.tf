@@ -10,7 +10,6 @@
 
 locals {
   url        = replace(trimspace(var.url), "//+$/", "")
-  headers    = { Authorization = "Bearer ${trimspace(var.token)}" }
   timeout_ms = (var.wait + var.timeout) * 1000
 
   dependency = {
@@ -38,9 +37,19 @@ locals {
   })
 
   # Step 1 reads the holder through a local, and only once it is known, or it would wait for the apply.
-  is_new         = terraform_data.dependency.input.created_by_plan == plantimestamp()
-  ensures_early  = try(local.options.create_during_plan, false)
-  planned_holder = local.is_new ? (local.ensures_early ? null : "(new)") : terraform_data.dependency.id
+  is_new      = terraform_data.dependency.input.created_by_plan == plantimestamp()
+  plan_target = try(local.options.create_during_plan, false) ? "/v1/ensure" : "/v1/plan"
+  plan_body = jsonencode(merge(local.request, {
+    holder = !local.is_new ? terraform_data.dependency.id : local.plan_target == "/v1/plan" ? "(new)" : null
+  }))
+
+  # A new step 2 needs its holder recorded even if the plan found nothing, as -replace releases first.
+  ensure_target = local.has_work || local.is_new ? "/v1/ensure" : "/v1/plan"
+  # With `repairs`, an edit that was made by hand after the plan is left alone.
+  ensure_body = jsonencode(merge(local.request, {
+    holder  = terraform_data.dependency.id
+    repairs = try(local.planned.repairs, "none")
+  }))
 
   planned  = try(jsondecode(data.http.plan.response_body), {})
   ensured  = try(jsondecode(data.http.ensure.response_body), {})
@@ -65,6 +74,7 @@ locals {
     wait = local.resource.spec == null && try(local.options.blueprint, null) == null ? var.wait : null
   }
 
+  arn_target   = "/v1/arn?${join("&", [for name, value in local.arn_query : "${name}=${urlencode(value)}" if value != null])}"
   expected_arn = try(jsondecode(data.http.arn.response_body).arn, null)
   arn          = local.expected_arn != null ? local.expected_arn : try(local.ensured.resource.outputs.arn, null)
 
@@ -75,10 +85,10 @@ locals {
 # Step 1: what would an apply do? Step 3 checks the answer: with a condition of its own, this read
 # would wait for the apply whenever the spec names something that has changes.
 data "http" "plan" {
-  url                = "${local.url}/v1/${local.ensures_early ? "ensure" : "plan"}"
+  url                = "${local.url}${local.plan_target}"
   method             = "POST"
-  request_headers    = local.headers
-  request_body       = jsonencode(merge(local.request, { holder = local.planned_holder }))
+  request_headers    = { Authorization = local.plan_proof }
+  request_body       = local.plan_body
   request_timeout_ms = local.timeout_ms
   ca_cert_pem        = var.ca_cert_pem
 
@@ -121,25 +131,19 @@ resource "terraform_data" "dependency" {
 
 # Step 3: acts, during the apply.
 data "http" "ensure" {
-  # A new step 2 needs its holder recorded even if the plan found nothing, as -replace releases first.
-  url = "${local.url}/v1/${local.has_work || local.is_new ? "ensure" : "plan"}"
-
+  url                = "${local.url}${local.ensure_target}"
   method             = "POST"
+  request_body       = local.ensure_body
   request_timeout_ms = local.timeout_ms
   ca_cert_pem        = var.ca_cert_pem
 
-  # With `repairs`, an edit that was made by hand after the plan is left alone.
-  request_body = jsonencode(merge(local.request, {
-    holder  = terraform_data.dependency.id
-    repairs = try(local.planned.repairs, "none")
-  }))
-
-  request_headers = merge(local.headers, {
+  request_headers = {
+    Authorization = local.ensure_proof
     # Unknown while planning, which holds the request back until the apply.
     Ensured-Applied-At = local.has_work ? timestamp() : "never"
     # Only here to show in the plan.
     Ensured-Plan = replace(try(local.planned.summary, ""), "/[^ -~]/", "?")
-  })
+  }
 
   retry {
     attempts     = var.retries
@@ -176,8 +180,8 @@ data "http" "ensure" {
 # Step 4: the ARN alone. It stays known when the spec is not, or its users would plan their own
 # replacement. A condition here would tie it to the other steps, so it has none.
 data "http" "arn" {
-  url                = "${local.url}/v1/arn?${join("&", [for name, value in local.arn_query : "${name}=${urlencode(value)}" if value != null])}"
-  request_headers    = local.headers
+  url                = "${local.url}${local.arn_target}"
+  request_headers    = { Authorization = local.arn_proof }
   request_timeout_ms = local.timeout_ms
   ca_cert_pem        = var.ca_cert_pem
 

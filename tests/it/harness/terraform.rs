@@ -115,12 +115,28 @@ impl Terraform {
         .unwrap();
     }
 
-    pub fn command(&self, arguments: &str) -> std::process::Command {
-        let mut terraform = command(self.program);
-        terraform
-            .args(arguments.split(' '))
+    /// Another program, in its folder and with its variables, and with `ensured` on the path.
+    pub fn beside(&self, program: &str) -> std::process::Command {
+        let folder = std::path::Path::new(env!("CARGO_BIN_EXE_ensured"))
+            .parent()
+            .unwrap()
+            .display();
+        let path = format!(
+            "{folder}:{REPOSITORY}/.tools/bin:{}",
+            std::env::var("PATH").unwrap()
+        );
+        let mut beside = command(program);
+        beside
             .current_dir(&self.dir)
             .envs(self.env.clone())
+            .env("PATH", path);
+        beside
+    }
+
+    pub fn command(&self, arguments: &str) -> std::process::Command {
+        let mut terraform = self.beside(self.program);
+        terraform
+            .args(arguments.split(' '))
             .envs([("TF_INPUT", "0"), ("TF_CLI_ARGS", "-no-color")]);
         // The keys and the handshake are much of what a small provider does. Ours insists on them.
         let locked = std::fs::read_to_string(self.dir.join(".terraform.lock.hcl"));

@@ -6,6 +6,7 @@ mod every_kind;
 mod holding;
 mod life_cycle;
 mod modules;
+mod proofs;
 mod refactoring;
 mod runs;
 mod served;

@@ -25,7 +25,7 @@ pub enum Code {
     Invalid,
     /// The token is missing, unknown, expired or revoked.
     #[strum(
-        message = "Get a new one. With the modules, a saved plan uses the token that made it, so plan again."
+        message = "Get a new one. With the modules, plan again: a saved plan uses the token that made it, for 7 days, and until something newer is applied."
     )]
     Unauthenticated,
     /// The token's permission or globs do not allow what the request would do.
