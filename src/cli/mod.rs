@@ -1,6 +1,7 @@
 //! The command line. All but a few commands reach the service over HTTP.
 
 mod admin;
+mod apply;
 mod approvals;
 #[cfg(feature = "server")]
 mod audit;
@@ -121,6 +122,8 @@ macro_rules! remote_commands {
 }
 
 remote_commands! {
+    /// Apply this folder's configuration in stages, even if a provider is configured from a resource in it
+    Apply(apply::Apply) => apply::apply,
     /// Say what an ensure would do
     Plan(consume::Plan) => consume::plan,
     /// Read or create a resource, and record the dependency

@@ -29,6 +29,18 @@ pub struct Sync {
     allow_empty: bool,
 }
 
+impl Sync {
+    /// For a state that is known to be the consumer's.
+    pub fn of(state: PathBuf, consumer: String) -> Self {
+        Self {
+            state,
+            consumer: Some(consumer),
+            apply: true,
+            allow_empty: true,
+        }
+    }
+}
+
 pub async fn sync(client: &Client, sync: Sync) -> Result<()> {
     let states = Document::read_all(&sync.state)?;
     ensure!(

@@ -39,6 +39,7 @@ mod rules;
 mod scripts;
 mod serve;
 mod sharing;
+mod stages;
 mod states;
 mod teams;
 mod terraform;

@@ -36,6 +36,17 @@ enum Format {
     Json,
 }
 
+impl Check {
+    pub fn of(plan: PathBuf, consumer: Option<String>) -> Self {
+        Self {
+            plan,
+            consumer,
+            strict: false,
+            format: Format::Text,
+        }
+    }
+}
+
 pub async fn check(client: &Client, check: Check) -> Result<()> {
     let (plans, mut accounts) = (
         Document::read_all(&check.plan)?,

@@ -101,19 +101,7 @@ impl Instance {
 
     /// The address without instance keys, as a `removed` block takes it.
     pub fn block_address(&self) -> String {
-        let (mut in_key, mut in_quotes, mut escaped) = (false, false, false);
-        let outside_keys = |c: &char| {
-            let was_in_key = in_key;
-            match c {
-                _ if std::mem::take(&mut escaped) => {}
-                '\\' => escaped = true,
-                '"' => in_quotes = !in_quotes,
-                '[' | ']' if !in_quotes => in_key = *c == '[',
-                _ => {}
-            }
-            !was_in_key && !in_key
-        };
-        self.address.chars().filter(outside_keys).collect()
+        ensured_core::report::stages::block_of(&self.address)
     }
 
     /// The dependency that it stands for: a resource of the provider, a module's `terraform_data`, or a bare `data "http"` that ensures.

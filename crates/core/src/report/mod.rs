@@ -6,3 +6,4 @@ pub mod findings;
 pub mod graph;
 pub mod order;
 pub mod review;
+pub mod stages;
