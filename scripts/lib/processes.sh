@@ -34,7 +34,7 @@ start() {
 url_of() {
   local tries
   for ((tries = 0; tries < 600; tries++)); do
-    grep -oE -m 1 'http://127\.0\.0\.1:[0-9]+' "$scratch/$1.log" 2>/dev/null && return
+    grep -oE -m 1 'https?://127\.0\.0\.1:[0-9]+' "$scratch/$1.log" 2>/dev/null && return
     kill -0 "${started[${#started[@]} - 1]}" 2>/dev/null || break
     sleep 0.2
   done
