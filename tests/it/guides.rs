@@ -278,7 +278,8 @@ async fn a_preview_leaves_with_its_destroy_or_when_it_is_retired() {
     }
     job.run(&commands("destroy")).await.ok();
     job.run(&commands("retire")).await.ok();
-    assert_eq!(w.aws.inline_names("app-tasks").await, ["pr-1"]);
+    let is_off = async || (w.aws.inline_names("app-tasks").await == ["pr-1"]).then_some(());
+    eventually("the end of the destroy's run", is_off).await;
     w.advance(15 * DAY).await;
     job.run(&commands("retire")).await.ok();
     assert_eq!(

@@ -16,8 +16,7 @@ async fn the_readmes_module_and_curl_lines_share_one_role() {
     let w = World::new().await;
     let tf = Terraform::new(&w, "terraform", "readme", "").await;
     std::fs::remove_file(tf.dir.join("registry.tf")).unwrap();
-    std::os::unix::fs::symlink(REPOSITORY, tf.dir.join("ensured")).unwrap();
-    tf.write(&snippet("README.md", "hcl", "module"));
+    tf.write(&snippet("README.md", "hcl", "module").replace("http://127.0.0.1:8080", &w.url));
     tf.run("init").await.ok();
     tf.apply().await.ok();
 
