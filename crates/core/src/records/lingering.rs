@@ -57,17 +57,36 @@ impl Ledger {
         };
         self.lingering.remove(index);
         self.release(schema, &lingering.counted(schema), now);
-        let own = &lingering.declaration;
+        if is_back {
+            self.drop_held_parts(schema, &lingering.declaration);
+        }
+    }
+
+    /// The same for a release that waits for no run.
+    pub fn release_at_once(
+        &mut self,
+        schema: &Schema,
+        own: &Declaration,
+        is_staying: bool,
+        now: Time,
+    ) {
+        self.release(schema, own, now);
+        if is_staying {
+            self.drop_held_parts(schema, own);
+        }
+    }
+
+    fn drop_held_parts(&mut self, schema: &Schema, own: &Declaration) {
         for (key, opinion) in own
             .spec
             .iter()
-            .filter(|_| is_back && own.on_release != Some(OnRelease::Keep))
+            .filter(|_| own.on_release != Some(OnRelease::Keep))
         {
             let is_left = self
                 .winner(key)
                 .is_some_and(|it| !it.is_declared && it.rank == own.rank());
-            let is_dropped = schema.has(key, Field::is_part) && !own.takes_along(schema, key);
-            if is_left && is_dropped && !policy::denies(opinion.value()) {
+            let is_held = schema.has(key, Field::is_part) && !own.takes_along(schema, key);
+            if is_left && is_held && !policy::denies(opinion.value()) {
                 self.expire(key);
             }
         }

@@ -8,7 +8,7 @@ use crate::base::warning::{Warning, WarningCode};
 use crate::base::words;
 use crate::model::address;
 use crate::model::schema::Schema;
-use crate::model::spec::{Declaration, OnRelease};
+use crate::model::spec::Declaration;
 use crate::policy;
 use crate::records::record::Dependency;
 use crate::records::request::Request;
@@ -384,10 +384,8 @@ pub(super) fn leave(
             let mut limits = whole.spec.clone();
             limits.retain(|_, it| policy::denies(it.value()));
             kept.spec.fill_from(&limits);
-            // Its consumer stays, so its parts go as if an apply had dropped them.
             let mut gone = whole.clone();
             gone.spec.retain(|key, _| kept.spec.opinion(key).is_none());
-            gone.on_release = gone.on_release.or(Some(OnRelease::Remove));
             Some(gone).filter(|it| !it.spec.is_empty())
         }
         _ => None,

@@ -197,9 +197,14 @@ pub fn decide(
                         snapshot.now,
                     )
                 }
-                None => gone
-                    .iter()
-                    .for_each(|it| record.ledger.release(schema, it, snapshot.now)),
+                None => {
+                    let is_staying = kept.is_some();
+                    gone.iter().for_each(|it| {
+                        record
+                            .ledger
+                            .release_at_once(schema, it, is_staying, snapshot.now)
+                    })
+                }
             }
             settle_loans(schema, snapshot, &mut record);
             match left {

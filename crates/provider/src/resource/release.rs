@@ -42,7 +42,7 @@ impl Call<'_> {
                 self.warn(object, &preview.warnings);
                 let review = preview.review.filter(|_| !is_ignored(object, REVIEW));
                 self.said.extend(review.map(|review| {
-                    let detail = format!("Unless another block declares the same, the apply will take this off.\n\n{review}");
+                    let detail = format!("Unless another block declares the same, the apply may take this off.\n\n{review}");
                     diagnostics::warning(format!("{REVIEW}: releasing {subject}"), detail)
                 }));
                 Ok(())

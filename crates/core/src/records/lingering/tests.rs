@@ -97,6 +97,36 @@ fn a_user_that_is_replaced_keeps_what_is_lent_to_it() {
 }
 
 #[test]
+fn a_destroy_of_all_blocks_leaves_the_same_in_any_order() {
+    let lending = job(
+        "a",
+        "iam_role",
+        1,
+        json!({"trust_statements": {"own": trust()}}),
+        &[],
+    );
+    let blocks = [
+        lending,
+        role("a", 1, "p=x").without_trust(),
+        role("a", 1, "q=x").without_trust(),
+    ];
+    for order in [["0", "1", "2"], ["2", "1", "0"]] {
+        let mut world = World::of("iam_role");
+        for (number, block) in blocks.iter().enumerate() {
+            world
+                .ensure(&block.clone().held_by(&number.to_string()).in_run("first"))
+                .ok();
+        }
+        world.ensure(&user("b")).ok();
+        order
+            .iter()
+            .for_each(|holder| drop(world.release_in("run", "a", holder).ok()));
+        world.end_run("run", "a").ok();
+        assert_eq!([world.role(), world.trusted()], ["p=x q=x", "a.com"]);
+    }
+}
+
+#[test]
 fn in_any_order_of_destroys_and_creates_only_what_no_block_has_comes_off() {
     let blocks = || {
         prop::collection::vec(
