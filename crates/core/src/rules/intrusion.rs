@@ -21,6 +21,7 @@ pub(super) fn judge(shift: &Shift, needs: &mut Needs) {
         .as_ref()
         .is_some_and(|it| !it.is_restored);
     judge_copies(shift, needs);
+    judge_unseen_drops(shift, needs);
     for change in &shift.changes {
         let (address, key) = (&change.field, schema.key(&change.field));
         let Some(field) = schema.field(address) else {
@@ -99,6 +100,50 @@ fn judge_copies(shift: &Shift, needs: &mut Needs) {
                 Deed::Declare,
                 field,
                 value,
+                purpose,
+            ));
+        }
+    }
+}
+
+/// A Deny that it drops may stay in force for now, by a copy or by a release that lingers, and go later with nobody asked.
+fn judge_unseen_drops(shift: &Shift, needs: &mut Needs) {
+    let (schema, snapshot) = (shift.schema(), shift.snapshot);
+    let consumer = &shift.job.request.dependent.consumer;
+    let lingering = snapshot
+        .record
+        .iter()
+        .flat_map(|it| it.ledger.lingering_of(consumer));
+    let resumed = lingering
+        .map(|it| &it.declaration)
+        .filter(|it| it.spec.iter().any(|(key, _)| shift.declares(key)));
+    for (key, had) in snapshot
+        .declaration()
+        .into_iter()
+        .chain(resumed)
+        .flat_map(|it| it.spec.iter())
+    {
+        let dropped = Change {
+            field: had.address.clone(),
+            from: had.value().clone(),
+            to: Value::Null,
+        };
+        let is_unseen =
+            !shift.declares(key) && snapshot.winner(key).is_some_and(|it| it.rank.yields());
+        if is_unseen
+            && schema
+                .field(key)
+                .is_some_and(|field| lifts_own_limit(shift, field, &dropped))
+        {
+            let purpose = format!(
+                "drop the Deny in `{}`, which holds in its other statements",
+                had.address
+            );
+            needs.add(Need::new(
+                Authority::Owner,
+                Deed::Declare,
+                &had.address,
+                &Value::Null,
                 purpose,
             ));
         }

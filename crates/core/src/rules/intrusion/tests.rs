@@ -357,3 +357,22 @@ fn what_an_owner_has_released_does_not_become_its_own_in_two_steps() {
         );
     }
 }
+
+#[test]
+fn a_deny_is_not_dropped_unasked_while_something_else_keeps_it_in_force() {
+    let declaring = |keys: &str, with_deny: bool| {
+        let mut statements = json!({"allow": on_bucket("Allow", "app", "s3:GetObject", keys)});
+        if with_deny {
+            statements["deny"] = on_bucket("Deny", "app", "s3:GetObject", "/secret/*");
+        }
+        team("c", "s3_bucket", json!({"policy_statements": statements}))
+    };
+    let mut world = World::after([team("owner", "s3_bucket", json!({"tags": {"a": "b"}}))]);
+    world.ensure_approved(&declaring("/*", true).held_by("old"));
+    world.release_in("run", "c", "old").ok();
+    let dropping = ["Owner Declare policy_statements.deny"];
+
+    assert_eq!(world.clone().asks(&declaring("/s*", false)), dropping);
+    world.ensure(&declaring("/*", true)).does(Action::Join);
+    assert_eq!(world.asks(&declaring("/*", false)), dropping);
+}
