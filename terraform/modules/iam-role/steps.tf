@@ -39,9 +39,7 @@ locals {
   # Step 1 reads the holder through a local, and only once it is known, or it would wait for the apply.
   is_new      = terraform_data.dependency.input.created_by_plan == plantimestamp()
   plan_target = try(local.options.create_during_plan, false) ? "/v1/ensure" : "/v1/plan"
-  plan_body = jsonencode(merge(local.request, {
-    holder = !local.is_new ? terraform_data.dependency.id : local.plan_target == "/v1/plan" ? "(new)" : null
-  }))
+  plan_body   = jsonencode(merge(local.request, { holder = local.is_new ? "(new)" : terraform_data.dependency.id }))
 
   # A new step 2 needs its holder recorded even if the plan found nothing, as -replace releases first.
   ensure_target = local.has_work || local.is_new ? "/v1/ensure" : "/v1/plan"

@@ -22,6 +22,7 @@ pub(super) async fn require(
 ) -> Result<()> {
     host.authorize(job, snapshot, decision, strictly).await?;
     decision.check_not_frozen(snapshot)?;
+    decision.dispute.clone().map_or(Ok(()), Err)?;
     let lacking = Box::pin(lacking(host, job, snapshot, decision, strictly)).await?;
     if lacking.is_empty() {
         return Ok(());
@@ -88,6 +89,10 @@ pub(super) async fn foretell(
             .err()
             .map(|it| WarningCode::Frozen.saying(it.detail)),
     );
+    let dispute = decision.dispute.iter();
+    warnings.extend(dispute.map(|it| {
+        WarningCode::SharedVia.saying(format!("The apply fails while this holds: {it}"))
+    }));
     if !decision.needs.is_empty() {
         let lacking = Box::pin(lacking(host, job, snapshot, decision, false)).await?;
         if !lacking.is_empty() {

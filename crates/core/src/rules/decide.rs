@@ -32,11 +32,7 @@ pub fn check_request(kind: &dyn Kind, account: &Account, request: &Request) -> R
 }
 
 pub fn decide(job: &Job, snapshot: &Snapshot, deletions_paused: bool) -> Result<Decision, Refusal> {
-    let held = holders::join(
-        job.kind.schema(),
-        snapshot.dependency.as_ref(),
-        &job.request,
-    )?;
+    let held = holders::join(job.kind.schema(), snapshot, &job.request)?;
     let mut summed;
     let job = match &held.sum {
         Sum::Of(sum) => {
@@ -195,6 +191,7 @@ fn decide_assuming(
         ownership,
         permission,
         needs,
+        dispute: held.dispute.clone(),
     })
 }
 

@@ -72,6 +72,8 @@ pub struct Decision {
     /// The least that may carry it out, or ask for what it `needs`.
     pub permission: Permission,
     pub needs: Needs,
+    /// With another holder. A plan only warns of it.
+    pub dispute: Option<Error>,
 }
 
 /// The service adds other consumers' names to a conflict, as far as the caller may see them.

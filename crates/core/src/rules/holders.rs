@@ -10,7 +10,7 @@ use crate::model::address;
 use crate::model::schema::Schema;
 use crate::model::spec::Declaration;
 use crate::policy;
-use crate::records::record::Dependency;
+use crate::records::record::{Dependency, Snapshot};
 use crate::records::request::Request;
 use crate::records::shares::Share;
 
@@ -24,6 +24,8 @@ pub(super) struct Held {
     pub dependency: Dependency,
     pub sum: Sum,
     pub warnings: Vec<Warning>,
+    /// Refuses the ensure and not the plan, as the same apply may make the other block agree.
+    pub dispute: Option<Error>,
 }
 
 pub(super) enum Sum {
@@ -91,15 +93,13 @@ pub fn disputes(schema: &Schema, a: &Declaration, b: &Declaration) -> Vec<String
         .collect()
 }
 
-pub(super) fn join(
-    schema: &Schema,
-    before: Option<&Dependency>,
-    request: &Request,
-) -> Result<Held> {
+pub(super) fn join(schema: &Schema, snapshot: &Snapshot, request: &Request) -> Result<Held> {
+    let before = || snapshot.dependency.clone().unwrap_or_default();
     let mut held = Held {
-        dependency: before.cloned().unwrap_or_default(),
+        dependency: before(),
         sum: Sum::AsSent,
         warnings: Vec::new(),
+        dispute: None,
     };
     // A module cannot tell that it is not new within the second in which it was made.
     let is_known = || {
@@ -118,6 +118,21 @@ pub(super) fn join(
     {
         Some(holder) => held.join_as(schema, holder, request)?,
         None => held.join_as_all(schema, request.declaration.as_ref()),
+    }
+    if request.holder.as_deref() == Some(NEW_HOLDER) {
+        held.dependency = before();
+    }
+    // One block's higher version must not bring back what has been overruled of another's.
+    if let (Sum::Of(sum), Some(sent), Some(whole)) =
+        (&mut held.sum, &request.declaration, snapshot.declaration())
+        && sent.version > whole.version
+    {
+        sum.spec.retain(|key, it| {
+            sent.spec.opinion(key).is_some()
+                || snapshot
+                    .winner(key)
+                    .is_some_and(|winner| winner.opinion.agrees(it, schema))
+        });
     }
     Ok(held)
 }
@@ -145,10 +160,8 @@ impl Held {
 
     fn join_as(&mut self, schema: &Schema, holder: &String, request: &Request) -> Result<()> {
         let is_new = !self.dependency.holders.contains(holder);
-        // It takes the place of those that came with a rename.
         if std::mem::take(&mut self.dependency.inherits_holders) && is_new {
-            self.dependency.holders.clear();
-            self.dependency.shares = Default::default();
+            self.replace_inherited(schema, request);
         }
         let mut shares = match self.dependency.holders.iter().all(|it| it == holder) {
             true => Vec::new(),
@@ -194,6 +207,39 @@ impl Held {
         }
         self.dependency.shares.sent = if shares.len() > 1 { shares } else { Vec::new() };
         Ok(())
+    }
+
+    /// A new holder takes the place of those that came with a rename: of its like, where they differ.
+    fn replace_inherited(&mut self, schema: &Schema, request: &Request) {
+        let Dependency {
+            holders,
+            shares,
+            unseen,
+            inherits_holders,
+            ..
+        } = &mut self.dependency;
+        let has_arrived = |it: &String| shares.run == request.run && shares.in_run.contains(it);
+        let is_like = |it: &&Share| {
+            is_same(
+                schema,
+                it.declaration.as_ref(),
+                request.declaration.as_ref(),
+            )
+        };
+        let mut replaced = match shares.sent.is_empty() {
+            true => holders.clone(),
+            false => shares
+                .sent
+                .iter()
+                .find(is_like)
+                .map(|it| it.holders.clone())
+                .unwrap_or_default(),
+        };
+        replaced.retain(|it| !has_arrived(it));
+        holders.retain(|it| !replaced.contains(it));
+        unseen.retain(|it| !replaced.contains(it));
+        *inherits_holders = !holders.iter().all(has_arrived);
+        drop_holders(&mut shares.sent, |it| replaced.contains(it));
     }
 
     fn note_sighting(&mut self, holder: &String, request: &Request, is_new: bool) -> Result<()> {
@@ -256,21 +302,25 @@ impl Held {
                 continue;
             }
             let disputed = words::some_of(&disputed[..disputed.len().min(5)], disputed.len());
-            if insists
-                || other
-                    .holders
-                    .iter()
-                    .any(|it| self.dependency.shares.in_run.contains(it))
+            let refusal = Code::SpecConflict.because(format!(
+                "Two blocks hold {identity} as {dependent}, and differ in {disputed}. Make them agree, and give each \
+                 state a consumer of its own. If the other block is gone, `ensured sync` drops its holder, {}.",
+                other.holders[0]
+            ));
+            if other
+                .holders
+                .iter()
+                .any(|it| self.dependency.shares.in_run.contains(it))
             {
-                return Err(Code::SpecConflict.because(format!(
-                    "Two blocks hold {identity} as {dependent}, and differ in {disputed}. Make them agree, and give each \
-                     state a consumer of its own. If the other block is gone, `ensured sync` drops its holder, {}.",
-                    other.holders[0]
-                )));
+                return Err(refusal);
+            }
+            if insists {
+                self.dispute = Some(refusal);
+                return Ok(());
             }
             self.warnings = vec![WarningCode::SharedVia.saying(format!(
                 "Another block holds {identity} as {dependent}, and this one overrules it in {disputed}. \
-                 Unless that block is changed alike or goes, its next plan fails."
+                 Unless that block is changed alike or goes, its next apply fails."
             ))];
         }
         Ok(())

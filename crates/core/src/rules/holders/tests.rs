@@ -75,7 +75,8 @@ fn a_successor_may_change_a_value_and_a_block_that_then_insists_is_refused() {
     let mut world = World::after([block("1", "p=x").in_run("first")]);
     let successor = block("2", "p=y").in_run("second");
     assert_eq!(world.ensure(&successor).ok().codes(), ["shared_via"]);
-    world.plan(&block("1", "p=x")).refused(Code::SpecConflict);
+    assert_eq!(world.plan(&block("1", "p=x")).ok().codes(), ["shared_via"]);
+    world.ensure(&block("1", "p=x")).refused(Code::SpecConflict);
     world.ensure(&successor).does(Action::None);
 
     destroy(&mut world, "2");
@@ -154,4 +155,39 @@ fn a_deny_does_not_leave_with_its_holder_while_a_grant_stays() {
     assert!(released.trace.writes.is_empty());
     assert!(matches!(released.ok(), Ending::Holders(_)));
     world.plan(&part("allow", "Allow")).does(Action::Update);
+}
+
+#[test]
+fn a_block_with_no_id_yet_adds_up_and_is_not_recorded() {
+    let world = World::after([block("1", "p=x"), block(super::NEW_HOLDER, "q=x")]);
+    assert_eq!(world.role(), "p=x q=x");
+    assert_eq!(world.dependencies["a"].holders, ["1"]);
+}
+
+#[test]
+fn after_a_rename_each_new_holder_replaces_only_its_like() {
+    let mut world =
+        World::after(["p", "q", "r"].map(|key| entries("old", key).held_by(key).in_run("first")));
+    world.rename("old", "a").ok();
+    for (holder, key) in [("1", "q"), ("2", "p"), ("3", "r")] {
+        world
+            .ensure(&entries("a", key).held_by(holder).in_run("second"))
+            .does(Action::Join);
+    }
+    let own = &world.dependencies["a"];
+    assert_eq!(
+        (
+            own.holders.join(" "),
+            own.inherits_holders,
+            own.unseen.len()
+        ),
+        ("1 2 3".into(), false, 0)
+    );
+}
+
+#[test]
+fn one_blocks_version_brings_back_no_overruled_value_of_another() {
+    let mut world = World::after([block("1", "p=x r=x"), role("b", 2, "p=y")]);
+    world.ensure(&role("a", 3, "q=x").held_by("2")).ok();
+    assert_eq!(world.role(), "p=y q=x r=x");
 }
