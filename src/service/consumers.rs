@@ -120,6 +120,9 @@ impl Service {
         if !body.dry_run {
             caller.require(Permission::Use, "release dependencies")?;
         }
+        if !body.dry_run && body.unseen_for.is_none() {
+            self.end_runs_of(&caller, &glob).await?;
+        }
         self.flush_seen().await?;
         let unseen_for = body.unseen_for.unwrap_or_default();
         let matching = self

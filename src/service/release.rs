@@ -18,7 +18,7 @@ use ensured_core::rules::release::{Ending, Holders, InRun};
 use super::Service;
 use super::host::Host;
 use super::observe::Located;
-use super::runs::LEASE;
+use super::runs::{LEASE, LONGEST};
 
 /// Well within the minute that the modules wait for a release.
 const TAKE_OFF_WITHIN: Duration = Duration::from_secs(30);
@@ -151,7 +151,7 @@ impl Service {
         // First, so that no crash leaves something lingering with no end.
         if let Some(InRun { run, .. }) = in_run {
             self.store
-                .add_run(run, &dependent.consumer, &identity.key, LEASE)
+                .add_run(run, &dependent.consumer, &identity.key, LEASE, LONGEST)
                 .await?;
         }
         let procedures::Released {

@@ -18,7 +18,7 @@ use crate::store::EndedRun;
 /// With the take-off, within a minute of a kill.
 pub(super) const LEASE: Duration = Duration::from_secs(45);
 /// Nobody keeps a grant for ever with no dependency to show for it.
-const LONGEST: Duration = Duration::from_secs(6 * 3600);
+pub(super) const LONGEST: Duration = Duration::from_secs(6 * 3600);
 const RETRY_AFTER: Duration = Duration::from_secs(10);
 const AT_ONCE: usize = 8;
 
@@ -40,6 +40,13 @@ impl Service {
                 .await?;
         }
         Ok(Run { resources })
+    }
+
+    /// For a sync and a retire, which wait for no run.
+    pub(super) async fn end_runs_of(self: &Arc<Self>, caller: &Caller, glob: &str) -> Result<()> {
+        self.store.end_runs_of(glob, &caller.grant).await?;
+        self.detached(|service| async move { service.end_runs().await })
+            .await
     }
 
     pub async fn end_runs(self: &Arc<Self>) -> Result<()> {

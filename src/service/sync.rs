@@ -58,6 +58,7 @@ impl Service {
             caller.require(Permission::Use, "release dependencies")?;
             // One that `import` recorded may never plan here.
             self.store.mark_consumer_seen(&consumer).await?;
+            self.end_runs_of(&caller, &consumer.glob()).await?;
         }
         let mut kept = self.read_keep(&caller, consumer.as_str(), &body.keep)?;
         let (leaving, hidden) = self.not_kept(&caller, &consumer, &mut kept).await?;

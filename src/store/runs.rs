@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
+use ensured_core::Time;
 use ensured_core::model::identity::Consumer;
 use ensured_core::records::access::Grant;
 use sqlx::{Postgres, QueryBuilder};
 
-use super::scope::Scoped;
+use super::scope::{Scoped, like};
 use super::{Result, Store};
 
 /// One run, on one resource.
@@ -14,6 +15,7 @@ pub struct EndedRun {
     pub run: String,
     pub consumer: String,
     pub key: String,
+    pub taken_until: Time,
 }
 
 impl Store {
@@ -23,11 +25,14 @@ impl Store {
         consumer: &Consumer,
         key: &str,
         lease: Duration,
+        longest: Duration,
     ) -> Result<()> {
         let query = sqlx::query!(
             "insert into runs (run, consumer, key, ends_at) values ($1, $2, $3, now() + $4::interval)
-             on conflict (run, consumer, key) do update set ends_at = excluded.ends_at",
-            run, consumer.as_str(), key, lease as _
+             on conflict (run, consumer, key) do update
+             set ends_at = least(excluded.ends_at, runs.began_at + $5::interval), taken_until = now()",
+            run, consumer.as_str(), key, lease as _,
+ longest as _
         );
         query.execute(&self.pool).await?;
         Ok(())
@@ -53,13 +58,21 @@ impl Store {
         Ok(query.build().execute(&self.pool).await?.rows_affected() as usize)
     }
 
+    pub async fn end_runs_of(&self, glob: &str, grant: &Grant) -> Result<()> {
+        let mut query =
+            QueryBuilder::<Postgres>::new("update runs set ends_at = now() where consumer like ");
+        query.push_bind(like(glob)).consumers_in(grant, "consumer");
+        query.build().execute(&self.pool).await?;
+        Ok(())
+    }
+
     /// Each is put off by `retry_after`, so that replicas share the work and a failure waits its turn.
     pub async fn ended_runs(&self, retry_after: Duration) -> Result<Vec<EndedRun>> {
         let query = sqlx::query_as!(
             EndedRun,
             "update runs set taken_until = now() + $1::interval where (run, consumer, key) in (
                select run, consumer, key from runs where ends_at <= now() and taken_until <= now() for update skip locked)
-             returning run, consumer, key",
+             returning run, consumer, key, taken_until",
             retry_after as _
         );
         Ok(query.fetch_all(&self.pool).await?)
@@ -68,10 +81,11 @@ impl Store {
     /// Leaves one that has released something again meanwhile.
     pub async fn drop_run(&self, ended: &EndedRun) -> Result<()> {
         let query = sqlx::query!(
-            "delete from runs where (run, consumer, key) = ($1, $2, $3) and ends_at <= now()",
+            "delete from runs where (run, consumer, key) = ($1, $2, $3) and taken_until = $4",
             ended.run,
             ended.consumer,
-            ended.key
+            ended.key,
+            ended.taken_until
         );
         query.execute(&self.pool).await?;
         Ok(())

@@ -124,7 +124,20 @@ async fn a_run_that_falls_silent_ends_within_a_minute_and_none_lasts_for_ever() 
         .execute("update runs set began_at = now() - interval '6 hours'")
         .await;
     w.post("/v1/runs", &json!({"run": "endless"})).await.ok();
+    let again = json!({"consumer": "a", "kind": "iam_role", "name": "shared", "run": "endless"});
+    w.post("/v1/release", &again).await.ok();
+    assert_eq!(w.ground.db.count("runs where ends_at > now()").await, 0);
     eventually("the take-off", is_off).await;
+
+    for (route, body) in [
+        ("sync", json!({"consumer": "a", "keep": []})),
+        ("consumers/retire", json!({"consumers": "a*"})),
+    ] {
+        leave(route).await;
+        w.post(&format!("/v1/{route}"), &body).await.ok();
+        assert_eq!(w.ground.db.count("runs where ends_at > now()").await, 0);
+        eventually("the take-off", is_off).await;
+    }
 }
 
 async fn a_rename_is_planned_however_slow_aws_is(program: &'static str) {
