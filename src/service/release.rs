@@ -165,6 +165,14 @@ impl Service {
         if matches!(ending, Ending::Nothing) {
             let mut tx = self.store.begin().await?;
             tx.drop_open_requests(&identity.key, dependent).await?;
+            match going {
+                Holders::All => tx.spend_proofs_of(&identity.key, dependent, None).await?,
+                Holders::Only(holder) => {
+                    tx.spend_proofs_of(&identity.key, dependent, Some(holder))
+                        .await?
+                }
+                Holders::AllBut(_) => {}
+            }
             tx.commit().await?;
         }
         if has_work {

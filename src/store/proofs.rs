@@ -3,6 +3,7 @@
 use chrono::{DateTime, Utc};
 use ensured_core::model::identity::Dependent;
 use ensured_core::records::request::Request;
+use ensured_core::rules::holders::NEW_HOLDER;
 use uuid::Uuid;
 
 use super::{Result, Store, Tx};
@@ -84,6 +85,22 @@ impl Store {
 }
 
 impl Tx {
+    /// For a release of what was never recorded, as its ensure had failed.
+    pub async fn spend_proofs_of(
+        &mut self,
+        key: &str,
+        dependent: &Dependent,
+        holder: Option<&str>,
+    ) -> Result<()> {
+        let query = sqlx::query!(
+            "update proofs set spent_at = $5
+             where (key, consumer, via) = ($1, $2, $3) and spent_at is null and ($4::text is null or holder = $4)",
+            key, dependent.consumer.as_str(), dependent.via, holder, Utc::now()
+        );
+        query.execute(&mut self.0).await?;
+        Ok(())
+    }
+
     /// Spends the proofs of the dependency's present holders, but those that are `kept`. Another's may be on its way in.
     pub async fn spend_proofs(
         &mut self,
@@ -95,13 +112,14 @@ impl Tx {
         let query = sqlx::query!(
             "update proofs p set spent_at = $6 from dependencies d
              where (p.key, p.consumer, p.via) = ($1, $2, $3) and (d.resource_id, d.consumer, d.via) = ($5, $2, $3)
-               and spent_at is null and (holder is null or (holder = any(d.holders) and holder <> all($4)))",
+               and spent_at is null and (holder is null or holder = $7 or (holder = any(d.holders) and holder <> all($4)))",
             key,
             dependent.consumer.as_str(),
             dependent.via,
             kept,
             id,
-            Utc::now()
+            Utc::now(),
+ NEW_HOLDER
         );
         query.execute(&mut self.0).await?;
         Ok(())

@@ -165,6 +165,21 @@ async fn a_state_opens_no_other_route_or_resource_and_no_older_spec(program: &'s
     }
 }
 
+#[tokio::test]
+async fn the_proof_of_an_ensure_that_failed_ends_with_the_destroy() {
+    let w = World::new().await;
+    let tf = Terraform::new(&w, "terraform", "a", &role_module("a", "")).await;
+    w.aws.next(
+        1,
+        "CreateRole",
+        Effect::Fail(403, "AccessDenied", "Not authorized"),
+    );
+    tf.apply().await.exits(1);
+    assert_eq!(w.ground.db.count("proofs where spent_at is null").await, 1);
+    tf.destroy().await.ok();
+    assert_eq!(w.ground.db.count("proofs where spent_at is null").await, 0);
+}
+
 in_both!(a_state_opens_no_other_route_or_resource_and_no_older_spec);
 
 #[tokio::test]
