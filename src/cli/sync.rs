@@ -29,16 +29,17 @@ pub struct Sync {
     allow_empty: bool,
 }
 
-impl Sync {
-    /// For a state that is known to be the consumer's.
-    pub fn of(state: PathBuf, consumer: String) -> Self {
-        Self {
-            state,
-            consumer: Some(consumer),
-            apply: true,
-            allow_empty: true,
-        }
-    }
+/// For a state that is known to be the consumer's.
+pub async fn apply_for(client: &Client, state: &Document, consumer: String) -> Result<()> {
+    let (apply, allow_empty) = (true, true);
+    sync_as(
+        client,
+        consumer,
+        (apply, allow_empty),
+        state,
+        &mut Accounts::fetch(client).await?,
+    )
+    .await
 }
 
 pub async fn sync(client: &Client, sync: Sync) -> Result<()> {
@@ -86,9 +87,26 @@ async fn sync_one(
     let consumer = state.consumer(sync.consumer.as_deref())?.context(
         "this state is empty or has no ensured module, so it names no consumer. Give --consumer",
     )?;
+    sync_as(
+        client,
+        consumer,
+        (sync.apply, sync.allow_empty),
+        state,
+        accounts,
+    )
+    .await
+}
+
+async fn sync_as(
+    client: &Client,
+    consumer: String,
+    (apply, allow_empty): (bool, bool),
+    state: &Document,
+    accounts: &mut Accounts,
+) -> Result<()> {
     let mut keep = state.dependencies();
     keep.retain(|dependency| dependency.consumer.as_ref() == Some(&consumer));
-    let is_vouched_for = !keep.is_empty() || sync.allow_empty;
+    let is_vouched_for = !keep.is_empty() || allow_empty;
 
     // What `ensured import` recorded has no module, and lasts while the state still names the resource.
     let named = state.named(accounts);
@@ -118,7 +136,7 @@ async fn sync_one(
     let body = SyncBody {
         consumer: consumer.clone(),
         keep,
-        dry_run: !(sync.apply && is_vouched_for),
+        dry_run: !(apply && is_vouched_for),
     };
     let synced = client.sync(&body).await?;
     ensure!(

@@ -201,7 +201,9 @@ async fn with_a_registry_it_checks_each_stage_and_syncs(program: &'static str) {
             .stderr,
         &["--auto-approve"],
     );
-    staged.apply("-- -var port=1").await.ok();
+    run(staged.command("", "-var port=1 -auto-approve"))
+        .await
+        .ok();
     assert_eq!((staged.took(), dependencies().await), ([1, 1], 3));
 
     // An earlier stage's change reaches the later in the same run, and `-replace` counts once.
@@ -218,21 +220,27 @@ async fn with_a_registry_it_checks_each_stage_and_syncs(program: &'static str) {
         1
     );
 
-    staged.tf.write(PUBLISHING);
+    // A `moved` block beside a stage that has work.
+    let apart = |name| format!("{PUBLISHING}resource \"terraform_data\" \"{name}\" {{}}\n");
+    staged.tf.write(&(role_module("a", "") + &apart("old")));
+    staged.apply("-- -var port=2").await.ok();
+    staged
+        .tf
+        .write(&(apart("new") + "moved {\nfrom = terraform_data.old\nto = terraform_data.new\n}"));
     assert_mentions(
-        &staged.apply("-- -var port=2").await.ok().stdout,
+        &staged.apply("-- -var port=3").await.ok().stdout,
         &["released iam_role shared"],
     );
 
     let user = request("app", "published", "db", Value::Null);
     w.ensure(&user).await.ok();
-    let stopped = staged.apply("--destroy -- -var port=2").await.exits(4);
+    let stopped = staged.apply("--destroy -- -var port=3").await.exits(4);
     assert_mentions(
         &stopped.stderr,
         &["in stage 1 of 2: this plan would break other consumers"],
     );
     w.release(&user).await.ok();
-    staged.apply("--destroy -- -var port=2").await.ok();
+    staged.apply("--destroy -- -var port=3").await.ok();
     assert_eq!(w.dependents().await, NONE);
 }
 
@@ -241,6 +249,25 @@ in_both!(
     one_command_starts_kubernetes_and_makes_an_object_of_a_late_crd,
     with_a_registry_it_checks_each_stage_and_syncs
 );
+
+#[tokio::test]
+async fn it_syncs_no_consumer_that_the_state_only_borrows() {
+    let w = World::new().await;
+    let borrowed = role_module("shared", "").replace("\"role\"", "\"borrowed\"");
+    let tf = Terraform::new(&w, "terraform", "a", &(role_module("a", "") + &borrowed)).await;
+    let staged = Staged::new(tf.with("ENSURED_URL", &w.url), "terraform");
+    w.ensure(&request("shared", "log_group", "/elsewhere", json!({})))
+        .await
+        .ok();
+    assert_mentions(
+        &staged.apply("").await.exits(1).stderr,
+        &["all is applied", "--consumer"],
+    );
+
+    staged.tf.write(&borrowed);
+    staged.apply("--consumer a").await.ok();
+    assert_eq!(w.dependents().await, ["shared", "shared"]);
+}
 
 #[tokio::test]
 async fn it_names_the_stage_that_failed_and_stops_cleanly() {
@@ -268,7 +295,7 @@ async fn it_names_the_stage_that_failed_and_stops_cleanly() {
     let staged = Staged::new(tf, "terraform");
     for (arguments, complaint) in [
         ("-- -target=a.b", "-target cannot"),
-        ("-- -auto-approve", "before the `--`"),
+        ("-var a=b --wait 1s", "before the arguments"),
         ("-- plan", "no flag"),
     ] {
         assert_mentions(&staged.apply(arguments).await.exits(1).stderr, &[complaint]);

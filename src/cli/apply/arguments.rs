@@ -22,6 +22,9 @@ impl Arguments {
     pub fn read(typed: Vec<String>) -> Result<Self> {
         let (mut typed, mut all) = (typed.into_iter(), Vec::new());
         while let Some(word) = typed.next() {
+            if word == "--" {
+                continue;
+            }
             let flag = word.trim_start_matches('-');
             let name = flag.split('=').next().unwrap_or_default();
             match name {
@@ -29,7 +32,10 @@ impl Arguments {
                     "`{}` is no flag of `plan`. Each stage is planned anew, in this folder",
                     words::shorten(&word, 80)
                 ),
-                "auto-approve" | "destroy" => bail!("give --{name} before the `--`"),
+                "auto-approve" | "destroy" if name != flag => bail!("-{name} takes no value here"),
+                "tool" | "wait" | "consumer" | "url" | "ca-cert" => {
+                    bail!("give --{name} before the arguments for the plan")
+                }
                 "chdir" => bail!("run this in the configuration's folder, in place of -chdir"),
                 "target" | "target-file" | "exclude" | "exclude-file" | "refresh-only" | "out"
                 | "json" | "input" | "state" => {
@@ -49,6 +55,11 @@ impl Arguments {
             ));
         }
         Ok(Self(all))
+    }
+
+    /// Whether it has this flag, which is then none of the tool's.
+    pub fn take(&mut self, name: &str) -> bool {
+        self.0.extract_if(.., |it| it.0 == name).count() > 0
     }
 
     fn only(&self, is_taken: impl Fn(&str) -> bool) -> Vec<String> {

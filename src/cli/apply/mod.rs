@@ -9,7 +9,7 @@ use std::process::Output;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use ensured_core::report::stages::Stages;
+use ensured_core::report::stages::{self, Stages};
 use tempfile::TempDir;
 
 use super::client::Client;
@@ -49,7 +49,7 @@ pub struct Apply {
     #[arg(long, env = "ENSURED_CONSUMER")]
     consumer: Option<String>,
     /// For the tool's plan, such as -var-file=prod.tfvars
-    #[arg(last = true)]
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
     arguments: Vec<String>,
 }
 
@@ -68,9 +68,12 @@ struct Run<'a> {
 }
 
 pub async fn apply(client: &Client, mut options: Apply) -> Result<()> {
+    let mut arguments = Arguments::read(std::mem::take(&mut options.arguments))?;
+    options.auto_approve |= arguments.take("auto-approve");
+    options.destroy |= arguments.take("destroy");
     let mut run = Run {
         tool: Tool::new(options.tool)?,
-        arguments: Arguments::read(std::mem::take(&mut options.arguments))?,
+        arguments,
         options,
         stages: Stages::default(),
         registry: client.token.is_some().then_some(client),
@@ -226,7 +229,6 @@ impl Run<'_> {
 
     async fn backwards(&mut self) -> Result<()> {
         let instances = self.instances().await?;
-        let is_staged = instances.iter().any(|it| self.stages.stage_of(it) > 0);
         for stage in (1..self.stages.count()).rev() {
             let mut flags = targeting(
                 instances
@@ -240,7 +242,7 @@ impl Run<'_> {
         }
         // A refresh would read the later stages' data sources, and what those read is gone.
         let flags = ["-destroy".to_owned(), "-refresh=false".to_owned()];
-        self.stage(0, &flags[..1 + usize::from(is_staged)], false)
+        self.stage(0, &flags[..1 + usize::from(self.stages.count() > 1)], false)
             .await
     }
 
@@ -290,9 +292,17 @@ impl Run<'_> {
 
     /// A server or a CRD of the stage before may still be starting.
     async fn plan_within(&self, wait: Duration, flags: &[String]) -> Result<Output> {
-        let (began, mut is_told) = (Instant::now(), false);
+        let (began, mut is_told, mut flags) = (Instant::now(), false, flags.to_vec());
         loop {
-            let planned = self.plan(flags, self.stages.count() > 1).await?;
+            let planned = self.plan(&flags, self.stages.count() > 1).await?;
+            let mut moved = targeting(stages::targets_asked_for(&String::from_utf8_lossy(
+                &planned.stderr,
+            )));
+            moved.retain(|it| !flags.contains(it));
+            if !moved.is_empty() {
+                flags.extend(moved);
+                continue;
+            }
             if matches!(planned.status.code(), Some(0 | HAS_WORK)) || began.elapsed() >= wait {
                 return Ok(planned);
             }
@@ -352,25 +362,32 @@ impl Run<'_> {
         let Some(client) = self.registry else {
             return Ok(());
         };
-        let mut named = consumers_in(&self.show(None).await?);
-        if named.is_empty() {
-            named = self.consumers.clone().unwrap_or_default();
-        }
-        if named.len() > 1 {
-            named.retain(|it| Some(it) == self.options.consumer.as_ref());
-            ensure!(
-                named.len() == 1,
-                "the state names several consumers. Say with --consumer which is its own"
-            );
-        }
+        let state = self.show(None).await?;
+        let (now, before) = (
+            consumers_in(&state),
+            self.consumers.clone().unwrap_or_default(),
+        );
+        let mut named = match &self.options.consumer {
+            Some(own) => BTreeSet::from_iter(now.union(&before).filter(|it| *it == own).cloned()),
+            // It is gone, or it has a new name.
+            None if before.len() == 1 && now.len() <= 1 => {
+                if now.is_empty() {
+                    before
+                } else {
+                    now
+                }
+            }
+            None => &now | &before,
+        };
+        ensure!(
+            named.len() <= 1,
+            "the state names several consumers. Say with --consumer which is its own"
+        );
         let Some(consumer) = named.pop_first() else {
             return Ok(());
         };
         self.tool
-            .unless_interrupted(sync::sync(
-                client,
-                sync::Sync::of(self.file("shown"), consumer),
-            ))
+            .unless_interrupted(sync::apply_for(client, &state, consumer))
             .await
     }
 }

@@ -99,7 +99,11 @@ impl Tool {
             return Err(interrupted());
         }
         let mut command = Command::new(self.name());
-        command.args(arguments).stdin(Stdio::null());
+        // Its advice on what to run next would skip the later stages.
+        command
+            .args(arguments)
+            .stdin(Stdio::null())
+            .env("TF_IN_AUTOMATION", "1");
         if is_held_back {
             command.stdout(Stdio::piped()).stderr(Stdio::piped());
         }

@@ -74,6 +74,16 @@ pub fn block_of(instance: &str) -> String {
     instance.chars().filter(outside_keys).collect()
 }
 
+/// The tool refuses a targeted plan that leaves out what a `moved` block names, and lists the targets to add.
+pub fn targets_asked_for(error: &str) -> Vec<String> {
+    let quoted = error
+        .lines()
+        .filter_map(|line| line.split_once(" -target="));
+    quoted
+        .filter_map(|(_, address)| serde_json::from_str(address).ok())
+        .collect()
+}
+
 impl<'a> Graph<'a> {
     fn read(dot: &'a str) -> Self {
         let mut graph = Self::default();
