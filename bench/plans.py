@@ -94,7 +94,8 @@ def terraform(servers: ExitStack) -> Iterator[Figure]:
     tool = Tool("terraform", Server(servers, new_database()))
     ignored = shutil.ignore_patterns(".terraform*", "*.tfstate*")
     copy = shutil.copytree(HERE.parent / "terraform", SCRATCH / "terraform", symlinks=True, ignore=ignored)
-    shutil.copytree(f"{copy}/examples/bare", f"{copy}/examples/module")
+    Path(copy, "examples/module").mkdir()
+    shutil.copy(f"{copy}/examples/registry.tf", f"{copy}/examples/module")
     Path(copy, "examples/module/main.tf").write_text(WITH_MODULE)
     examples = [Path(copy, "examples", name) for name in ("module", "bare")]
     for example in examples:
