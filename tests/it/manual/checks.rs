@@ -184,7 +184,9 @@ fn every_command_and_flag_that_a_page_names_exists() {
                 "`--help`",
             ]
             .concat();
-            let mut flags = words.iter().filter(|word| word.starts_with("--"));
+            // What follows `--` is another program's.
+            let ours = words.iter().take_while(|word| **word != "--");
+            let mut flags = ours.filter(|word| word.starts_with("--"));
             !own.is_empty()
                 && flags.all(|flag| {
                     known.contains(&format!("`{flag} ")) || known.contains(&format!("`{flag}`"))
