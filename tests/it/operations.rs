@@ -353,6 +353,6 @@ async fn the_audit_names_a_counter_that_its_rows_do_not_bear_out() {
 
     w.ground
         .db
-        .execute("insert into dependencies table lost")
+        .execute("alter table lost drop is_forgotten; insert into dependencies table lost")
         .await;
 }
