@@ -19,15 +19,37 @@ async fn a_quick_rollback_is_written_while_reads_lag() {
 
 #[tokio::test]
 async fn a_quick_rollback_of_an_entry_is_written_while_reads_lag() {
-    let w = World::with("", &[IMPATIENT]).await;
-    let document = shared_by(&w, "sqs_queue", &["a", "b"]).await;
+    let w = World::new().await;
+    let mut documents = Vec::new();
+    for kind in Document::KINDS {
+        documents.push(shared_by(&w, kind, &["a", "b"]).await);
+    }
+    w.aws
+        .keep_history(&Vec::from_iter(documents.iter().map(|it| it.read)));
+    for document in documents {
+        w.ensure(&document.entry("a", "wide")).await.does("update");
+        w.aws.always(document.read, Effect::Lag(Lag::Writes(1)));
+
+        w.ensure(&refreshing(document.entry("a", "a"))).await.ok();
+
+        assert_eq!(document.marks().await, ["a", "b"], "{}", document.kind);
+    }
+}
+
+#[tokio::test]
+async fn a_records_last_value_goes_though_a_lagging_read_shows_no_record() {
+    let w = World::new().await;
+    let document = Document::of(&w.aws, "route53_record").await;
     w.aws.keep_history(&[document.read]);
-    w.ensure(&document.entry("a", "wide")).await.does("update");
-    w.aws.always(document.read, Effect::Lag(Lag::Writes(1)));
+    w.ensure(&document.entry("a", "a")).await.does("create");
+    // The look is fresh, and the read just before the write is not.
+    w.aws
+        .after(1, document.read, 1, Effect::Lag(Lag::Writes(1)));
 
-    w.ensure(&refreshing(document.entry("a", "a"))).await.ok();
+    w.release(&document.entry("a", "a")).await.ok();
 
-    assert_eq!(document.marks().await, ["a", "b"]);
+    assert_eq!(w.aws.struck(|it| matches!(it, Effect::Lag(_))), 1);
+    assert_eq!(document.marks().await, [""; 0]);
 }
 
 #[tokio::test]

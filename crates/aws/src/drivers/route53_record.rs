@@ -87,6 +87,14 @@ fn record_set(
         .transpose()?)
 }
 
+fn record_set_of(name: Name, values: &Values) -> Outcome<Option<ResourceRecordSet>> {
+    let records = values
+        .parts("records")
+        .map(|(value, _)| record(name, value))
+        .collect::<Outcome<_>>()?;
+    record_set(name, values.get("ttl").as_i64(), records)
+}
+
 fn holds_the_same(a: Option<&ResourceRecordSet>, b: Option<&ResourceRecordSet>) -> bool {
     let content = |set: &ResourceRecordSet| {
         let mut values: Vec<String> = set
@@ -102,16 +110,22 @@ fn holds_the_same(a: Option<&ResourceRecordSet>, b: Option<&ResourceRecordSet>) 
 
 /// Replaces the record with what `wanted` makes of it, which also hears whether an attempt has gone
 /// unanswered. A batch is atomic and its DELETE must match, so no edit in between is ever lost.
+///
+/// A read that shows what is wanted may lag, so the batch is sent all the same, and checks it.
+/// If that is no record at all, the check is to delete the one that is `believed` to be there.
 async fn swap(
     aws: &Session,
     name: Name<'_>,
+    believed: Option<ResourceRecordSet>,
     wanted: impl Fn(Option<&ResourceRecordSet>, bool) -> Outcome<Option<ResourceRecordSet>>,
 ) -> Outcome<()> {
     let (mut pauses, mut may_have_landed) = (aws.pauses(), false);
     loop {
         let old = find(aws, name).await?;
         let new = wanted(old.as_ref(), may_have_landed)?;
-        if holds_the_same(old.as_ref(), new.as_ref()) {
+        let seems_gone = old.is_none() && new.is_none();
+        let old = if seems_gone { believed.clone() } else { old };
+        if seems_gone && old.is_none() {
             return Ok(());
         }
         let mut batch = ChangeBatch::builder().comment("ensured");
@@ -133,6 +147,9 @@ async fn swap(
         let Err(error) = aws.call_once(CHANGE, || request.clone().send()).await else {
             return Ok(());
         };
+        if seems_gone && error.says("InvalidChangeBatch", "not found") {
+            return Ok(());
+        }
         let is_overtaken = ["already exists", "not found", "do not match"]
             .iter()
             .any(|words| error.says("InvalidChangeBatch", words));
@@ -185,12 +202,8 @@ impl Driver for Route53RecordDriver {
 
     async fn create(&self, aws: &Session, name: &str, values: &Values) -> Outcome<()> {
         let name = Name::of(name);
-        let records = values
-            .parts("records")
-            .map(|(value, _)| record(name, value))
-            .collect::<Outcome<_>>()?;
-        let new = record_set(name, values.get("ttl").as_i64(), records)?;
-        swap(aws, name, |old, may_have_landed| {
+        let new = record_set_of(name, values)?;
+        swap(aws, name, None, |old, may_have_landed| {
             match old.is_none() || (may_have_landed && holds_the_same(old, new.as_ref())) {
                 true => Ok(new.clone()),
                 false => Err(CloudError::new(
@@ -207,7 +220,7 @@ impl Driver for Route53RecordDriver {
     async fn write(&self, aws: &Session, object: &Object, write: &FieldWrite<'_>) -> Outcome<()> {
         let name = Name::of(&object.name);
         let (RecordField::Ttl | RecordField::Records) = write.field();
-        swap(aws, name, |old, _| {
+        swap(aws, name, record_set_of(name, write.present)?, |old, _| {
             let records = entries::to_send(
                 write,
                 "records",
