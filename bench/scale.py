@@ -21,11 +21,14 @@ NEVER_LOOKS = {"ENSURED_MAX_AGE": "1d", "ENSURED_DRIFT_BUDGET": "0"}
 @cache
 def seeded(size: int) -> str:
     print(f"    loading {size:,} resources", flush=True)
+    # moto outlives each database, and the first plan of a role that was found there looks at it again.
+    template = f"template-{size}"
     with ExitStack() as servers:
         server = Server(servers, new_database())
         for slot in range(10):
-            server.admin().post("/v1/ensure", role(f"slot-{slot}", "template", declares=slot < 3))
-    run("psql", "-Xq", "-v", "ON_ERROR_STOP=1", "-v", f"size={size}", "-d", server.database, "-f", str(HERE / "seed.sql"))
+            server.admin().post("/v1/ensure", role(f"slot-{slot}", template, declares=slot < 3))
+    variables = ["-vON_ERROR_STOP=1", f"-vsize={size}", f"-vtemplate={template}"]
+    run("psql", "-Xq", *variables, "-d", server.database, "-f", str(HERE / "seed.sql"))
     return server.database
 
 

@@ -1,4 +1,4 @@
--- Copies the role `template` and its ten dependents :size times. Each consumer gets 50 dependencies, and
+-- Copies the role :template and its ten dependents :size times. Each consumer gets 50 dependencies, and
 -- each team 20 consumers. One role in a hundred is drifted, one is missing and one has a consumer behind.
 -- The copies are not in moto, so the server must not look for them.
 
@@ -8,11 +8,11 @@ select n, md5(n::text)::uuid as id, 'role-' || n as name from generate_series(0,
 insert into resources (id, key, kind, account, name, ignores_case, aws_id, phase, origin, unique_id, ledger,
                        observation, observed_at, dependents, drifted, replaced, collectable, leading_version,
                        leading_fields, arn)
-select c.id, replace(key, 'template', c.name), kind, account, c.name, ignores_case, aws_id,
+select c.id, replace(key, :'template', c.name), kind, account, c.name, ignores_case, aws_id,
        case n % 100 when 98 then 'missing' else phase end, origin, unique_id, ledger,
-       replace(observation::text, 'template', c.name)::json, observed_at, dependents, n % 100 = 99, replaced,
+       replace(observation::text, :'template', c.name)::json, observed_at, dependents, n % 100 = 99, replaced,
        collectable, case n % 100 when 97 then 2 end,
-       case n % 100 when 97 then '{"assume_role_policy": 2}' else leading_fields end, replace(arn, 'template', c.name)
+       case n % 100 when 97 then '{"assume_role_policy": 2}' else leading_fields end, replace(arn, :'template', c.name)
 from resources, copies c;
 
 insert into findings (resource_id, code, key, ignores_case, since, detail)
