@@ -118,8 +118,12 @@ impl Service {
                 more if more > 0 && !names.is_empty() => format!(" and {more} more"),
                 _ => String::new(),
             };
+            let verb = match lock_out.is_certain {
+                true => "no longer lets",
+                false => "has too large a policy to compare, and may no longer let",
+            };
             WarningCode::LocksOut.saying(format!(
-                "With this change, {} no longer lets in {} as declared by {named}{more}. \
+                "With this change, {} {verb} in {} as declared by {named}{more}. \
                  To add to a policy without replacing it, use `{}`.",
                 job.request.identity,
                 lock_out.principals.join(", "),

@@ -86,9 +86,7 @@ pub fn is_aws_default(statement: &Value, account: &str) -> bool {
     };
     has_default_sid(statement)
         && statement["NotPrincipal"].is_null()
-        && trust::trusted(&json!({"Statement": [statement]}))
-            .iter()
-            .all(is_own)
+        && trust::trusted_by(statement).all(|it| is_own(&it))
 }
 
 /// The statements of a policy or an entry, as they are declared.

@@ -2,89 +2,57 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::meaning::{Facts, facts};
-use super::statements;
-use crate::base::glob::{glob_covers, glob_matches};
+use super::{Coverage, Work, statements, texts};
 
-fn with_effect(document: &Value, effect: &str) -> Vec<Facts> {
+fn with_effect(document: &Value, effect: &str) -> BTreeSet<Coverage> {
     let all = statements(document).iter();
     all.filter(|statement| statement["Effect"] == effect)
-        .map(facts)
+        .map(Coverage::of)
         .collect()
 }
 
-fn values_at<'a>(statement: &'a Facts, path: &[String]) -> Option<&'a BTreeSet<String>> {
-    statement
-        .iter()
-        .find(|(other, _)| other == path)
-        .map(|(_, values)| values)
+/// The statements of one effect in a document, to hold those of another against.
+pub struct Outer {
+    statements: BTreeSet<Coverage>,
+    /// The version decides whether `${…}` is a variable.
+    reads_alike: bool,
+    work: Work,
 }
 
-fn names_everyone(statement: &Facts) -> bool {
-    values_at(statement, &["Principal".into()]).is_some_and(|names| names.contains("*"))
-}
+impl Outer {
+    fn of(outer: &Value, effect: &str, [before, after]: [&Value; 2]) -> Self {
+        let text = after.to_string();
+        Self {
+            statements: with_effect(outer, effect),
+            reads_alike: before.is_null()
+                || before["Version"] == after["Version"]
+                || !text.contains("${"),
+            work: Work::for_size(before.to_string().len() + text.len()),
+        }
+    }
 
-/// Whether `outer` applies to every request that `inner` does.
-fn is_within(inner: &Facts, outer: &Facts) -> bool {
-    let actions = values_at(inner, &["Action".into()]);
-    let meets_outer =
-        outer.iter().all(
-            |(path, theirs)| match (path[0].as_str(), values_at(inner, path)) {
-                ("Sid" | "Principal", _) => true,
-                ("Action" | "Resource", Some(own)) => own
-                    .iter()
-                    .all(|own| theirs.iter().any(|glob| glob_covers(glob, own))),
-                ("NotAction", None) => actions.is_some_and(|actions| {
-                    let is_left_out = |action: &String| {
-                        theirs.iter().any(|glob| glob_matches(glob, action, false))
-                    };
-                    actions
-                        .iter()
-                        .all(|action| !action.contains(['*', '?']) && !is_left_out(action))
-                }),
-                // A request passes such a condition by matching any of its values.
-                ("Condition", Some(own))
-                    if path
-                        .get(1)
-                        .is_some_and(|operator| !operator.contains("Not"))
-                        && !own.is_empty() =>
-                {
-                    let takes_globs = path[1].contains("StringLike");
-                    own.iter().all(|own| {
-                        theirs.contains(own)
-                            || (takes_globs && theirs.iter().any(|glob| glob_covers(glob, own)))
-                    })
-                }
-                (_, own) => own == Some(theirs),
-            },
-        );
-    let names_no_more = inner.iter().all(|(path, own)| match path[0].as_str() {
-        "Principal" if names_everyone(outer) && path.len() == 2 => true,
-        "Principal" => values_at(outer, path).is_some_and(|theirs| own.is_subset(theirs)),
-        "NotPrincipal" => values_at(outer, path).is_some(),
-        _ => true,
-    });
-    meets_outer && names_no_more
-}
+    /// What `before` allows, to ask about parts of `after`.
+    pub fn grants(before: &Value, after: &Value) -> Self {
+        Self::of(before, "Allow", [before, after])
+    }
 
-fn all_within(inner: &Value, outer: &Value, effect: &str) -> bool {
-    let outer = with_effect(outer, effect);
-    with_effect(inner, effect)
-        .iter()
-        .all(|inner| outer.iter().any(|outer| is_within(inner, outer)))
-}
-
-/// The version decides whether `${…}` is a variable.
-fn read_alike(before: &Value, after: &Value) -> bool {
-    before.is_null() || before["Version"] == after["Version"] || !after.to_string().contains("${")
+    pub fn includes(&self, inner: &Coverage) -> bool {
+        let is_within = |outer| inner.is_within(outer, &self.work);
+        self.reads_alike
+            && (self.statements.contains(inner) || self.statements.iter().any(is_within))
+    }
 }
 
 /// Whether `after` denies all that `before` does. `Null` is no document.
 pub fn keeps_denies(before: &Value, after: &Value) -> bool {
-    all_within(before, after, "Deny")
-        && (with_effect(before, "Deny").is_empty() || read_alike(before, after))
+    !denies(before) || {
+        let kept = Outer::of(after, "Deny", [before, after]);
+        with_effect(before, "Deny")
+            .iter()
+            .all(|it| kept.includes(it))
+    }
 }
 
 pub fn denies(document: &Value) -> bool {
@@ -92,48 +60,35 @@ pub fn denies(document: &Value) -> bool {
 }
 
 pub fn adds_no_grant(before: &Value, after: &Value) -> bool {
-    all_within(after, before, "Allow") && read_alike(before, after)
+    let given = Outer::grants(before, after);
+    given.reads_alike
+        && with_effect(after, "Allow")
+            .iter()
+            .all(|it| given.includes(it))
 }
 
 /// The actions of the statement `needed` that `granted` does not allow on each of its resources.
 pub fn lacking(needed: &Value, granted: &[Value]) -> Vec<String> {
+    let [allowing, denying] = ["Allow", "Deny"]
+        .map(|effect| Vec::from_iter(granted.iter().flat_map(|it| with_effect(it, effect))));
+    let whole = Coverage::of(needed);
     let is_allowed = |action: &str, resource: String| {
-        let mut single = needed.clone();
-        (single["Action"], single["Resource"]) = (action.into(), resource.into());
-        let allowing = json!({"Statement": single});
-        single["Effect"] = "Deny".into();
-        let denying = json!({"Statement": single});
-        granted
-            .iter()
-            .any(|policy| all_within(&allowing, policy, "Allow"))
-            && !granted
-                .iter()
-                .any(|policy| all_within(&denying, policy, "Deny"))
+        let (single, work) = (
+            whole.clone().doing(action).on(&resource),
+            Work::for_a_plan(),
+        );
+        let is_within = |outer| single.is_within(outer, &work);
+        allowing.iter().any(is_within) && !denying.iter().any(is_within)
     };
-    super::texts(&needed["Action"])
-        .filter(|action| {
-            !super::texts(&needed["Resource"]).all(|resource| is_allowed(action, resource))
-        })
+    texts(&needed["Action"])
+        .filter(|action| !texts(&needed["Resource"]).all(|resource| is_allowed(action, resource)))
         .collect()
 }
 
-/// The requests that one statement applies to.
-pub struct Coverage(Facts);
-
-impl Coverage {
-    pub fn of(statement: &Value) -> Self {
-        Self(facts(statement))
-    }
-
-    pub fn is_within(&self, outer: &Self) -> bool {
-        is_within(&self.0, &outer.0)
-    }
-}
-
-/// A document, ready to be asked about many grants.
-pub struct Rights {
-    allowing: Vec<Facts>,
-    denying: Vec<Facts>,
+/// What a document allows and denies.
+pub struct Rights<T = BTreeSet<Coverage>> {
+    allowing: T,
+    denying: T,
 }
 
 impl Rights {
@@ -144,18 +99,38 @@ impl Rights {
         }
     }
 
-    /// Whether one statement allows all that `grant` does, and none denies all of it.
-    pub fn include(&self, grant: &Value) -> bool {
-        let mut denial = grant.clone();
-        denial["Effect"] = "Deny".into();
-        let (grant, denial) = (facts(grant), facts(&denial));
-        self.allowing.iter().any(|outer| is_within(&grant, outer))
-            && !self.denying.iter().any(|outer| is_within(&denial, outer))
+    /// The statements by which `after` could take something away: each Allow that goes, and each Deny that comes.
+    pub fn lost_in(&self, after: &Self) -> Self {
+        Self {
+            allowing: &self.allowing - &after.allowing,
+            denying: &after.denying - &self.denying,
+        }
+    }
+
+    /// The statements that apply to all that `grant` does, for some principal.
+    pub fn about(&self, grant: &Coverage, work: &Work) -> Rights<Vec<&Coverage>> {
+        let [allowing, denying] = [&self.allowing, &self.denying]
+            .map(|all| Vec::from_iter(all.iter().filter(|outer| grant.does_no_more(outer, work))));
+        Rights { allowing, denying }
+    }
+}
+
+impl Rights<Vec<&Coverage>> {
+    pub fn is_empty(&self) -> bool {
+        self.allowing.is_empty() && self.denying.is_empty()
+    }
+
+    /// Whether one statement allows all of `grant`'s principals, and none denies them all.
+    pub fn let_in(&self, grant: &Coverage, work: &Work) -> bool {
+        let names = |outer: &&Coverage| grant.names_no_more(outer, work);
+        self.allowing.iter().any(names) && !self.denying.iter().any(names)
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
     fn allowing(mut members: Value) -> Value {
@@ -254,5 +229,15 @@ mod tests {
             json!({"Statement": [{"Effect": "Deny", "Action": "a:T*", "Resource": "*"}, {"Effect": "Deny", "Action": "*", "Resource": "arn:x/own"}]}),
         ];
         assert_eq!(lacking(&needed, &granted), ["a:Put", "a:Tag"]);
+    }
+
+    #[test]
+    fn past_its_bound_a_comparison_cannot_tell() {
+        let on = |count: usize, end: &str| {
+            allowing(json!({"Resource": Vec::from_iter((0..count).map(|n| format!("{n}/{end}")))}))
+        };
+        assert!(adds_no_grant(&on(40, "*"), &on(40, "x")));
+        assert!(!adds_no_grant(&on(2000, "*"), &on(2000, "x")));
+        assert!(adds_no_grant(&on(2000, "*"), &on(1999, "*")));
     }
 }

@@ -1,6 +1,7 @@
 //! IAM policy documents: what AWS accepts, what a document means, and whom it trusts.
 
 mod compare;
+mod coverage;
 mod grammar;
 mod meaning;
 pub mod powers;
@@ -8,13 +9,16 @@ pub mod principals;
 pub mod shared_issuers;
 mod text;
 pub mod trust;
+mod work;
 
 use serde_json::Value;
 
-pub use compare::{Coverage, Rights, adds_no_grant, denies, keeps_denies, lacking};
+pub use compare::{Outer, Rights, adds_no_grant, denies, keeps_denies, lacking};
+pub use coverage::Coverage;
 pub use grammar::{Usage, read};
 pub use meaning::{as_account, meaning};
 pub use text::{InOrder, text};
+pub use work::Work;
 
 use crate::base::input;
 

@@ -64,7 +64,7 @@ const ACTIONS: [&str; 38] = [
     "elasticbeanstalk:UpdateEnvironment",
 ];
 
-fn is_power(pattern: &str) -> bool {
+pub fn is_power(pattern: &str) -> bool {
     let pattern = pattern.to_lowercase();
     let (service, name) = pattern.split_once(':').unwrap_or((&pattern, "*"));
     let is_of_identities = SERVICES.iter().any(|it| glob_matches(service, it, false));

@@ -13,25 +13,23 @@ pub struct Trusted<'a> {
 }
 
 pub fn trusted(document: &Value) -> Vec<Trusted<'_>> {
-    let mut all = Vec::new();
-    for statement in statements(document)
-        .iter()
-        .filter(|statement| statement["Effect"] != "Deny")
-    {
-        let principal = &statement["Principal"];
-        let bare = (!principal.is_object()).then_some(("AWS", principal));
-        for (principal_type, names) in members(principal)
-            .map(|(key, names)| (key.as_str(), names))
-            .chain(bare)
-        {
-            all.extend(texts(names).map(|name| Trusted {
-                principal_type,
-                name,
-                statement,
-            }));
-        }
-    }
-    all
+    statements(document).iter().flat_map(trusted_by).collect()
+}
+
+pub fn trusted_by(statement: &Value) -> impl Iterator<Item = Trusted<'_>> {
+    let principal = &statement["Principal"];
+    let bare = (!principal.is_object()).then_some(("AWS", principal));
+    let by_type = members(principal).map(|(key, names)| (key.as_str(), names));
+    let by_type = by_type
+        .chain(bare)
+        .filter(|_| statement["Effect"] != "Deny");
+    by_type.flat_map(move |(principal_type, names)| {
+        texts(names).map(move |name| Trusted {
+            principal_type,
+            name,
+            statement,
+        })
+    })
 }
 
 pub fn has_not_principal(document: &Value) -> bool {

@@ -1,6 +1,6 @@
 //! What needs an admin's consent: a way in for an outsider, and a way for a role to get more rights.
 
-use serde_json::{Value, json};
+use crate::policy::{Coverage, Outer};
 
 use super::consent::{Needs, Question};
 use super::shift::Shift;
@@ -171,22 +171,14 @@ fn hands_out_all(kind: &dyn Kind, change: &Change) -> bool {
 
 /// A power that the field's earlier value did not give.
 fn new_power(Change { from, to, .. }: &Change) -> Option<String> {
-    let is_new = |statement: &Value| {
-        !policy::adds_no_grant(
-            from,
-            &json!({"Version": to["Version"], "Statement": statement}),
-        )
-    };
+    let given = Outer::grants(from, to);
     policy::statements(to).iter().find_map(|statement| {
-        let power = powers::power_in(statement)?;
+        let (power, whole) = (powers::power_in(statement)?, Coverage::of(statement));
         if !statement["NotAction"].is_null() {
-            return is_new(statement).then_some(power);
+            return (!given.includes(&whole)).then_some(power);
         }
-        policy::texts(&statement["Action"]).find_map(|action| {
-            let mut single = statement.clone();
-            single["Action"] = action.into();
-            powers::power_in(&single).filter(|_| is_new(&single))
-        })
+        policy::texts(&statement["Action"])
+            .find(|it| powers::is_power(it) && !given.includes(&whole.clone().doing(it)))
     })
 }
 

@@ -11,7 +11,7 @@ use crate::model::spec::Declaration;
 use crate::model::statements;
 use crate::model::values::Values;
 use crate::policy;
-use crate::policy::{Rights, trust};
+use crate::policy::{Coverage, Rights, Work, trust};
 use crate::records::ledger::Ledger;
 
 /// The service names those who declare `key` at `version`, as far as the caller may see them.
@@ -22,6 +22,8 @@ pub struct LockOut {
     /// How many do, apart from the caller.
     pub declarers: usize,
     pub principals: Vec<String>,
+    /// False if the policy was too large to tell.
+    pub is_certain: bool,
     /// The field that would have added to the policy.
     pub entries: &'static str,
 }
@@ -44,6 +46,7 @@ pub fn lock_outs(
     }
     let [before, after] = [present, &present.after(schema, changes)]
         .map(|values| Rights::of(&statements::join(schema, values)));
+    let (lost, work) = (before.lost_in(&after), Work::for_a_plan());
     let live = ledger
         .live()
         .filter(|(key, ..)| holds_statements(schema, key));
@@ -51,22 +54,29 @@ pub fn lock_outs(
         let is_own = own.is_some_and(|own| own.rank() == rank && own.spec.opinion(key).is_some());
         let declarers = Some(declarers - usize::from(is_own)).filter(|others| *others > 0)?;
         let entries = holding(schema, key)?.name;
-        let mut principals: Vec<String> = Vec::new();
-        for trusted in trust::trusted(opinion.value()) {
-            let mut grant = trusted.statement.clone();
-            grant["Principal"] = json!({trusted.principal_type: trusted.name});
-            if before.include(&grant)
-                && !after.include(&grant)
-                && !principals.contains(&trusted.name)
-            {
-                principals.push(trusted.name);
+        let mut principals = Vec::new();
+        for statement in policy::statements(opinion.value()) {
+            let whole = Coverage::of(statement);
+            if lost.about(&whole, &work).is_empty() && !work.is_spent() {
+                continue;
+            }
+            let [before, after] = [&before, &after].map(|it| it.about(&whole, &work));
+            for trusted in trust::trusted_by(statement) {
+                let grant = whole
+                    .clone()
+                    .by(json!({trusted.principal_type: trusted.name}));
+                let is_shut_out = before.let_in(&grant, &work) && !after.let_in(&grant, &work);
+                principals.extend((is_shut_out || work.is_spent()).then_some(trusted.name));
             }
         }
+        principals.sort();
+        principals.dedup();
         (!principals.is_empty()).then(|| LockOut {
             key: key.clone(),
             rank,
             declarers,
             principals,
+            is_certain: !work.is_spent(),
             entries,
         })
     })

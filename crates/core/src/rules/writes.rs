@@ -138,11 +138,16 @@ pub fn order(kind: &dyn Kind, account: &Account, present: &Values, changes: &mut
             schema.position(change.field.field()),
         )
     });
-    let fits = |done: usize| {
-        kind.check_limits(account, &present.after(schema, &changes[..done]))
-            .is_ok()
+    let mut between = present.clone();
+    let fits = |call: &[Change]| {
+        between = between.after(schema, call);
+        kind.check_limits(account, &between).is_ok()
     };
-    if !(1..changes.len()).all(fits) {
+    let count = calls(schema, changes).count();
+    if !calls(schema, changes)
+        .take(count.saturating_sub(1))
+        .all(fits)
+    {
         let size = |value: &Value| {
             if value.is_null() {
                 0

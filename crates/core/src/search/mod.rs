@@ -16,10 +16,6 @@ use std::str::FromStr;
 use breadth_first::{Model, search};
 use entries::Flaw;
 
-/// The search is mostly small allocations.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 type State = breadth_first::State<history::History>;
 
 fn number<T: FromStr<Err: Debug> + Default>(variable: &str) -> T {

@@ -28,3 +28,8 @@ pub const DAY: Duration = Duration::from_secs(24 * 3600);
 pub const GRACE: Duration = Duration::from_secs(7 * 24 * 3600);
 
 pub const NONE: [&str; 0] = [];
+
+/// The search is mostly small allocations, and their number measures a plan's work.
+#[global_allocator]
+static ALLOCATOR: alloc_counter::AllocCounter<mimalloc::MiMalloc> =
+    alloc_counter::AllocCounter(mimalloc::MiMalloc);

@@ -1,6 +1,6 @@
 //! Whether an entry touches only the keys that start with a prefix.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::base::arn::Arn;
 use crate::policy::{self, texts, trust};
@@ -23,6 +23,7 @@ const BLIND: [&str; 9] = [
 
 pub fn of_statements(entry: &Value, prefix: &str) -> bool {
     policy::statements(entry).iter().all(|statement| {
+        let only_lists = only_lists(statement, prefix);
         let is_held = |resource: String| {
             let Some(arn) = Arn::parse(&resource) else {
                 return false;
@@ -33,7 +34,7 @@ pub fn of_statements(entry: &Value, prefix: &str) -> bool {
             !head.contains(['*', '?', '$'])
                 && match bucket.and(key) {
                     Some(key) => key.starts_with(prefix),
-                    None => only_lists(statement, prefix),
+                    None => only_lists,
                 }
         };
         statement["NotResource"].is_null()
@@ -43,8 +44,7 @@ pub fn of_statements(entry: &Value, prefix: &str) -> bool {
 }
 
 fn only_lists(statement: &Value, prefix: &str) -> bool {
-    let document = json!({"Statement": statement});
-    let is_held = trust::trusted(&document).first().is_some_and(|it| {
+    let is_held = trust::trusted_by(statement).next().is_some_and(|it| {
         let is_exact = !statement["Condition"].to_string().contains("IgnoreCase");
         is_exact
             && it

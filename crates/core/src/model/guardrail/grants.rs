@@ -83,9 +83,15 @@ impl Guard<'_> {
             )?;
             self.check_principal("*")?;
         }
-        trust::trusted(document)
-            .iter()
-            .try_for_each(|trusted| self.check_grant(trusted, account))
+        for statement in statements(document) {
+            let (wildcards, named): (Vec<_>, Vec<_>) =
+                trust::trusted_by(statement).partition(|it| it.name.contains(['*', '?']));
+            // The conditions that hold one wildcard hold them all.
+            for trusted in named.iter().chain(wildcards.first()) {
+                self.check_grant(trusted, account)?;
+            }
+        }
+        Ok(())
     }
 
     fn check_grant(&self, trusted: &Trusted, account: &str) -> Result<()> {

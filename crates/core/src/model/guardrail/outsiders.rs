@@ -8,7 +8,7 @@ use crate::model::account::Account;
 use crate::model::change::Change;
 use crate::model::documents;
 use crate::model::schema::Schema;
-use crate::policy::{self, trust};
+use crate::policy::{self, Coverage, Outer, trust};
 
 /// Of all principals, only a service's name has a dot and is no ARN.
 const ANY_SERVICE: &str = "*.*";
@@ -33,10 +33,8 @@ impl Guard<'_> {
             return (is_new && !self.is_insider(holder))
                 .then(|| format!("sending to {destination}"));
         }
-        let is_new = |statement: &&Value| {
-            let alone = json!({"Version": change.to["Version"], "Statement": statement});
-            !policy::adds_no_grant(&change.from, &alone)
-        };
+        let given = Outer::grants(&change.from, &change.to);
+        let is_new = |it: &&Value| it["Effect"] == "Allow" && !given.includes(&Coverage::of(it));
         let new = Vec::from_iter(policy::statements(&change.to).iter().filter(is_new));
         let (new, is_trust) = (
             json!({"Statement": new}),
@@ -46,10 +44,10 @@ impl Guard<'_> {
             true => self.check_trust(&new),
             false => self.check_grants(&new, &account.id),
         };
-        let trusted = trust::trusted(&new);
-        let mut services = trusted.iter().filter(|it| it.principal_type == "Service");
+        let first_service = |it| trust::trusted_by(it).find(|it| it.principal_type == "Service");
+        let mut services = policy::statements(&new).iter().filter_map(first_service);
         let named = named.err().map(|error| error.detail);
-        named.or_else(|| services.find_map(|it| self.served_outsider(it, is_trust)))
+        named.or_else(|| services.find_map(|it| self.served_outsider(&it, is_trust)))
     }
 
     fn is_insider(&self, name: &str) -> bool {

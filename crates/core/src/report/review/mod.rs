@@ -1,6 +1,7 @@
 //! A change in words, for whoever must approve it.
 
 mod fields;
+mod grants;
 mod rights;
 
 use crate::model::change::Change;
@@ -100,5 +101,7 @@ fn on_one_line(text: &str) -> String {
     text.chars().map(show).collect()
 }
 
+#[cfg(test)]
+mod size_tests;
 #[cfg(test)]
 mod tests;
