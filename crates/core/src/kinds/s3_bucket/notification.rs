@@ -1,5 +1,6 @@
 //! One entry of a bucket's notifications.
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -21,7 +22,17 @@ const EVENTS: &str = "ObjectCreated:* ObjectCreated:Put ObjectCreated:Post Objec
     Replication:* Replication:OperationFailedReplication Replication:OperationMissedThreshold \
     Replication:OperationReplicatedAfterThreshold Replication:OperationNotTracked LifecycleExpiration:* \
     LifecycleExpiration:Delete LifecycleExpiration:DeleteMarkerCreated LifecycleTransition IntelligentTiering \
-    ObjectTagging:* ObjectTagging:Put ObjectTagging:Delete ObjectAcl:Put";
+    ObjectTagging:* ObjectTagging:Put ObjectTagging:Delete ObjectAcl:Put ObjectRetention:Put \
+    ObjectAnnotation:* ObjectAnnotation:Put ObjectAnnotation:Delete MultipartUpload:* MultipartUpload:Aborted \
+    MultipartUpload:PartCopied MultipartUpload:PartUploaded";
+
+/// What S3 encodes in the key of an event, apart from a space, which becomes `+`.
+const ENCODED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b' ')
+    .remove(b'-')
+    .remove(b'.')
+    .remove(b'/')
+    .remove(b'_');
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -65,6 +76,26 @@ impl Notification {
     }
 }
 
+/// The part of a key that a filter stands for.
+pub(super) fn decoded(filter: &str) -> String {
+    percent_decode_str(&filter.replace('+', " "))
+        .decode_utf8_lossy()
+        .into_owned()
+}
+
+/// S3 holds a filter against the encoded key, so one that is not encoded never fires.
+fn read_filter(member: &str, typed: &mut Option<String>) -> Result<(), String> {
+    let Some(filter) = typed else { return Ok(()) };
+    let encoded = utf8_percent_encode(&decoded(filter), ENCODED).to_string();
+    if filter.contains('*') || encoded.len() > 1024 {
+        return Err(format!(
+            "{member}: must be plain text of at most 1024 bytes once it is URL-encoded, as S3 takes no wildcard there."
+        ));
+    }
+    *filter = encoded.replace(' ', "+");
+    Ok(())
+}
+
 fn read_event(typed: &str) -> Result<String, String> {
     let known: Vec<&str> = EVENTS.split(' ').collect();
     let name = typed.trim().trim_start_matches("s3:");
@@ -83,6 +114,8 @@ pub(super) fn read(typed: &Value) -> Result<Value, String> {
     if notification.events.is_empty() {
         return Err("needs `events`, such as [\"s3:ObjectCreated:*\"].".into());
     }
+    read_filter("filter_prefix", &mut notification.filter_prefix)?;
+    read_filter("filter_suffix", &mut notification.filter_suffix)?;
     let mut entry = notification.clean();
     let given: Vec<_> = DESTINATIONS
         .iter()
@@ -104,16 +137,6 @@ pub(super) fn read(typed: &Value) -> Result<Value, String> {
         return Err(format!(
             "{member}: S3 sends to no FIFO queue or topic. Set `eventbridge`, and route from there."
         ));
-    }
-    for filter in ["filter_prefix", "filter_suffix"] {
-        if entry[filter]
-            .as_str()
-            .is_some_and(|text| text.contains('*') || text.len() > 1024)
-        {
-            return Err(format!(
-                "{filter}: must be plain text of at most 1024 bytes, as S3 takes no wildcard there."
-            ));
-        }
     }
     entry[member] = arn.into();
     Ok(entry)
@@ -213,6 +236,43 @@ mod tests {
         ] {
             assert_eq!(overlap(&images, &other).is_some(), overlaps, "{other}");
             assert_eq!(overlap(&other, &images).is_some(), overlaps, "{other}");
+        }
+    }
+
+    #[test]
+    fn a_filter_is_encoded_once() {
+        for (typed, sent) in [
+            ("year=2026/", "year%3D2026/"),
+            ("year%3d2026/", "year%3D2026/"),
+            ("my files/a+b", "my+files/a+b"),
+            ("c%2B%2B/100%/", "c%2B%2B/100%25/"),
+            ("grüße_1-2.x", "gr%C3%BC%C3%9Fe_1-2.x"),
+        ] {
+            let clean = entry("ObjectCreated:*", typed, typed);
+            assert_eq!(
+                [&clean["filter_prefix"], &clean["filter_suffix"]],
+                [sent; 2]
+            );
+            assert_eq!(read(&clean).unwrap(), clean);
+        }
+    }
+
+    #[test]
+    fn an_encoded_filter_keeps_to_the_prefix_that_it_stands_for() {
+        let keeps_to = |filter, prefix| {
+            super::super::prefix::of_notification(&entry("ObjectCreated:*", filter, ""), prefix)
+        };
+        assert!(keeps_to("team=a/in/", "team=a/") && !keeps_to("a+b/", "a+b/"));
+    }
+
+    #[test]
+    fn the_newer_events_are_known() {
+        for event in [
+            "s3:ObjectRetention:Put",
+            "s3:ObjectAnnotation:*",
+            "s3:MultipartUpload:Aborted",
+        ] {
+            assert_eq!(entry(event, "", "")["events"], json!([event]));
         }
     }
 }

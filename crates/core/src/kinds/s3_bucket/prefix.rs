@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::notification;
 use crate::base::arn::Arn;
 use crate::policy::{self, texts, trust};
 
@@ -65,7 +66,7 @@ fn start<'a>(entry: &'a Value, member: &str) -> &'a str {
 }
 
 pub fn of_notification(entry: &Value, prefix: &str) -> bool {
-    start(entry, "filter_prefix").starts_with(prefix)
+    notification::decoded(start(entry, "filter_prefix")).starts_with(prefix)
 }
 
 pub fn of_rule(entry: &Value, prefix: &str) -> bool {
@@ -84,7 +85,7 @@ fn are_equal_but_for(members: &[&str], entries: [&Value; 2]) -> bool {
 pub fn notifies_less(new: &Value, old: &Value) -> bool {
     let was_sent = |event: String| texts(&old["events"]).any(|it| it == event);
     are_equal_but_for(&["filter_prefix", "filter_suffix", "events"], [new, old])
-        && of_notification(new, start(old, "filter_prefix"))
+        && start(new, "filter_prefix").starts_with(start(old, "filter_prefix"))
         && start(new, "filter_suffix").ends_with(start(old, "filter_suffix"))
         && texts(&new["events"]).all(was_sent)
 }
