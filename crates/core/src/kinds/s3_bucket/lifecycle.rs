@@ -1,6 +1,6 @@
 //! One of a bucket's lifecycle rules.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
@@ -222,9 +222,45 @@ impl Rule {
                 "`newer_noncurrent_versions` needs `noncurrent_expiration_days`."
             }
             _ if tidies && !self.tags.is_empty() => "cannot pick by `tags`, as delete markers and unfinished uploads have none.",
-            _ => return Ok(()),
+            _ if tidies && self.object_size_greater_than.or(self.object_size_less_than).is_some() => {
+                "cannot pick by size, as delete markers and unfinished uploads have none. Give those a rule of their own."
+            }
+            _ => return self.check_order(),
         }
         .into())
+    }
+
+    fn check_order(&self) -> Result<(), String> {
+        let current = (
+            &self.transitions,
+            self.expiration_days,
+            self.expiration_date.as_ref(),
+        );
+        let earlier = (
+            &self.noncurrent_transitions,
+            self.noncurrent_expiration_days,
+            None,
+        );
+        for (transitions, days, date) in [current, earlier] {
+            let has_days = days.is_some() || transitions.iter().any(|it| it.days.is_some());
+            let has_date = date.is_some() || transitions.iter().any(|it| it.date.is_some());
+            let is_too_late = |it: &Transition| {
+                (days.is_some() && it.days >= days) || (date.is_some() && it.date.as_ref() >= date)
+            };
+            let classes = BTreeSet::from_iter(transitions.iter().map(|it| &it.storage_class));
+            return Err(match () {
+                _ if has_days && has_date => "counts in days and in dates. Keep to one of the two.",
+                _ if transitions.iter().any(is_too_late) => {
+                    "must expire objects later than each of its transitions moves them."
+                }
+                _ if classes.len() < transitions.len() => {
+                    "has two transitions to one storage class. Keep one."
+                }
+                _ => continue,
+            }
+            .into());
+        }
+        Ok(())
     }
 }
 
@@ -277,9 +313,9 @@ mod tests {
     #[test]
     fn what_people_type_gives_the_clean_form() {
         let typed = json!({"status": "enabled", "prefix": "", "tags": null, "expiration_date": "2030-01-31T00:00:00Z",
-            "transitions": [{"days": "90", "storage_class": "glacier"}, {"days": 30, "date": null, "storage_class": "STANDARD_IA"}]});
+            "noncurrent_transitions": [{"days": "90", "storage_class": "glacier"}, {"days": 30, "date": null, "storage_class": "STANDARD_IA"}]});
         let clean = json!({"expiration_date": "2030-01-31",
-            "transitions": [{"days": 30, "storage_class": "STANDARD_IA"}, {"days": 90, "storage_class": "GLACIER"}]});
+            "noncurrent_transitions": [{"days": 30, "storage_class": "STANDARD_IA"}, {"days": 90, "storage_class": "GLACIER"}]});
         assert_eq!(read(&typed).unwrap(), clean);
         assert_eq!(read(&clean).unwrap(), clean);
     }
@@ -310,6 +346,30 @@ mod tests {
                 "object_size_less_than",
             ),
             (json!({"expires": 1}), "expires"),
+            (
+                json!({"object_size_less_than": 9, "abort_incomplete_multipart_upload_days": 1}),
+                "by size",
+            ),
+            (
+                json!({"expiration_days": 30, "transitions": [{"days": 30, "storage_class": "GLACIER"}]}),
+                "later than",
+            ),
+            (
+                json!({"noncurrent_expiration_days": 9, "noncurrent_transitions": [{"days": 30, "storage_class": "GLACIER"}]}),
+                "later than",
+            ),
+            (
+                json!({"expiration_date": "2030-01-01", "transitions": [{"date": "2031-01-01", "storage_class": "GLACIER"}]}),
+                "later than",
+            ),
+            (
+                json!({"expiration_date": "2030-01-01", "transitions": [{"days": 1, "storage_class": "GLACIER"}]}),
+                "days and in dates",
+            ),
+            (
+                json!({"transitions": [{"days": 1, "storage_class": "GLACIER"}, {"days": 2, "storage_class": "GLACIER"}]}),
+                "one storage class",
+            ),
         ] {
             let why = read(&typed).unwrap_err();
             assert!(why.contains(cause), "{why}");
