@@ -86,7 +86,7 @@ fields! {
         },
         Policy = statements::REST,
         /// Statements of its policy, by a key of your own.
-        PolicyStatements = statements::field(ENTRIES, "policy", &POLICY, |typed| statements::read(typed, Usage::Repository)),
+        PolicyStatements = statements::field(ENTRIES, "policy", &POLICY, |typed| statements::read(typed, Usage::ImpliedResource)),
         /// Tags.
         Tags = tags::FIELD,
     }

@@ -17,12 +17,18 @@ use crate::model::schema::{Declarers, Field, Life, Location, Schema, Takes, USUA
 use crate::model::statements;
 use crate::model::terraform::{Companion, Form};
 use crate::model::values::Values;
+use crate::policy;
 
 const LIMITS: Limits = Limits {
     service: "SNS",
     bytes: 30_720,
     statements: 100,
 };
+
+/// All that SNS takes in a topic's policy.
+const ACTIONS: &str = "AddPermission DeleteTopic GetDataProtectionPolicy GetTopicAttributes ListSubscriptionsByTopic \
+    ListTagsForResource Publish PutDataProtectionPolicy Receive RemovePermission SetTopicAttributes Subscribe \
+    TagResource UntagResource";
 
 const POLICY: Document = Document {
     placeholder: Some(
@@ -61,7 +67,7 @@ fields! {
         },
         Policy = statements::REST,
         /// Statements of its policy, by a key of your own.
-        PolicyStatements = statements::field(ENTRIES, "policy", &POLICY, statements::read_for_resource),
+        PolicyStatements = statements::field(ENTRIES, "policy", &POLICY, read_entry),
         /// Tags.
         Tags = tags::FIELD,
     }
@@ -94,6 +100,27 @@ pub static SCHEMA: Schema = Schema {
         ..Form::new("aws_sns_topic", "sns-topic")
     }),
 };
+
+/// Of the patterns, only `sns:*` is known to be refused. The others are for SNS to judge.
+fn read_entry(typed: &Value) -> Result<Value, String> {
+    let entry = statements::read_for_resource(typed)?;
+    let is_out_of_scope = |action: &String| {
+        let is_known = ACTIONS
+            .split(' ')
+            .any(|it| action.eq_ignore_ascii_case(&format!("sns:{it}")));
+        action.eq_ignore_ascii_case("sns:*") || !(is_known || action.contains(['*', '?']))
+    };
+    let actions = policy::statements(&entry)
+        .iter()
+        .flat_map(|it| policy::texts(&it["Action"]));
+    match Vec::from_iter(actions.filter(is_out_of_scope)).first() {
+        Some(action) => Err(format!(
+            "SNS refuses `{action}` in a topic's policy. Name actions on one topic: {}.",
+            ACTIONS.replace(' ', ", ")
+        )),
+        None => Ok(entry),
+    }
+}
 
 fn read_display_name(typed: &Value) -> Result<Value, String> {
     match input::text(typed)? {
@@ -153,5 +180,25 @@ impl Kind for SnsTopic {
         let mut all = resource_policy::references(&SCHEMA, values);
         all.extend(readers::key_reference(values.text("kms_master_key_id")));
         all
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::*;
+
+    #[test]
+    fn a_statement_takes_only_actions_on_one_topic() {
+        for (action, is_taken) in [
+            ("SNS:publish", true),
+            ("sns:Get*", true),
+            ("sns:*", false),
+            ("sns:CreateTopic", false),
+            ("sqs:SendMessage", false),
+        ] {
+            let statement = json!({"Effect": "Allow", "Principal": {"AWS": role_arn("a")}, "Action": [action], "Resource": "*"});
+            assert_eq!(read_entry(&statement).is_ok(), is_taken, "{action}");
+        }
     }
 }

@@ -21,12 +21,15 @@ use crate::model::schema::{Declarers, Field, Life, Location, Schema, Takes, fiel
 use crate::model::statements;
 use crate::model::terraform::{Companion, Form};
 use crate::model::values::Values;
+use crate::policy::{self, Usage};
 
 const LIMITS: Limits = Limits {
     service: "SQS",
     bytes: 8192,
     statements: 20,
 };
+
+const ACTIONS_IN_A_STATEMENT: usize = 7;
 
 const POLICY: Document = Document {
     needed_actions: &[
@@ -74,7 +77,7 @@ fields! {
         ManagedEncryption = Field::setting("sqs_managed_sse_enabled", Takes::Flag, readers::flag).or("true"),
         Policy = statements::REST,
         /// Statements of its policy, by a key of your own.
-        PolicyStatements = statements::field(ENTRIES, "policy", &POLICY, statements::read_for_resource),
+        PolicyStatements = statements::field(ENTRIES, "policy", &POLICY, read_entry),
         /// Tags.
         Tags = tags::FIELD,
     }
@@ -114,6 +117,19 @@ struct Redrive {
     dead_letter_target_arn: String,
     #[serde(default, with = "lenient::Integer")]
     max_receive_count: Option<i64>,
+}
+
+fn read_entry(typed: &Value) -> Result<Value, String> {
+    let entry = statements::read(typed, Usage::ImpliedResource)?;
+    let counts = policy::statements(&entry)
+        .iter()
+        .map(|it| policy::texts(&it["Action"]).count());
+    match counts.max().unwrap_or_default() {
+        count if count > ACTIONS_IN_A_STATEMENT => Err(format!(
+            "a statement has {count} actions, and SQS takes {ACTIONS_IN_A_STATEMENT}. Split it in two."
+        )),
+        _ => Ok(entry),
+    }
 }
 
 fn read_redrive(typed: &Value) -> Result<Value, String> {
@@ -198,5 +214,23 @@ impl Kind for SqsQueue {
                 change.to
             ))
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::*;
+
+    #[test]
+    fn a_statement_needs_no_resource_and_takes_seven_actions() {
+        let with = |count| {
+            let actions = Vec::from_iter((0..count).map(|n| format!("sqs:Action{n}")));
+            read_entry(
+                &json!({"Effect": "Allow", "Principal": {"AWS": role_arn("a")}, "Action": actions}),
+            )
+        };
+        assert!(with(7).is_ok());
+        assert!(with(8).unwrap_err().contains("8 actions"));
     }
 }

@@ -12,10 +12,10 @@ use crate::base::{input, words};
 pub enum Usage {
     Trust,
     Permissions,
-    /// Of a bucket, a queue, a topic or a key.
+    /// Of a bucket, a topic or a key.
     Resource,
-    /// The same, but ECR takes a statement to be about its own repository.
-    Repository,
+    /// The same, but ECR and SQS take a statement with no `Resource` to be about their own.
+    ImpliedResource,
 }
 
 /// Both lists are in the order of IAM's grammar.
@@ -148,7 +148,7 @@ fn check_statement(statement: &Value, usage: Usage) -> Result<(), String> {
             "Principal",
             "a policy that is attached to a role names none",
         )?,
-        Usage::Resource | Usage::Repository => {}
+        Usage::Resource | Usage::ImpliedResource => {}
     }
     if usage != Usage::Permissions {
         check_principal(
