@@ -38,6 +38,22 @@ pub fn has_not_principal(document: &Value) -> bool {
         .any(|statement| !statement["NotPrincipal"].is_null())
 }
 
+/// An `Arn` operator matches each part alone, so a wildcard ahead of the account cannot reach past it.
+fn without_harmless_wildcards(pattern: String) -> String {
+    let Some(arn) = Arn::parse(&pattern).filter(|_| !pattern.contains("${")) else {
+        return pattern;
+    };
+    let head = [arn.partition, arn.service, arn.region].join(":");
+    // A bucket's ARN has no account, and AWS's guides write `*` there.
+    let is_bucket = arn.service == "s3" && arn.account == "*" && !arn.resource.contains('/');
+    let account = if is_bucket { "" } else { arn.account };
+    format!(
+        "arn:{}:{account}:{}",
+        head.replace(['*', '?'], "any"),
+        arn.resource
+    )
+}
+
 impl Trusted<'_> {
     /// The OIDC issuer, without its scheme.
     pub fn issuer(&self) -> Option<String> {
@@ -70,9 +86,12 @@ impl Trusted<'_> {
         };
         members(&self.statement["Condition"])
             .filter(move |(operator, _)| binds(operator))
-            .flat_map(|(_, tests)| members(tests))
-            .filter(move |(other, _)| other.eq_ignore_ascii_case(key))
-            .map(|(_, values)| texts(values).collect::<Vec<_>>())
+            .flat_map(|(operator, tests)| members(tests).map(move |test| (operator, test)))
+            .filter(move |(_, (other, _))| other.eq_ignore_ascii_case(key))
+            .map(|(operator, (_, values))| match operator.contains("Arn") {
+                true => texts(values).map(without_harmless_wildcards).collect(),
+                false => texts(values).collect::<Vec<_>>(),
+            })
             .filter(|values| !values.is_empty() && !values.concat().contains("${"))
     }
 

@@ -113,7 +113,8 @@ impl Guard<'_> {
             let which = trusted.statement["Sid"].as_str().map_or("a statement".to_owned(), |sid| format!("the statement `{sid}`"));
             let why = format!(
                 "{which} lets in everyone. Name the accounts, roles or services instead, or hold it to your own with \
-                 a condition such as StringEquals on aws:PrincipalOrgID, aws:SourceAccount or aws:SourceArn."
+                 a condition such as StringEquals on aws:PrincipalOrgID or aws:SourceAccount, or ArnLike on an \
+                 aws:SourceArn that has the account's id."
             );
             self.refuse(Rule::PublicGrant, why)?;
             self.check_principal("*")
@@ -152,6 +153,37 @@ mod tests {
                 true,
             ),
             ("ArnEquals", "aws:SourceArn", "arn:aws:s3:::uploads", true),
+            (
+                "ArnLike",
+                "aws:SourceArn",
+                "arn:aws:sns:*:111111111111:alerts",
+                true,
+            ),
+            ("ArnLike", "aws:SourceArn", "arn:aws:s3:*:*:uploads", true),
+            (
+                "ArnLike",
+                "aws:PrincipalArn",
+                "arn:*:iam::111111111111:role/*",
+                true,
+            ),
+            (
+                "StringLike",
+                "aws:SourceArn",
+                "arn:aws:sns:*:111111111111:alerts",
+                false,
+            ),
+            (
+                "StringLike",
+                "aws:SourceArn",
+                "arn:aws:s3:*:*:uploads",
+                false,
+            ),
+            (
+                "ArnLike",
+                "aws:SourceArn",
+                "arn:aws:s3:*:*:accesspoint/a",
+                false,
+            ),
             ("StringEquals", "aws:SourceVpce", "vpce-1", true),
             ("IpAddress", "aws:SourceIp", "10.0.0.0/8", true),
             (
