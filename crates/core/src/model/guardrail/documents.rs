@@ -54,14 +54,11 @@ impl Guard<'_> {
             if let Some(action) = statements.find_map(|statement| {
                 own_access::denied(account, arn, document.needed_actions, statement)
             }) {
-                let own = account
-                    .own_identity
-                    .as_ref()
-                    .map_or("the root user".to_owned(), ToString::to_string);
                 let why = format!(
-                    "`{}` may deny {action} to the service's own {own}, which could then never take it back. Name \
-                     fewer actions, or spare the service with ArnNotLike on aws:PrincipalArn.",
-                    item.address
+                    "`{}` may deny {action} to the registry itself, which could then never take it back. Name \
+                     fewer actions, or spare the registry by adding this to the statement's Condition: {}",
+                    item.address,
+                    own_access::sparing(account)
                 );
                 self.refuse(Rule::ServiceLockOut, why)?;
             }

@@ -1,6 +1,6 @@
 //! Whether a Deny in a resource's policy would hit the service itself, which could then not take it back.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::base::arn::Arn;
 use crate::base::glob::glob_matches;
@@ -31,6 +31,19 @@ pub(super) fn denied<'a>(
         .iter()
         .copied()
         .find(|action| applies && covers("Action", action))
+}
+
+/// The condition that keeps a Deny off the service, under whatever path it is.
+pub(super) fn sparing(account: &Account) -> Value {
+    let resources = match &account.own_identity {
+        Some(own) => Vec::from(
+            ["", "*/"]
+                .map(|path| format!("{}/{path}{}", own.kind.trim_start_matches("iam_"), own.name)),
+        ),
+        None => vec!["root".to_owned()],
+    };
+    let arns = Vec::from_iter(resources.iter().map(|it| account.arn("iam", None, it)));
+    json!({"ArnNotLike": {"aws:PrincipalArn": arns}})
 }
 
 /// With no `Principal` it has `NotPrincipal`, which never spares a session reliably.
@@ -161,5 +174,21 @@ mod tests {
         ] {
             assert!(!hits(&members), "{members}");
         }
+    }
+
+    #[test]
+    fn a_bucket_for_one_endpoint_passes_with_the_condition_that_its_refusal_prints() {
+        let mut statement = json!({"Effect": "Deny", "Principal": "*", "Action": "s3:*", "Resource": "arn:aws:s3:::shared",
+            "Condition": {"StringNotEquals": {"aws:SourceVpce": "vpce-1"}}});
+        let plan = |statement: &Value| {
+            let spec = json!({"policy_statements": {"a": statement}});
+            World::of("s3_bucket").plan(&job("a", "s3_bucket", 1, spec, &[]))
+        };
+
+        let why = plan(&statement).refused(Code::Guardrail);
+
+        let printed: Value = serde_json::from_str(&why[why.find('{').unwrap()..]).unwrap();
+        statement["Condition"]["ArnNotLike"] = printed["ArnNotLike"].clone();
+        plan(&statement).does(Action::Create);
     }
 }
