@@ -22,12 +22,11 @@ pub struct Route53RecordDriver;
 
 /// A zone that does not exist is a refusal, and not a record that could be made.
 async fn find(aws: &Session, name: Name<'_>) -> Outcome<Option<ResourceRecordSet>> {
-    let spelled = format!("{}.", name.domain.replace('*', r"\052"));
     let request = aws
         .client(Client::new)
         .list_resource_record_sets()
         .hosted_zone_id(name.zone_id)
-        .start_record_name(&spelled)
+        .start_record_name(name.escaped_domain())
         .start_record_type(name.record_type.into())
         .max_items(1);
     let listed = aws
@@ -35,10 +34,7 @@ async fn find(aws: &Session, name: Name<'_>) -> Outcome<Option<ResourceRecordSet
         .await?
         .resource_record_sets;
     let is_meant = |set: &ResourceRecordSet| {
-        set.name
-            .replace('*', r"\052")
-            .eq_ignore_ascii_case(&spelled)
-            && set.r#type.as_str() == name.record_type
+        name.has_domain(&set.name) && set.r#type.as_str() == name.record_type
     };
     match listed.into_iter().find(is_meant) {
         Some(set)
@@ -79,7 +75,7 @@ fn record_set(
     records: Vec<ResourceRecord>,
 ) -> Outcome<Option<ResourceRecordSet>> {
     let set = ResourceRecordSet::builder()
-        .name(name.domain)
+        .name(name.domain.replace('/', r"\057"))
         .r#type(name.record_type.into())
         .ttl(ttl.unwrap_or(DEFAULT_TTL));
     Ok((!records.is_empty())

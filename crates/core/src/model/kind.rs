@@ -19,6 +19,9 @@ use crate::policy;
 
 pub type Outputs = Map<String, Value>;
 
+/// Given a resource's name, whether a known member of a set stands for a typed one.
+pub type Spelling = fn(name: &str, known: &str, typed: &str) -> bool;
+
 /// Another resource that a spec names.
 pub struct Reference {
     pub kind: &'static str,
@@ -125,6 +128,11 @@ pub trait Kind: Send + Sync {
         }
     }
 
+    /// For a kind where AWS keeps a member of a set as it is sent, and several spellings mean the same.
+    fn other_spelling(&self) -> Option<Spelling> {
+        None
+    }
+
     /// The outputs of a resource that does not exist yet, with `null` for what cannot be known.
     fn predict(&self, account: &Account, identity: &Identity, path: &str) -> Outputs;
 
@@ -182,6 +190,16 @@ pub trait Kind: Send + Sync {
     /// Checks that `values` suit the name, where that says what the resource is.
     fn check_for_name(&self, _name: &str, _values: &Values) -> Result<()> {
         Ok(())
+    }
+
+    /// As much of `values` as AWS takes before the object exists. The rest is written afterwards.
+    fn for_create(&self, _account: &Account, _name: &str, values: &Values) -> Values {
+        values.clone()
+    }
+
+    /// A setting that must take this value when the object goes from `before` to `after`, unless it is declared.
+    fn implied(&self, _before: &Values, _after: &Values) -> Option<(&'static str, Value)> {
+        None
     }
 
     /// False if an object that is made again can have the unique id of the one before.

@@ -199,6 +199,37 @@ impl Spec {
         Arc::make_mut(&mut self.0).retain(|key, opinion| keep(key, opinion));
     }
 
+    /// With each member of a set as one that is `known` spells it, or else as its first twin here does.
+    pub fn spelled_as(
+        &self,
+        schema: &Schema,
+        mut known: Vec<Address>,
+        stands_for: impl Fn(&str, &str) -> bool,
+    ) -> Self {
+        let mut spec = Self::default();
+        for (_, Opinion { address, wanted }) in self.iter() {
+            let is_member = schema.has(address, |field| matches!(field.shape, Shape::Set));
+            let is_twin = |it: &&Address| {
+                it.field() == address.field() && stands_for(it.part(), address.part())
+            };
+            let twin = known
+                .iter()
+                .find(is_twin)
+                .filter(|_| is_member && !known.contains(address));
+            match (twin.cloned(), wanted) {
+                (Some(twin), Wanted::Absent) => spec.declare(schema, twin, Wanted::Absent),
+                (Some(twin), _) => {
+                    spec.declare(schema, twin.clone(), Value::from(twin.part()).into())
+                }
+                (None, _) => {
+                    spec.declare(schema, address.clone(), wanted.clone());
+                    known.push(address.clone());
+                }
+            }
+        }
+        spec
+    }
+
     /// Reads and checks a request's `spec` and `remove`.
     pub fn read(schema: &Schema, typed: &Value, remove: &[String]) -> Result<Self> {
         let mut spec = Self::default();

@@ -126,12 +126,24 @@ impl Form {
         Some(parts?.join("/"))
     }
 
+    /// One for each of its attributes. Of three, the second may itself hold slashes.
+    fn parts<'a>(&self, name: &'a str) -> Vec<&'a str> {
+        let mut parts = Vec::from_iter(name.splitn(self.name_attributes.len().min(2), '/'));
+        if let Some((middle, last)) = parts
+            .get(1)
+            .and_then(|it| it.rsplit_once('/'))
+            .filter(|_| self.name_attributes.len() > 2)
+        {
+            parts = vec![parts[0], middle, last];
+        }
+        parts
+    }
+
     /// The attributes that give the resource its name.
     pub fn naming(&self, name: &str) -> impl Iterator<Item = (&'static str, String)> {
-        let parts = name.splitn(self.name_attributes.len(), '/');
         self.name_attributes
             .iter()
-            .zip(parts)
+            .zip(self.parts(name))
             .map(|(attribute, part)| (*attribute, format!("{}{part}", self.name_prefix)))
     }
 
@@ -139,10 +151,7 @@ impl Form {
         let output = self
             .import_id
             .and_then(|output| outputs.get(output)?.as_str());
-        output.map_or_else(
-            || name.replacen('/', "_", self.name_attributes.len() - 1),
-            str::to_owned,
-        )
+        output.map_or_else(|| self.parts(name).join("_"), str::to_owned)
     }
 
     /// What the main resource holds of `values`, by field. A policy is whole, and what is off is left out.

@@ -32,6 +32,8 @@ pub fn check_request(kind: &dyn Kind, account: &Account, request: &Request) -> R
 }
 
 pub fn decide(job: &Job, snapshot: &Snapshot, deletions_paused: bool) -> Result<Decision, Refusal> {
+    let spelled = spelled_as_known(job, snapshot);
+    let job = spelled.as_ref().unwrap_or(job);
     let held = holders::join(job.kind.schema(), snapshot, &job.request)?;
     let mut summed;
     let job = match &held.sum {
@@ -64,6 +66,22 @@ pub fn decide(job: &Job, snapshot: &Snapshot, deletions_paused: bool) -> Result<
         }
         outcome => outcome,
     }
+}
+
+/// A value that is there in another spelling must not be added again.
+fn spelled_as_known(job: &Job, snapshot: &Snapshot) -> Option<Job> {
+    let stands_for = job.kind.other_spelling()?;
+    let in_force = snapshot.record.as_ref().map(|it| it.ledger.values());
+    let all = in_force
+        .iter()
+        .chain(snapshot.object().map(|it| &it.values));
+    let known = all.flat_map(|values| values.iter().map(|(_, item)| item.address.clone()));
+    let (mut spelled, name) = (job.clone(), &job.request.identity.name);
+    let spec = &mut spelled.request.declaration.as_mut()?.spec;
+    *spec = spec.spelled_as(job.kind.schema(), known.collect(), |known, typed| {
+        stands_for(name, known, typed)
+    });
+    Some(spelled)
 }
 
 fn decide_assuming(
