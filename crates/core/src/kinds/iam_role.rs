@@ -8,7 +8,7 @@ use crate::base::error::{Error, Result};
 use crate::base::input::check_ascii;
 use crate::base::{input, words};
 use crate::model::account::Account;
-use crate::model::documents::{Document, Lends};
+use crate::model::documents::{self, Document, Lends};
 use crate::model::guardrail;
 use crate::model::identity::Identity;
 use crate::model::kind::{Effect, Kind, Outputs, Reference, Subject};
@@ -24,6 +24,7 @@ use crate::policy::Usage;
 use crate::base::arn::is_account_id;
 use crate::model::change::Change;
 use crate::model::guardrail::Rule;
+use crate::policy::principals::{principals, without};
 use crate::policy::trust;
 
 const MAX_INLINE_SIZE: usize = 10_240;
@@ -204,6 +205,29 @@ impl Kind for IamRole {
             .map(str::to_owned)
     }
 
+    /// IAM refuses a principal that does not exist yet, even the role itself.
+    fn for_create(&self, account: &Account, name: &str, values: &Values) -> Values {
+        let is_itself = |principal: &String| {
+            Arn::parse(principal).is_some_and(|arn| {
+                arn.account == account.id
+                    && arn
+                        .role_name()
+                        .is_some_and(|it| it.eq_ignore_ascii_case(name))
+            })
+        };
+        let itself = principals(&statements::join(&SCHEMA, values))
+            .filter(is_itself)
+            .collect();
+        let mut first = values.clone();
+        for (_, item) in values
+            .iter()
+            .filter(|(key, _)| documents::holds_statements(&SCHEMA, key))
+        {
+            first.set(&SCHEMA, item.address.clone(), without(&item.value, &itself));
+        }
+        first
+    }
+
     fn check_limits(&self, account: &Account, values: &Values) -> Result<()> {
         let over =
             |field: &str, amount: usize, unit: &str, most: usize, cure: &str| match amount > most {
@@ -328,5 +352,28 @@ impl Kind for IamRole {
                 role.or_else(|| reference("iam_oidc_provider", &arn, arn.iam("oidc-provider")))
             });
         policies.chain(principals).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::*;
+
+    #[test]
+    fn a_role_that_trusts_itself_is_made_first_and_trusted_then() {
+        for (trusted, after) in [("shared", "shared"), ("a shared", "a shared")] {
+            let mut world = World::of(SCHEMA.kind);
+
+            let made = world.ensure(&entries("a", trusted));
+
+            let first_write = made.trace.calls.iter().position(|it| *it == Call::Write);
+            assert!(
+                first_write.is_some()
+                    && made.trace.name_checks == [crate::rules::writes::NameCheck::Wait]
+            );
+            made.does(Action::Create);
+            assert_eq!(world.trusted(), after);
+        }
     }
 }

@@ -71,7 +71,8 @@ impl Creation {
         self.has_begun = true;
         let record = snapshot.record.insert(record);
 
-        let mut values = decision.result.clone();
+        let mut values =
+            (job.kind).for_create(&job.account, &record.identity.name, &decision.result);
         values.set_part(schema, "tags", MARKER_TAG, record.id.to_string());
         let (mut contributors, unanswered) =
             (Contributors::of(schema, record, None), host.unanswered());
