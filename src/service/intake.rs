@@ -103,8 +103,8 @@ impl Service {
             source: body.source,
         };
         let account = self.account(kind, &request.identity.account).await?;
-        check_request(kind, &account, &request)?;
         kind.check_typed(&account, &body.spec)?;
+        check_request(kind, &account, &request)?;
         Ok(Job {
             caller,
             request,

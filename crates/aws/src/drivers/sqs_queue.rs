@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use async_trait::async_trait;
 use aws_sdk_sqs::Client;
 use aws_sdk_sqs::types::QueueAttributeName as Attribute;
-use ensured_core::kinds::sqs_queue::{QueueField, SCHEMA, outputs};
+use ensured_core::kinds::sqs_queue::{KEY, MANAGED_ENCRYPTION, QueueField, SCHEMA, outputs};
 use ensured_core::model::kind::CloudUser;
 use ensured_core::model::object::Object;
 use ensured_core::model::values::Values;
@@ -160,12 +160,24 @@ impl Driver for SqsQueueDriver {
         };
         match (write.field(), attribute(write.field())) {
             (QueueField::Fifo, _) => return Err(CloudError::immutable(write)),
-            (_, Some(name)) => {
-                let mut request = setting(name, &write.after());
-                // Without its key, the queue would not be encrypted at all.
-                if matches!(write.field(), QueueField::Key) && write.after().is_null() {
-                    request = request.attributes(Attribute::SqsManagedSseEnabled, "true");
-                }
+            (field, Some(name)) => {
+                let (values, had_key) = (write.result(), write.present.has(KEY));
+                let managed = || {
+                    setting(
+                        Attribute::SqsManagedSseEnabled,
+                        values.get(MANAGED_ENCRYPTION),
+                    )
+                };
+                let request = match field {
+                    QueueField::Key | QueueField::ManagedEncryption => match values.get(KEY) {
+                        Value::Null if had_key => {
+                            managed().attributes(Attribute::KmsMasterKeyId, "")
+                        }
+                        Value::Null => managed(),
+                        key => setting(Attribute::KmsMasterKeyId, key),
+                    },
+                    _ => setting(name, &write.after()),
+                };
                 aws.call_through_lag("sqs:SetQueueAttributes", CloudError::is_missing, || {
                     request.clone().send()
                 })

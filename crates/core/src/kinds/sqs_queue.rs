@@ -9,7 +9,7 @@ use super::resource_policy;
 use super::resource_policy::{ENTRIES, Limits};
 use super::{readers, tags};
 use crate::base::arn::Arn;
-use crate::base::error::{Error, Result};
+use crate::base::error::{Code, Error, Result};
 use crate::base::warning::{Warning, WarningCode};
 use crate::base::{input, lenient};
 use crate::model::account::Account;
@@ -22,6 +22,9 @@ use crate::model::statements;
 use crate::model::terraform::{Companion, Form};
 use crate::model::values::Values;
 use crate::policy::{self, Usage};
+
+pub const KEY: &str = "kms_master_key_id";
+pub const MANAGED_ENCRYPTION: &str = "sqs_managed_sse_enabled";
 
 const LIMITS: Limits = Limits {
     service: "SQS",
@@ -71,10 +74,14 @@ fields! {
         Key = Field {
             removable: true,
             empty_is_omitted: true,
-            ..Field::setting("kms_master_key_id", Takes::Text, readers::key)
+            ..Field::setting(KEY, Takes::Text, readers::key)
         },
         /// Whether SQS encrypts with a key of its own.
-        ManagedEncryption = Field::setting("sqs_managed_sse_enabled", Takes::Flag, readers::flag).or("true"),
+        ManagedEncryption = Field {
+            written_whole: true,
+            written_with: Some(KEY),
+            ..Field::setting(MANAGED_ENCRYPTION, Takes::Flag, readers::flag).or("true")
+        },
         Policy = statements::REST,
         /// Statements of its policy, by a key of your own.
         PolicyStatements = statements::field(ENTRIES, "policy", &POLICY, read_entry),
@@ -171,11 +178,10 @@ impl Kind for SqsQueue {
         (arn.service == "sqs").then(|| arn.resource.to_owned())
     }
 
-    /// Not on the merged spec: SQS itself turns one off when the other is set.
     fn check_typed(&self, _account: &Account, spec: &Value) -> Result<()> {
         let spec = Value::from(input::object(spec).unwrap_or_default());
-        let has_key = readers::key(&spec["kms_master_key_id"]).is_ok();
-        if has_key && input::flag(&spec["sqs_managed_sse_enabled"]) == Ok(true) {
+        let has_key = readers::key(&spec[KEY]).is_ok();
+        if has_key && input::flag(&spec[MANAGED_ENCRYPTION]) == Ok(true) {
             let why = "cannot be true beside `kms_master_key_id`, as a queue has one form of encryption. Keep one.";
             return Err(Error::invalid("spec.sqs_managed_sse_enabled", why));
         }
@@ -188,7 +194,21 @@ impl Kind for SqsQueue {
     }
 
     fn check_for_name(&self, name: &str, values: &Values) -> Result<()> {
+        if values.has(KEY) && *values.get(MANAGED_ENCRYPTION) == true {
+            let why = format!(
+                "A queue has one form of encryption, and this one would have both `{KEY}` and `{MANAGED_ENCRYPTION}`. \
+                 Leave the second out, or put the first in `remove`."
+            );
+            return Err(Code::SpecConflict
+                .because(why)
+                .with("field", MANAGED_ENCRYPTION));
+        }
         resource_policy::check_fifo(name, "fifo_queue", values)
+    }
+
+    /// SQS turns its own encryption off for a key, and does not turn it on again when the key goes.
+    fn implied(&self, before: &Values, after: &Values) -> Option<(&'static str, Value)> {
+        (before.has(KEY) != after.has(KEY)).then(|| (MANAGED_ENCRYPTION, before.has(KEY).into()))
     }
 
     fn effect(&self, change: &Change) -> Effect {
@@ -201,7 +221,7 @@ impl Kind for SqsQueue {
             .and_then(Arn::parse);
         let mut all = resource_policy::references(&SCHEMA, values);
         all.extend(target.map(|arn| Reference::to("sqs_queue", &arn)));
-        all.extend(readers::key_reference(values.text("kms_master_key_id")));
+        all.extend(readers::key_reference(values.text(KEY)));
         all
     }
 
@@ -221,6 +241,65 @@ impl Kind for SqsQueue {
 mod tests {
     use super::*;
     use crate::testing::*;
+
+    fn queue(consumer: &str, spec: Value) -> Job {
+        job(consumer, SCHEMA.kind, 1, spec, &[])
+    }
+
+    fn encryption(world: &World) -> Value {
+        json!([world.holds(KEY), world.holds(MANAGED_ENCRYPTION)])
+    }
+
+    /// As SQS makes it, and then with a key.
+    fn with_a_key() -> World {
+        let mut world = World::after([queue("a", json!({}))]);
+        world.set_by_hand(MANAGED_ENCRYPTION, true.into());
+        world
+            .wait(HOUR)
+            .ensure(&queue("a", json!({KEY: "alias/a"})))
+            .ok();
+        assert_eq!(encryption(&world), json!(["alias/a", false]));
+        world
+    }
+
+    #[test]
+    fn a_queue_that_loses_its_key_is_encrypted_by_sqs_in_the_same_call() {
+        let removing = job("a", SCHEMA.kind, 1, json!({}), &[KEY.into()]);
+        for job in [
+            queue("a", json!({})),
+            queue("a", json!({MANAGED_ENCRYPTION: true})),
+            removing,
+        ] {
+            let mut world = with_a_key();
+            assert_eq!(world.ensure(&job).trace.name_checks.len(), 1);
+            assert_eq!(encryption(&world), json!([null, true]));
+        }
+        let mut world = with_a_key();
+        world
+            .ensure(&queue("a", json!({MANAGED_ENCRYPTION: false})))
+            .ok();
+        assert_eq!(encryption(&world), json!([null, false]));
+    }
+
+    #[test]
+    fn a_repair_that_takes_a_key_off_leaves_the_queue_encrypted() {
+        let mut world = World::after([job("a", SCHEMA.kind, 1, json!({}), &[KEY.into()])]);
+        world.set_by_hand(KEY, "alias/hand".into());
+        world.wait(HOUR).repair().ok();
+        assert_eq!(encryption(&world), json!([null, true]));
+    }
+
+    #[test]
+    fn one_consumers_key_and_anothers_managed_encryption_conflict() {
+        let [key, managed] = [json!({KEY: "alias/a"}), json!({MANAGED_ENCRYPTION: true})];
+        for [first, second] in [[&key, &managed], [&managed, &key]] {
+            let mut world = World::after([queue("a", first.clone())]);
+            let why = world
+                .ensure(&queue("b", second.clone()))
+                .refused(Code::SpecConflict);
+            assert!(why.contains("one form of encryption"), "{why}");
+        }
+    }
 
     #[test]
     fn a_statement_needs_no_resource_and_takes_seven_actions() {

@@ -168,6 +168,12 @@ impl<'a> Planner<'a> {
         }
         let left = self.sort_differences(object, settled, &mut plan)?;
         plan.warnings = drift::warnings(&request.identity, left);
+        writes::add_implied(
+            self.job.kind,
+            self.after,
+            &settled.values,
+            &mut plan.changes,
+        );
         if self.is_new {
             self.drop_undeclared(settled, deletions_paused, &mut plan)?;
         }

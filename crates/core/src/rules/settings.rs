@@ -1,5 +1,6 @@
 //! A setting that an apply stops declaring goes back to what it was before, or to AWS's default.
 
+use super::writes;
 use crate::base::warning::{Warning, WarningCode};
 use crate::base::words;
 use crate::model::change::Change;
@@ -69,6 +70,7 @@ pub fn going_back(
         };
         staying.push((address.clone(), value.clone(), why));
     }
+    writes::add_implied(job.kind, after, result, &mut changes);
     let fits = |values: &Values| {
         let limits = job.kind.check_limits(&job.account, values);
         limits.and_then(|()| job.kind.check_for_name(&identity.name, values))

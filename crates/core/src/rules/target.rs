@@ -139,6 +139,7 @@ impl<'a> Target<'a> {
         for more in [self.owed.clone(), self.dead(object, settled).collect()] {
             add_others(schema, &mut changes, more.into_iter().filter(rides_along));
         }
+        writes::add_implied(self.kind, &self.record.ledger, &object.values, &mut changes);
         for change in &mut changes {
             change.from = object.values.get(&schema.key(&change.field)).clone();
             if documents::holds_statements(schema, &change.field) {

@@ -10,6 +10,7 @@ use crate::model::kind::Kind;
 use crate::model::schema::{Field, Schema};
 use crate::model::values::Values;
 use crate::model::{documents, statements};
+use crate::records::ledger::Ledger;
 
 /// One call's worth of changes, to one field and any that is written with it.
 pub struct FieldWrite<'a> {
@@ -100,6 +101,23 @@ pub fn add_others(
     let taken: Vec<Key> = changes.iter().map(|it| schema.key(&it.field)).collect();
     let is_other = |change: &Change| !taken.contains(&schema.key(&change.field));
     changes.extend(more.into_iter().filter(is_other));
+}
+
+/// Adds the change that `changes` imply, unless they or `ledger` have their own word on that setting.
+pub fn add_implied(kind: &dyn Kind, ledger: &Ledger, present: &Values, changes: &mut Vec<Change>) {
+    if changes.is_empty() {
+        return;
+    }
+    let schema = kind.schema();
+    if let Some((name, value)) = kind.implied(present, &present.after(schema, &*changes)) {
+        let (address, key) = (name.into(), schema.key(&name.into()));
+        let change = Change::setting(schema, &key, &address, &value, present);
+        add_others(
+            schema,
+            changes,
+            change.filter(|_| ledger.winner(&key).is_none()),
+        );
+    }
 }
 
 /// The changes of each call, in order.
