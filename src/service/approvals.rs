@@ -40,9 +40,8 @@ impl Service {
                 .takes_over
                 .then(|| Review::of_new(job.kind, &decision.result))
         };
-        new.review = Review::of_decision(job.kind, decision)
-            .or_else(whole)
-            .map(|it| it.text(None));
+        let review = || Review::of_decision(job.kind, decision).or_else(whole);
+        new.review = self.apart.run(review).await.map(|it| it.text(None));
         tx.drop_open_requests(key, dependent).await?;
         if tx.pending_requests_by(&new.asked_by).await? >= MOST_OPEN {
             return Err(Code::Forbidden.because(format!(

@@ -44,7 +44,8 @@ impl Service {
             ));
         }
         let account = self.config.accounts.get(&record.identity.account);
-        let breach = account.and_then(|account| guard::breach(kind, &account.unreached(), record));
+        let breach = || guard::breach(kind, &account?.unreached(), record);
+        let breach = self.apart.run(breach).await;
 
         let mut tx = match claim {
             Some(claim) => self.store.begin_claimed(claim).await?,

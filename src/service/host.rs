@@ -195,6 +195,10 @@ impl<C: Access> Reader for Host<'_, C> {
         Ok(Box::pin(self.service.store.deletions_paused()).await?)
     }
 
+    async fn apart<T>(&self, work: impl FnOnce() -> T) -> T {
+        self.service.apart.run(work).await
+    }
+
     async fn refresh(
         &self,
         dependent: &Dependent,
@@ -335,7 +339,10 @@ impl Writer for Host<'_, Claimed> {
         let queued = self.claimed.queued.lock().expect("no holder panics").take();
         // There, what counts as narrowing rests on each policy as it is now.
         let is_outside = |record| guard::breach(self.kind, self.account, record).is_some();
-        let queued = queued.filter(|_| !snapshot.record.as_ref().is_some_and(is_outside));
+        let is_outside = self
+            .apart(|| snapshot.record.as_ref().is_some_and(is_outside))
+            .await;
+        let queued = queued.filter(|_| !is_outside);
         let unread = queued.as_ref().and_then(|queued| {
             freshness::unread(
                 self.kind.schema(),

@@ -1,6 +1,7 @@
 //! The use cases: each authorizes, and runs one of the core's procedures on the store and AWS.
 
 mod accounts;
+mod apart;
 mod approvals;
 mod authorize;
 mod commit;
@@ -67,6 +68,7 @@ pub struct Service {
     pub tasks: TaskTracker,
     pub stopping: CancellationToken,
     accounts: accounts::Accounts,
+    apart: apart::Apart,
     observing: Keyed<Mutex<Option<observe::Attempt>>>,
     lanes: Keyed<Mutex<()>>,
     looks: Keyed<host::LastLook>,
@@ -94,6 +96,7 @@ impl Service {
             settings,
             tasks: TaskTracker::new(),
             stopping: CancellationToken::new(),
+            apart: apart::Apart::new(),
             observing: Keyed::default(),
             lanes: Keyed::default(),
             looks: Keyed::default(),

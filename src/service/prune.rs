@@ -84,7 +84,10 @@ impl Service {
         let reach = self
             .others(caller, &record.identity, &[record.id], None)
             .await?;
-        let review = Review::of(located.kind, &object.values, changes);
+        let review = self
+            .apart
+            .run(|| Review::of(located.kind, &object.values, changes))
+            .await;
         Ok(Some(
             review.text(reach.map(|reach| reach.in_full()).as_deref()),
         ))

@@ -131,7 +131,10 @@ impl Service {
             .extend(frozen.map(|it| WarningCode::Frozen.saying(it.detail)));
         let removals = release::removals(kind.schema(), &decided);
         if let Some(object) = record.object().filter(|_| !removals.is_empty()) {
-            let review = Review::of(kind, &object.values, &removals);
+            let review = self
+                .apart
+                .run(|| Review::of(kind, &object.values, &removals))
+                .await;
             preview.takes_from_others = review.takes_away && others.is_some();
             preview.review = Some(review.text(others.map(|it| it.in_full()).as_deref()));
         }

@@ -35,10 +35,13 @@ pub enum First {
 }
 
 pub(super) async fn decide(host: &impl Reader, job: &Job, snapshot: &Snapshot) -> Result<Decision> {
-    let mut outcome = decide::decide(job, snapshot, false);
+    let mut outcome = match decide::is_routine(job, snapshot) {
+        true => decide::decide(job, snapshot, false),
+        false => host.apart(|| decide::decide(job, snapshot, false)).await,
+    };
     // Asked only when it matters, to keep the usual request at one read.
     if outcome.as_ref().is_ok_and(|decision| decision.drops) && host.deletions_paused().await? {
-        outcome = decide::decide(job, snapshot, true);
+        outcome = host.apart(|| decide::decide(job, snapshot, true)).await;
     }
     match outcome {
         Ok(decision) => Ok(decision),
@@ -251,5 +254,24 @@ mod tests {
         world
             .ensure_with(&user("b"), &down)
             .refused(Code::Unavailable);
+    }
+
+    #[test]
+    fn only_a_plan_that_has_no_policy_to_judge_is_decided_in_place() {
+        let mut world = World::after([role("a", 2, "p=x"), role("behind", 1, "p=y"), user("u")]);
+        let works_apart = |world: &mut World, job| world.plan(&job).trace.works_apart;
+        assert!(
+            !works_apart(&mut world, role("a", 2, "p=x")) && !works_apart(&mut world, user("u"))
+        );
+        for job in [
+            role("a", 2, "p=z"),
+            role("a", 2, ""),
+            role("behind", 1, "p=y"),
+            user("a"),
+        ] {
+            assert!(works_apart(&mut world, job));
+        }
+        world.wait(HOUR).edit_by_hand("p=hand");
+        assert!(works_apart(&mut world, role("a", 2, "p=x")));
     }
 }

@@ -63,6 +63,9 @@ pub trait Reader {
 
     async fn deletions_paused(&self) -> Result<bool>;
 
+    /// Does `work` where it holds up no other request.
+    async fn apart<T>(&self, work: impl FnOnce() -> T) -> T;
+
     /// The records with a newer observation, or `stale` and a warning if AWS does not give one.
     /// With `forced`, only an observation that starts after this call will do.
     async fn refresh(

@@ -10,10 +10,12 @@ use super::shift::Shift;
 use super::{dead, guard, holders, limits, lock_out, merge, owners, permission};
 use crate::base::error::Result;
 use crate::model::account::Account;
+use crate::model::address::Key;
 use crate::model::kind::Kind;
-use crate::model::spec::Declaration;
+use crate::model::object::Object;
+use crate::model::spec::{Declaration, Opinion};
 use crate::records::access::Permission;
-use crate::records::record::Snapshot;
+use crate::records::record::{Record, Snapshot};
 use crate::records::replacement::Replacement;
 use crate::records::request::{Job, Request};
 use crate::records::settled::{Settled, Whose};
@@ -29,6 +31,24 @@ pub fn check_request(kind: &dyn Kind, account: &Account, request: &Request) -> R
     let values = spec.values();
     kind.check_limits(account, &values)?;
     kind.check_for_name(&request.identity.name, &values)
+}
+
+/// Whether the request repeats what is in force and in AWS, so that deciding it judges no policy.
+pub fn is_routine(job: &Job, snapshot: &Snapshot) -> bool {
+    let (schema, earlier) = (job.kind.schema(), snapshot.declaration());
+    let is_in_force = |(key, own): (&Key, &Opinion)| {
+        (snapshot.winner(key)).is_some_and(|it| it.opinion.agrees(own, schema))
+    };
+    let repeats = match &job.request.declaration {
+        Some(own) => own.repeats(earlier, schema) && own.spec.iter().all(is_in_force),
+        None => earlier.is_none(),
+    };
+    let is_as_declared = |(record, object): (&Record, &Object)| {
+        record.journal.owes_nothing() && record.drift(schema, &object.values).is_empty()
+    };
+    repeats
+        && !job.request.take_over
+        && (snapshot.record.as_ref().zip(snapshot.object())).is_some_and(is_as_declared)
 }
 
 pub fn decide(job: &Job, snapshot: &Snapshot, deletions_paused: bool) -> Result<Decision, Refusal> {

@@ -73,6 +73,7 @@ pub struct Trace {
     pub creates: bool,
     pub deletes: bool,
     pub announces: bool,
+    pub works_apart: bool,
     is_dead: bool,
     is_aws_down: bool,
     pauses: usize,
@@ -182,6 +183,11 @@ impl Reader for Host<'_> {
 
     async fn deletions_paused(&self) -> Result<bool> {
         Ok(self.world.borrow().deletions_paused)
+    }
+
+    async fn apart<T>(&self, work: impl FnOnce() -> T) -> T {
+        self.trace.borrow_mut().works_apart = true;
+        work()
     }
 
     async fn refresh(

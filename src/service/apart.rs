@@ -1,0 +1,19 @@
+//! Judging policies, away from the threads that answer requests.
+
+use tokio::sync::Semaphore;
+
+/// One permit for each core, so that a flood of large policies waits here and takes no more memory.
+pub(super) struct Apart(Semaphore);
+
+impl Apart {
+    pub fn new() -> Self {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        Self(Semaphore::new(cores))
+    }
+
+    /// Another thread takes over this one's requests meanwhile.
+    pub async fn run<T>(&self, work: impl FnOnce() -> T) -> T {
+        let _permit = self.0.acquire().await;
+        tokio::task::block_in_place(work)
+    }
+}
