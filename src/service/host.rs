@@ -31,6 +31,8 @@ use super::inquire::Inquiry;
 use super::observe::Located;
 use crate::store::Claim;
 
+const READ_WRITTEN_WITHIN: Duration = Duration::from_secs(2);
+
 /// `C` is `()` for a reader, and [`Claimed`] for the resource's one writer.
 pub(super) struct Host<'a, C> {
     pub service: &'a Arc<Service>,
@@ -391,6 +393,16 @@ impl Writer for Host<'_, Claimed> {
         Ok(driver
             .observe(aws, &object.name, Some(object.arn()))
             .await?)
+    }
+
+    async fn read_written(&self, object: &Object, unread: &Values) -> Option<Object> {
+        let (driver, aws) = self.aws().await.ok()?;
+        let reading = driver.observe_again(aws, object, unread);
+        // The writes are done, and an AWS that fails now must not hold up their commit.
+        tokio::time::timeout(READ_WRITTEN_WITHIN, reading)
+            .await
+            .ok()?
+            .ok()?
     }
 
     async fn users(&self, object: &Object) -> Result<Vec<CloudUser>> {

@@ -248,7 +248,7 @@ impl Service {
             fields: self.fields(caller, schema, &record).await?,
             drift: object
                 .filter(|_| is_live)
-                .map(|object| record.ledger.drift(schema, &object.values))
+                .map(|object| record.drift(schema, &object.values))
                 .unwrap_or_default(),
             foreign_parts,
             undeclared: settled

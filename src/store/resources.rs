@@ -160,7 +160,7 @@ impl Tx {
             record.proposal.as_ref().map(documents::write),
             object.as_ref().map(documents::write),
             record.observation.as_ref().map(|observation| observation.at),
-            record.journal.watch_until(schema),
+            record.watch_until(schema),
             record.note,
             record.ledger.dependents() as i32,
             summary.drifted,

@@ -103,6 +103,7 @@ pub fn finding_title(code: FindingCode) -> &'static str {
         FindingCode::Replaced => "Replaced outside the registry",
         FindingCode::Missing => "Missing from AWS",
         FindingCode::Drift => "Drifted",
+        FindingCode::Respelled => "Shown otherwise than written",
         FindingCode::OutsideGuardrails => "Outside the guardrails",
         FindingCode::Frozen => "Frozen",
         FindingCode::Ownerless => "No owner",

@@ -82,6 +82,9 @@ pub enum WarningCode {
     /// Someone deleted the resource and made it again.
     #[strum(message = "Write again the policies that trusted the old one.")]
     Replaced,
+    /// AWS has taken a value, and shows it in another form. The registry does not write it again.
+    #[strum(message = "Check that the two mean the same, and declare the form that AWS shows.")]
+    Respelled,
     /// The profile's instances are briefly without a role.
     #[strum(message = "Apply when they can do without one.")]
     RoleGap,

@@ -8,6 +8,7 @@ use super::{Commit, DependencyChange, Writer, consent, converge, delete, reconci
 use crate::Time;
 use crate::base::error::{Code, Error, Result};
 use crate::base::warning::Warning;
+use crate::model::address::Key;
 use crate::model::object::Observation;
 use crate::records::event::{Event, EventAction};
 use crate::records::proposal::{FINISH_WITHIN, Proposal};
@@ -15,7 +16,7 @@ use crate::records::record::{Phase, Record, Snapshot, Status};
 use crate::records::request::Job;
 use crate::records::settled::Whose;
 use crate::rules::decide::check_request;
-use crate::rules::{look, permission, writes};
+use crate::rules::{look, permission, respell, writes};
 
 /// `unverified` is the warning of [`super::ensure_without_claim`], if it gave one.
 pub async fn ensure(
@@ -196,8 +197,22 @@ async fn write(
     proposed.journal.confirm(schema, &asked);
     proposed.provenance.dead = record.provenance.dead.clone();
     look::tidy(schema, &mut proposed);
+    let mut respelled = None;
+    if let Some(sent) = proposed
+        .object()
+        .filter(|_| !asked.is_empty() && proposed.journal.is_idle())
+    {
+        let is_asked = |key: &Key| asked.iter().any(|it| schema.key(&it.field) == *key);
+        let unread = sent.values.only(|key| !is_asked(key));
+        if let Some(shown) = host.read_written(sent, &unread).await {
+            let read = (shown, host.now().await?);
+            respelled = respell::note(schema, record, &mut proposed, &asked, read);
+        }
+    }
     for (job, answered) in answers {
         answered.decision.note_dead(job, &proposed.provenance.dead);
+        let has_written = !answered.decision.changes.is_empty();
+        (answered.decision.warnings).extend(respelled.clone().filter(|_| has_written));
     }
     Ok(proposed)
 }

@@ -153,6 +153,9 @@ pub trait Writer: Reader {
     /// Observes once, with no doubting.
     async fn read_back(&self, object: &Object) -> Result<Option<Object>>;
 
+    /// One quick try at the same, which may take `unread` to be unchanged.
+    async fn read_written(&self, object: &Object, unread: &Values) -> Option<Object>;
+
     async fn users(&self, object: &Object) -> Result<Vec<CloudUser>>;
 
     async fn delete(&self, object: &Object) -> Result<()>;

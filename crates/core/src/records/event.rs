@@ -26,6 +26,7 @@ pub enum EventAction {
     Undo,
     Ready,
     Drift,
+    Respelled,
     Missing,
     Replaced,
     ForeignGrant,

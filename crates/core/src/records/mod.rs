@@ -16,5 +16,6 @@ pub mod record;
 pub mod repairs;
 pub mod replacement;
 pub mod request;
+pub mod respellings;
 pub mod settled;
 pub mod shares;

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::ledger::Ledger;
+use super::respellings::Respellings;
 use crate::model::address::Key;
 use crate::model::documents;
 use crate::model::schema::{Field, Fingerprint, Schema};
@@ -70,6 +71,8 @@ pub struct Provenance {
     /// What AWS contradicted after a restore. Only its own declarer's apply writes that again.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub contradicted: BTreeSet<Key>,
+    #[serde(default, skip_serializing_if = "Respellings::is_empty")]
+    pub respelled: Respellings,
     /// The grants that the object had when it was taken over. Any other that nobody declares is news.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     inherited: BTreeSet<Fingerprint>,

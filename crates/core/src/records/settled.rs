@@ -3,7 +3,7 @@
 use super::field::InForce;
 use super::provenance::{PartOrigin, Provenance};
 use crate::model::change::Change;
-use crate::policy;
+use crate::{Time, policy};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
@@ -83,6 +83,18 @@ pub struct Undeclared {
 impl Record {
     pub fn settled(&self, schema: &Schema) -> Option<Settled> {
         Some(Settled::of(schema, Some(self), self.object()?))
+    }
+
+    /// From `present` to what is in force, but for what AWS only respells.
+    pub fn drift(&self, schema: &Schema, present: &Values) -> Vec<Change> {
+        let mut drift = self.ledger.drift(schema, present);
+        drift.retain(|change| !self.provenance.respelled.explain(schema, change));
+        drift
+    }
+
+    /// Until when the reconciler must look at it often.
+    pub fn watch_until(&self, schema: &Schema) -> Option<Time> {
+        (self.journal.watch_until(schema)).max(self.provenance.respelled.watch_until())
     }
 }
 

@@ -60,6 +60,11 @@ pub enum FindingCode {
         message = "Apply a consumer that declares the field, with `take_over` if the resource is adopted, or run `ensured repair`. Or change the spec to match AWS."
     )]
     Drift,
+    /// AWS shows a value in another form than the registry has just written, so no apply writes it again.
+    #[strum(
+        message = "If the two mean the same, declare the form that AWS shows. If not, something undoes the write: stop that, and run `ensured repair`."
+    )]
+    Respelled,
     /// The resource predates a guardrail, and breaks it.
     #[strum(message = "Change its spec, or add an exemption to the configuration file.")]
     OutsideGuardrails,
@@ -194,6 +199,7 @@ fn findings(schema: &Schema, record: &Record, condition: &Condition) -> Vec<Find
         found(FindingCode::Replaced, replaced(record, condition)),
         found(FindingCode::Missing, missing(record)),
         found(FindingCode::Drift, drift(record, condition)),
+        found(FindingCode::Respelled, respelled(record)),
         found(
             FindingCode::Frozen,
             record
@@ -245,6 +251,11 @@ fn drift(record: &Record, condition: &Condition) -> Option<String> {
     };
     let fields = Change::fields(&condition.drift);
     (!fields.is_empty()).then(|| format!("AWS differs from the spec in {fields}.{restored}"))
+}
+
+fn respelled(record: &Record) -> Option<String> {
+    let fields = address::list(record.provenance.respelled.certain());
+    (!fields.is_empty()).then(|| format!("AWS shows {fields} in another form than it was written."))
 }
 
 fn unfinished(record: &Record, condition: &Condition) -> Option<String> {

@@ -46,7 +46,7 @@ impl Condition {
             .filter(|item| settled.whose == Whose::Known && is_news(item));
         Self {
             is_replaced: settled.whose.is_strangers() && !record.is_provisional(),
-            drift: ledger.drift(schema, &settled.values),
+            drift: record.drift(schema, &settled.values),
             foreign_grants: foreign_grants.cloned().collect(),
             is_claimed: settled.foreign_attachments(schema, ledger).next().is_some()
                 || object.marker != Some(record.id),

@@ -26,6 +26,12 @@ pub fn believed(kind: &dyn Kind, before: &Record, mut read: Observation) -> Reco
             record.journal.see_created(schema, object);
         }
     }
+    match &read.object {
+        Some(object) if record.unique_id.as_ref() == Some(&object.unique_id) => {
+            (record.provenance.respelled).see(schema, &object.values, read.at)
+        }
+        _ => record.provenance.respelled = Default::default(),
+    }
     record
         .journal
         .believe(schema, read.object.as_mut(), read.at);
@@ -39,7 +45,7 @@ pub fn believed(kind: &dyn Kind, before: &Record, mut read: Observation) -> Reco
         .map(|it| it.values.clone())
         .unwrap_or_default();
     let drifting = || {
-        let drift = before.ledger.drift(schema, &present);
+        let drift = before.drift(schema, &present);
         Vec::from_iter(drift.iter().map(|change| schema.key(&change.field)))
     };
     let provenance = &mut record.provenance;
@@ -66,6 +72,7 @@ pub fn tidy(schema: &Schema, record: &mut Record) {
     if let Some(settled) = record.settled(schema).filter(|it| it.whose == Whose::Known) {
         record.provenance.tidy(&record.ledger, &settled.values);
     }
+    record.provenance.respelled.tidy(schema, &record.ledger);
     record.provenance.dead = dead::still_named(schema, &record.ledger, &record.provenance.dead);
 }
 
@@ -130,6 +137,14 @@ pub fn observed(kind: &dyn Kind, before: &Record, read: Observation) -> (Record,
             Change::fields(&changes)
         );
         events.push(Event::noticed(EventAction::Drift, summary).with_changes(changes));
+    }
+    let told = Vec::from_iter(before.provenance.respelled.certain());
+    let respelled =
+        address::list((record.provenance.respelled.certain()).filter(|it| !told.contains(it)));
+    if !respelled.is_empty() {
+        let summary =
+            format!("AWS shows {respelled} of {identity} in another form than it was written");
+        events.push(Event::noticed(EventAction::Respelled, summary));
     }
     let grants: Vec<&Item> = is
         .foreign_grants

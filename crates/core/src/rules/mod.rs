@@ -32,6 +32,7 @@ pub mod prune;
 pub mod release;
 pub mod rename;
 pub mod repair;
+pub mod respell;
 pub mod retire;
 mod settings;
 mod shift;

@@ -224,7 +224,8 @@ impl<'a> Planner<'a> {
         for (key, winner) in self.after.in_force() {
             let declares = self.declares(key, winner);
             let moves = self.is_new && self.moves(key, winner);
-            let change = Change::towards(schema, key, winner.opinion, &settled.values);
+            let change = Change::towards(schema, key, winner.opinion, &settled.values)
+                .filter(|it| !plan.provenance.respelled.explain(schema, it));
             if declares {
                 plan.provenance.contradicted.remove(key);
                 self.claim(key, change.is_none(), object, settled, plan);

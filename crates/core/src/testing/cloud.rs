@@ -22,13 +22,27 @@ pub struct Packet {
 }
 
 impl World {
+    fn as_kept(&self, mut values: Values) -> Values {
+        if let Some((sent, kept)) = self.respells {
+            for (_, item) in values
+                .clone()
+                .iter()
+                .filter(|(_, it)| word_of(&it.value) == sent)
+            {
+                let name = if item.value.is_string() { "d" } else { "p" };
+                values.set(ROLE, item.address.clone(), value_for(name, kept));
+            }
+        }
+        values
+    }
+
     pub(super) fn make(&mut self, values: Values, marker: Option<Uuid>) {
         self.objects_made += 1;
         (self.past, self.in_flight) = (Vec::new(), None);
         self.cloud = Some(Object {
             name: identity_of(self.kind.0).name,
             unique_id: self.objects_made.to_string(),
-            values,
+            values: self.as_kept(values),
             marker,
             ..Default::default()
         });
@@ -39,10 +53,11 @@ impl World {
         let schema = self.kind.schema();
         let is_sent = |key: &str| schema.is_one_call(&schema.key(&packet.changes[0].field), key);
         self.check_principals(&packet.result.only(|key| is_sent(key)))?;
+        let kept = self.as_kept(packet.result.clone());
         let missing = || Code::CloudRefused.because("It is missing.");
         let object = self.cloud.as_mut().ok_or_else(missing)?;
         // AWS replaces all that the call holds with what the writer believes it to be.
-        let mut made = Change::between(schema, &object.values, &packet.result);
+        let mut made = Change::between(schema, &object.values, &kept);
         made.retain(|change| is_sent(&schema.key(&change.field)));
         if !made.is_empty() {
             self.past.push((self.now, object.clone()));

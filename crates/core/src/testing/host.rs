@@ -350,6 +350,15 @@ impl Writer for Host<'_> {
         Ok(self.read()?.object)
     }
 
+    async fn read_written(&self, _: &Object, _: &Values) -> Option<Object> {
+        let (world, trace) = (self.world.borrow(), self.trace.borrow());
+        let stale = world.past.last().filter(|_| world.reads_back_stale);
+        let shown = stale.map(|(_, object)| object).or(world.cloud.as_ref());
+        shown
+            .filter(|_| !trace.is_dead && !trace.is_aws_down)
+            .cloned()
+    }
+
     fn unanswered(&self) -> usize {
         self.trace.borrow().unanswered
     }

@@ -80,6 +80,10 @@ pub struct World {
     pub in_flight: Option<Packet>,
     /// Its writers learn nothing of an attempt that was repeated.
     pub hides_repeats: bool,
+    /// AWS keeps the first word of a role's description or inline policy as the second.
+    pub respells: Option<(&'static str, &'static str)>,
+    /// The read that follows a request's writes lacks the last of them.
+    pub reads_back_stale: bool,
     pub(super) objects_made: u8,
 }
 
@@ -120,6 +124,8 @@ impl World {
             past: Vec::new(),
             in_flight: None,
             hides_repeats: false,
+            respells: None,
+            reads_back_stale: false,
             objects_made: 0,
         }
     }
