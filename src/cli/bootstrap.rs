@@ -74,21 +74,18 @@ fn trusting(principals: &[String], external_id: Option<&str>) -> Result<Value> {
 }
 
 fn letting_in(principal: &str, external_id: Option<&str>) -> Result<Value> {
-    let statement = match principal {
+    let principal_type = match principal {
         _ if principal.contains(['*', '?']) => {
             bail!("--trust must name one principal, with no wildcard")
         }
-        _ if is_account_id(principal) || Arn::parse(principal).is_some() => {
-            json!({"Principal": {"AWS": principal}, "Action": "sts:AssumeRole"})
-        }
-        // EKS Pod Identity tags each session.
-        _ if principal.contains(".amazonaws.") => {
-            json!({"Principal": {"Service": principal}, "Action": ["sts:AssumeRole", "sts:TagSession"]})
-        }
+        _ if is_account_id(principal) || Arn::parse(principal).is_some() => "AWS",
+        _ if principal.contains(".amazonaws.") => "Service",
         _ => bail!(
             "--trust must be a service such as ecs-tasks.amazonaws.com, an ARN or an account's id"
         ),
     };
+    // EKS Pod Identity tags each session, and the tags go on to each role that it assumes.
+    let statement = json!({"Principal": {principal_type: principal}, "Action": ["sts:AssumeRole", "sts:TagSession"]});
     let mut statement = rights::only_if(statement, "StringEquals", "sts:ExternalId", external_id);
     statement["Effect"] = "Allow".into();
     Ok(statement)

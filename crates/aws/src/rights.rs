@@ -156,7 +156,8 @@ pub fn statements(account: &Account, kinds: &[&dyn Kind], roles_to_assume: &[&st
         all.push(allow(
             &format!("OtherAccounts{suffix}"),
             "sts",
-            "AssumeRole",
+            // A session of EKS Pod Identity has tags, which go on to each role that it assumes.
+            "AssumeRole TagSession",
             roles,
         ));
     }
