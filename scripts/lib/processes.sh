@@ -46,7 +46,7 @@ start_moto() {
   local url
   say "starting moto, which stands in for AWS"
   stay_on_loopback http://127.0.0.1:1
-  start moto env MOTO_IAM_LOAD_MANAGED_POLICIES=true "$(folder_of moto_server)/python3" -B "${root:?}/scripts/lib/serve_moto.py" --host 127.0.0.1 --port 0
+  start moto env MOTO_IAM_LOAD_MANAGED_POLICIES=true moto_server --host 127.0.0.1 --port 0
   url=$(url_of moto)
   export AWS_ENDPOINT_URL=$url
 }

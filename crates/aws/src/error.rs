@@ -9,7 +9,7 @@ use aws_sdk_sts::operation::assume_role::AssumeRoleError;
 use aws_sdk_sts::operation::assume_role_with_web_identity::AssumeRoleWithWebIdentityError;
 
 use ensured_core::base::error::{Code, Error};
-use ensured_core::rules::writes::FieldWrite;
+use ensured_core::rules::writes::{FieldWrite, NameCheck};
 
 pub type Outcome<T> = Result<T, CloudError>;
 
@@ -135,14 +135,52 @@ impl CloudError {
             ("MalformedPolicy", "Invalid principal in policy"),
             ("MalformedPolicyDocumentException", "invalid principal"),
             ("InvalidParameter", "PrincipalNotFound"),
-            // ECR and SQS say no more than this of any policy that they refuse.
-            ("InvalidParameterException", "Invalid repository policy"),
-            ("InvalidAttributeValue", "parameter Policy"),
+            ("InvalidParameterException", "Principal not found"),
         ];
-        words.iter().any(|(code, words)| self.says(code, words))
+        self.is_vague() || words.iter().any(|(code, words)| self.says(code, words))
     }
 
-    /// The same of a queue, a topic or a function that S3 is to send events to.
+    /// SQS says no more than this of any policy that it refuses, and ECR did so too.
+    pub fn is_vague(&self) -> bool {
+        self.says("InvalidParameterException", "Invalid repository policy")
+            || self.says("InvalidAttributeValue", "parameter Policy")
+    }
+
+    /// A key that is new, or whose policy has only just let the service in, is refused like one that never did.
+    pub fn is_unusable_key(&self) -> bool {
+        self.code == "KmsException" || self.message.to_lowercase().contains("specified kms key")
+    }
+
+    /// The bucket's own block on public access has refused a policy.
+    pub fn is_blocked_as_public(&self) -> bool {
+        self.says("AccessDenied", "BlockPublicPolicy")
+    }
+
+    /// AWS mostly says what sort of policy has denied a call.
+    fn cure_for_denial(&self) -> String {
+        let (action, words) = (self.action, self.message.to_lowercase());
+        let says = |phrase| words.contains(phrase);
+        match () {
+            _ if self.is_blocked_as_public() => "S3 takes this policy for public. Narrow it, or lift `block_public_access`; the account may have a block too.".into(),
+            _ if self.is_unusable_key() => "Check the key, and that its policy lets this AWS service use it.".into(),
+            _ if says("control policy") => format!("A policy of the organization forbids {action}. Ask whoever manages that."),
+            _ if says("resource-based policy") => format!("The resource's own policy does not allow {action} to the service. Mend that policy in AWS."),
+            _ if says("endpoint policy") => format!("The policy of a VPC endpoint forbids {action}. Mend that policy."),
+            _ if says("permissions boundary") => format!("The boundary of the service's own AWS identity forbids {action}; `ensured iam-policy` prints what it needs."),
+            _ if says("identity-based policy") => format!("The service's own AWS identity lacks {action}; `ensured iam-policy` prints what it needs."),
+            _ => format!(
+                "Either the service's own AWS identity lacks {action}, and `ensured iam-policy` prints what it needs, \
+                 or a policy of the organization or of the resource denies it."
+            ),
+        }
+    }
+
+    /// Whether a policy may be refused only because its object, or a principal that is waited for, is new.
+    pub fn may_be_new(&self, name_check: NameCheck) -> bool {
+        self.is_missing() || (name_check == NameCheck::Wait && self.is_unknown_principal())
+    }
+
+    /// AWS says this of a new queue, topic or function that S3 is to send events to.
     pub fn is_unknown_destination(&self) -> bool {
         self.says(
             "InvalidArgument",
@@ -239,6 +277,7 @@ impl From<BuildError> for CloudError {
 impl From<CloudError> for Error {
     fn from(error: CloudError) -> Self {
         let is_for_a_name = error.is_unknown_principal() || error.is_unknown_destination();
+        let denial = error.cure_for_denial();
         let CloudError {
             fault,
             action,
@@ -247,11 +286,7 @@ impl From<CloudError> for Error {
         } = error;
         let words = format!("{code}: {}", message.trim_end_matches('.'));
         let cure = match code.as_str() {
-            "AccessDenied" | "AccessDeniedException" | "AuthorizationError" => {
-                format!(
-                    "The service's own AWS identity lacks {action}; `ensured iam-policy` prints what it needs."
-                )
-            }
+            "AccessDenied" | "AccessDeniedException" | "AuthorizationError" => denial,
             "InvalidClientTokenId"
             | "InvalidAccessKeyId"
             | "SignatureDoesNotMatch"

@@ -80,7 +80,7 @@ impl Session {
         self.pauses_within(self.connection.retry_for)
     }
 
-    fn pauses_within(&self, span: Duration) -> impl Iterator<Item = Duration> + Send + use<> {
+    pub fn pauses_within(&self, span: Duration) -> impl Iterator<Item = Duration> + Send + use<> {
         let deadline = Instant::now() + span;
         let growing = ExponentialBuilder::new()
             .with_min_delay(Duration::from_millis(40))
@@ -133,6 +133,19 @@ impl Session {
         F: Future<Output = Result<T, E>>,
     {
         self.call_through_lag(action, |_| false, send).await
+    }
+
+    /// For a write to an object that may be so new that AWS does not find it yet.
+    pub async fn change<T, E: AwsFailure, F>(
+        &self,
+        action: &'static str,
+        send: impl Fn() -> F,
+    ) -> Outcome<T>
+    where
+        F: Future<Output = Result<T, E>>,
+    {
+        self.call_through_lag(action, CloudError::is_missing, send)
+            .await
     }
 
     /// For a call that would do harm if it took effect twice. Only throttling is retried.
@@ -193,7 +206,7 @@ impl Session {
                 Fault::Busy => true,
                 _ => may_be_lag(&error),
             };
-            let pause = if error.is_unknown_principal() {
+            let pause = if error.is_unknown_principal() && !error.is_vague() {
                 longer.next()
             } else {
                 pauses.next()
@@ -215,9 +228,7 @@ impl Session {
     where
         F: Future<Output = Result<T, E>>,
     {
-        let may_be_lag = |error: &CloudError| {
-            error.is_missing() || (name_check == NameCheck::Wait && error.is_unknown_principal())
-        };
+        let may_be_lag = |error: &CloudError| error.may_be_new(name_check);
         self.call_through_lag(action, may_be_lag, send)
             .await
             .map(drop)

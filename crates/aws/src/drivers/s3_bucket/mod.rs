@@ -1,5 +1,6 @@
 //! The calls for `s3_bucket`.
 
+mod create;
 mod lifecycle;
 mod notifications;
 mod settings;
@@ -7,7 +8,6 @@ mod settings;
 use async_trait::async_trait;
 use aws_config::SdkConfig;
 use aws_sdk_s3::Client;
-use aws_sdk_s3::types::CreateBucketConfiguration;
 use ensured_core::kinds::s3_bucket::{BucketField, SCHEMA, outputs};
 use ensured_core::model::account::Account;
 use ensured_core::model::kind::CloudUser;
@@ -96,12 +96,11 @@ impl<'a> Bucket<'a> {
                 return Err(elsewhere("another region"));
             }
             Err(error) if error.code == "AccessDenied" => {
-                let message =
-                    "the name may be taken by another AWS account, as bucket names are global";
-                return Err(CloudError {
-                    message: message.into(),
-                    ..error
-                });
+                let message = format!(
+                    "{}. The name may also be another AWS account's, as bucket names are global",
+                    error.message.trim_end_matches('.')
+                );
+                return Err(CloudError { message, ..error });
             }
             outcome => outcome?,
         };
@@ -115,6 +114,12 @@ impl<'a> Bucket<'a> {
         } else {
             Err(elsewhere(region))
         }
+    }
+
+    async fn has_objects(&self) -> Outcome<bool> {
+        let send = || request!(self, list_object_versions).max_keys(1).send();
+        let listed = self.aws.call("s3:ListBucketVersions", send).await?;
+        Ok(listed.versions().len() + listed.delete_markers().len() > 0)
     }
 
     async fn read(&self) -> Outcome<Object> {
@@ -145,37 +150,7 @@ impl Driver for S3BucketDriver {
     }
 
     async fn create(&self, aws: &Session, name: &str, values: &Values) -> Outcome<()> {
-        let bucket = Bucket::new(aws, name).await?;
-        let configuration = CreateBucketConfiguration::builder()
-            .set_location_constraint(
-                aws.region()
-                    .filter(|region| *region != FIRST_REGION)
-                    .map(Into::into),
-            )
-            .set_tags(Some(
-                tags::pairs(values)
-                    .map(settings::tag)
-                    .collect::<Outcome<_>>()?,
-            ));
-        let request = bucket
-            .s3
-            .create_bucket()
-            .bucket(name)
-            .create_bucket_configuration(configuration.build());
-        match aws.call("s3:CreateBucket", || request.clone().send()).await {
-            // Another account's, which no look will ever show.
-            Err(error) if error.code == "BucketAlreadyExists" => {
-                return Err(CloudError {
-                    fault: Fault::Refused,
-                    ..error
-                });
-            }
-            outcome => outcome?,
-        };
-        marker::confirm(aws, "s3:CreateBucket", values, || async {
-            bucket.read_tags().await.or_missing()
-        })
-        .await
+        Bucket::new(aws, name).await?.create(values).await
     }
 
     async fn write(&self, aws: &Session, object: &Object, write: &FieldWrite<'_>) -> Outcome<()> {
@@ -195,13 +170,7 @@ impl Driver for S3BucketDriver {
 
     /// Only whether there are any: their names are none of the registry's business.
     async fn users(&self, aws: &Session, object: &Object) -> Outcome<Vec<CloudUser>> {
-        let bucket = Bucket::new(aws, &object.name).await?;
-        let listed = aws
-            .call("s3:ListBucketVersions", || {
-                request!(bucket, list_object_versions).max_keys(1).send()
-            })
-            .await?;
-        let has_any = listed.versions().len() + listed.delete_markers().len() > 0;
+        let has_any = Bucket::new(aws, &object.name).await?.has_objects().await?;
         Ok(Vec::from_iter(has_any.then(|| {
             CloudUser::new("objects", "(the registry never empties a bucket)")
         })))

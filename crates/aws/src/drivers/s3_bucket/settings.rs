@@ -134,11 +134,7 @@ impl Bucket<'_> {
         let request = request!(self, put_public_access_block)
             .public_access_block_configuration(blocks.build());
         self.aws
-            .call_through_lag(
-                "s3:PutBucketPublicAccessBlock",
-                CloudError::is_missing,
-                || request.clone().send(),
-            )
+            .change("s3:PutBucketPublicAccessBlock", || request.clone().send())
             .await
             .map(drop)
     }
@@ -152,9 +148,7 @@ impl Bucket<'_> {
         let request = request!(self, put_bucket_versioning)
             .versioning_configuration(VersioningConfiguration::builder().status(status).build());
         self.aws
-            .call_through_lag("s3:PutBucketVersioning", CloudError::is_missing, || {
-                request.clone().send()
-            })
+            .change("s3:PutBucketVersioning", || request.clone().send())
             .await
             .map(drop)
     }
@@ -176,11 +170,7 @@ impl Bucket<'_> {
                 .build()?,
         );
         self.aws
-            .call_through_lag(
-                "s3:PutEncryptionConfiguration",
-                CloudError::is_missing,
-                || request.clone().send(),
-            )
+            .change("s3:PutEncryptionConfiguration", || request.clone().send())
             .await
             .map(drop)
     }
@@ -190,18 +180,28 @@ impl Bucket<'_> {
         if document.is_null() {
             return self
                 .aws
-                .call("s3:DeleteBucketPolicy", || {
+                .change("s3:DeleteBucketPolicy", || {
                     request!(self, delete_bucket_policy).send()
                 })
                 .await
                 .map(drop);
         }
         let request = request!(self, put_bucket_policy).policy(policy::text(&document));
+        let is_just_unblocked = *write.present.get("block_public_access") != true
+            && write
+                .recent
+                .iter()
+                .any(|key| &**key == "block_public_access");
+        let may_be_lag = |error: &CloudError| {
+            error.may_be_new(write.name_check)
+                || (is_just_unblocked
+                    && (error.is_blocked_as_public()
+                        || error.says("AccessDenied", "Access Denied")))
+        };
         self.aws
-            .put_policy("s3:PutBucketPolicy", write.name_check, || {
-                request.clone().send()
-            })
+            .call_through_lag("s3:PutBucketPolicy", may_be_lag, || request.clone().send())
             .await
+            .map(drop)
     }
 
     /// One call replaces them all, so it carries those seen earlier and those seen just now.
@@ -215,10 +215,14 @@ impl Bucket<'_> {
         };
         all.retain(|key, _| !is_recent(key) && write.parts().all(|(changed, _)| changed != key));
         all.extend(tags::map(&write.result()));
+        self.put_tags(&all).await
+    }
+
+    pub(super) async fn put_tags(&self, all: &tags::Map) -> Outcome<()> {
         if all.is_empty() {
             return self
                 .aws
-                .call("s3:PutBucketTagging", || {
+                .change("s3:PutBucketTagging", || {
                     request!(self, delete_bucket_tagging).send()
                 })
                 .await
@@ -231,9 +235,7 @@ impl Bucket<'_> {
         let request = request!(self, put_bucket_tagging)
             .tagging(Tagging::builder().set_tag_set(Some(set)).build()?);
         self.aws
-            .call_through_lag("s3:PutBucketTagging", CloudError::is_missing, || {
-                request.clone().send()
-            })
+            .change("s3:PutBucketTagging", || request.clone().send())
             .await
             .map(drop)
     }
