@@ -171,9 +171,11 @@ impl Driver for EcrRepositoryDriver {
             .set_image_scanning_configuration(values.get("scan_on_push").as_bool().map(scanning))
             .set_encryption_configuration(encryption(values)?)
             .set_tags(Some(tags::pairs(values).map(tag).collect::<Outcome<_>>()?));
-        aws.call("ecr:CreateRepository", || request.clone().send())
-            .await
-            .map(drop)
+        aws.call_through_lag("ecr:CreateRepository", CloudError::is_unusable_key, || {
+            request.clone().send()
+        })
+        .await
+        .map(drop)
     }
 
     async fn write(&self, aws: &Session, object: &Object, write: &FieldWrite<'_>) -> Outcome<()> {
@@ -187,7 +189,7 @@ impl Driver for EcrRepositoryDriver {
                     .repository_name(name)
                     .set_image_tag_mutability(values.text("image_tag_mutability").map(Into::into))
                     .set_image_tag_mutability_exclusion_filters(exclusions(&values)?);
-                aws.call("ecr:PutImageTagMutability", || request.clone().send())
+                aws.change("ecr:PutImageTagMutability", || request.clone().send())
                     .await?;
             }
             RepositoryField::ScanOnPush => {
@@ -195,7 +197,7 @@ impl Driver for EcrRepositoryDriver {
                     .put_image_scanning_configuration()
                     .repository_name(name)
                     .image_scanning_configuration(scanning(after == true));
-                aws.call("ecr:PutImageScanningConfiguration", || {
+                aws.change("ecr:PutImageScanningConfiguration", || {
                     request.clone().send()
                 })
                 .await?;
@@ -211,10 +213,8 @@ impl Driver for EcrRepositoryDriver {
                     .put_lifecycle_policy()
                     .repository_name(name)
                     .lifecycle_policy_text(after.to_string());
-                aws.call_through_lag("ecr:PutLifecyclePolicy", CloudError::is_missing, || {
-                    request.clone().send()
-                })
-                .await?;
+                aws.change("ecr:PutLifecyclePolicy", || request.clone().send())
+                    .await?;
             }
             RepositoryField::Encryption | RepositoryField::Key => {
                 return Err(CloudError::immutable(write));
@@ -233,7 +233,15 @@ impl Driver for EcrRepositoryDriver {
                         .set_repository_policy()
                         .repository_name(name)
                         .policy_text(policy::text(&document));
-                    aws.put_policy("ecr:SetRepositoryPolicy", write.name_check, || {
+                    // Where ECR refuses a `Resource`, it does so in the words that it once had for a new principal.
+                    let mut written = write
+                        .parts()
+                        .flat_map(|(_, entry)| policy::statements(entry));
+                    let has_resource = written.any(|statement| !statement["Resource"].is_null());
+                    let may_be_lag = |error: &CloudError| {
+                        error.may_be_new(write.name_check) && !(has_resource && error.is_vague())
+                    };
+                    aws.call_through_lag("ecr:SetRepositoryPolicy", may_be_lag, || {
                         request.clone().send()
                     })
                     .await?;
@@ -247,7 +255,7 @@ impl Driver for EcrRepositoryDriver {
                                 .tag_resource()
                                 .resource_arn(object.arn())
                                 .tags(tag((key, value))?);
-                            aws.call("ecr:TagResource", || request.clone().send())
+                            aws.change("ecr:TagResource", || request.clone().send())
                                 .await?;
                         }
                         None => {
@@ -255,7 +263,7 @@ impl Driver for EcrRepositoryDriver {
                                 .untag_resource()
                                 .resource_arn(object.arn())
                                 .tag_keys(key);
-                            aws.call("ecr:UntagResource", || request.clone().send())
+                            aws.change("ecr:UntagResource", || request.clone().send())
                                 .await?;
                         }
                     }

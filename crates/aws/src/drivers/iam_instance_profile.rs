@@ -92,7 +92,7 @@ impl Driver for InstanceProfileDriver {
                                 .tag_instance_profile()
                                 .instance_profile_name(profile)
                                 .tags(iam::tag(key, value)?);
-                            aws.call("iam:TagInstanceProfile", || request.clone().send())
+                            aws.change("iam:TagInstanceProfile", || request.clone().send())
                                 .await?;
                         }
                         None => {
@@ -100,7 +100,7 @@ impl Driver for InstanceProfileDriver {
                                 .untag_instance_profile()
                                 .instance_profile_name(profile)
                                 .tag_keys(key);
-                            aws.call("iam:UntagInstanceProfile", || request.clone().send())
+                            aws.change("iam:UntagInstanceProfile", || request.clone().send())
                                 .await?;
                         }
                     }

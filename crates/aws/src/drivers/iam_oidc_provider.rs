@@ -122,7 +122,7 @@ impl Driver for OidcProviderDriver {
                             .add_client_id_to_open_id_connect_provider()
                             .open_id_connect_provider_arn(arn)
                             .client_id(id);
-                        aws.call("iam:AddClientIDToOpenIDConnectProvider", || {
+                        aws.change("iam:AddClientIDToOpenIDConnectProvider", || {
                             request.clone().send()
                         })
                         .await?;
@@ -134,7 +134,7 @@ impl Driver for OidcProviderDriver {
                     .update_open_id_connect_provider_thumbprint()
                     .open_id_connect_provider_arn(arn)
                     .set_thumbprint_list(Some(texts(&write.after()).collect()));
-                aws.call("iam:UpdateOpenIDConnectProviderThumbprint", || {
+                aws.change("iam:UpdateOpenIDConnectProviderThumbprint", || {
                     request.clone().send()
                 })
                 .await?;
@@ -147,7 +147,7 @@ impl Driver for OidcProviderDriver {
                                 .tag_open_id_connect_provider()
                                 .open_id_connect_provider_arn(arn)
                                 .tags(iam::tag(key, value)?);
-                            aws.call("iam:TagOpenIDConnectProvider", || request.clone().send())
+                            aws.change("iam:TagOpenIDConnectProvider", || request.clone().send())
                                 .await?;
                         }
                         None => {
@@ -155,7 +155,7 @@ impl Driver for OidcProviderDriver {
                                 .untag_open_id_connect_provider()
                                 .open_id_connect_provider_arn(arn)
                                 .tag_keys(key);
-                            aws.call("iam:UntagOpenIDConnectProvider", || request.clone().send())
+                            aws.change("iam:UntagOpenIDConnectProvider", || request.clone().send())
                                 .await?;
                         }
                     }

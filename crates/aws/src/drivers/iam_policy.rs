@@ -171,7 +171,7 @@ impl Driver for IamPolicyDriver {
                     .policy_arn(arn)
                     .policy_document(policy::text(&write.policy()))
                     .set_as_default(true);
-                aws.call("iam:CreatePolicyVersion", || request.clone().send())
+                aws.change("iam:CreatePolicyVersion", || request.clone().send())
                     .await?;
             }
             PolicyField::Path | PolicyField::Description => {
@@ -185,14 +185,12 @@ impl Driver for IamPolicyDriver {
                                 .tag_policy()
                                 .policy_arn(arn)
                                 .tags(iam::tag(key, value)?);
-                            aws.call_through_lag("iam:TagPolicy", CloudError::is_missing, || {
-                                request.clone().send()
-                            })
-                            .await?;
+                            aws.change("iam:TagPolicy", || request.clone().send())
+                                .await?;
                         }
                         None => {
                             let request = client.untag_policy().policy_arn(arn).tag_keys(key);
-                            aws.call("iam:UntagPolicy", || request.clone().send())
+                            aws.change("iam:UntagPolicy", || request.clone().send())
                                 .await?;
                         }
                     }

@@ -169,10 +169,8 @@ async fn write_inline_policy(
             .role_name(role)
             .policy_name(name)
             .policy_document(policy::text(document));
-        aws.call_through_lag("iam:PutRolePolicy", CloudError::is_missing, || {
-            request.clone().send()
-        })
-        .await?;
+        aws.change("iam:PutRolePolicy", || request.clone().send())
+            .await?;
     }
     Ok(())
 }
@@ -184,10 +182,8 @@ async fn write_attachment(aws: &Session, role: &str, arn: &str, is_attached: boo
             .attach_role_policy()
             .role_name(role)
             .policy_arn(arn);
-        aws.call_through_lag("iam:AttachRolePolicy", CloudError::is_missing, || {
-            request.clone().send()
-        })
-        .await?;
+        aws.change("iam:AttachRolePolicy", || request.clone().send())
+            .await?;
     } else {
         let request = aws
             .iam()
@@ -208,10 +204,7 @@ async fn write_tag(aws: &Session, role: &str, key: &str, value: Option<&str>) ->
             .tag_role()
             .role_name(role)
             .tags(iam::tag(key, value)?);
-        aws.call_through_lag("iam:TagRole", CloudError::is_missing, || {
-            request.clone().send()
-        })
-        .await?;
+        aws.change("iam:TagRole", || request.clone().send()).await?;
     } else {
         let request = aws.iam().untag_role().role_name(role).tag_keys(key);
         aws.call("iam:UntagRole", || request.clone().send())
@@ -271,12 +264,8 @@ impl Driver for IamRoleDriver {
                         .put_role_permissions_boundary()
                         .role_name(role)
                         .permissions_boundary(arn);
-                    aws.call_through_lag(
-                        "iam:PutRolePermissionsBoundary",
-                        CloudError::is_missing,
-                        || request.clone().send(),
-                    )
-                    .await?;
+                    aws.change("iam:PutRolePermissionsBoundary", || request.clone().send())
+                        .await?;
                 }
                 None => {
                     let request = client.delete_role_permissions_boundary().role_name(role);
@@ -305,10 +294,8 @@ impl Driver for IamRoleDriver {
                     .role_name(role)
                     .set_max_session_duration(duration(&values))
                     .description(values.text("description").unwrap_or_default());
-                aws.call_through_lag("iam:UpdateRole", CloudError::is_missing, || {
-                    request.clone().send()
-                })
-                .await?;
+                aws.change("iam:UpdateRole", || request.clone().send())
+                    .await?;
             }
             RoleField::InlinePolicies => {
                 for (name, document) in write.parts() {

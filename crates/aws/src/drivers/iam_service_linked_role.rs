@@ -71,7 +71,7 @@ impl Driver for ServiceLinkedRoleDriver {
                     .update_role()
                     .role_name(role_name(object))
                     .description(write.after().as_str().unwrap_or_default());
-                aws.call("iam:UpdateRole", || request.clone().send())
+                aws.change("iam:UpdateRole", || request.clone().send())
                     .await?;
             }
         }

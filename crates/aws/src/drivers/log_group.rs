@@ -90,9 +90,11 @@ impl Driver for LogGroupDriver {
             .set_kms_key_id(iam::owned(values, "kms_key_id"));
         let request =
             tags::pairs(values).fold(request, |request, (key, value)| request.tags(key, value));
-        aws.call("logs:CreateLogGroup", || request.clone().send())
-            .await
-            .map(drop)
+        aws.call_through_lag("logs:CreateLogGroup", CloudError::is_unusable_key, || {
+            request.clone().send()
+        })
+        .await
+        .map(drop)
     }
 
     async fn write(&self, aws: &Session, object: &Object, write: &FieldWrite<'_>) -> Outcome<()> {
@@ -104,31 +106,33 @@ impl Driver for LogGroupDriver {
                         .put_retention_policy()
                         .log_group_name(name)
                         .retention_in_days(days as i32);
-                    aws.call_through_lag("logs:PutRetentionPolicy", CloudError::is_missing, || {
-                        request.clone().send()
-                    })
-                    .await?;
+                    aws.change("logs:PutRetentionPolicy", || request.clone().send())
+                        .await?;
                 }
                 None => {
                     let request = logs.delete_retention_policy().log_group_name(name);
-                    aws.call("logs:DeleteRetentionPolicy", || request.clone().send())
+                    aws.change("logs:DeleteRetentionPolicy", || request.clone().send())
                         .await?;
                 }
             },
             LogGroupField::Key => match write.after().as_str() {
                 Some(key) => {
                     _ = aws
-                        .call("logs:AssociateKmsKey", || {
-                            logs.associate_kms_key()
-                                .log_group_name(name)
-                                .kms_key_id(key)
-                                .send()
-                        })
+                        .call_through_lag(
+                            "logs:AssociateKmsKey",
+                            |error| error.is_missing() || error.is_unusable_key(),
+                            || {
+                                logs.associate_kms_key()
+                                    .log_group_name(name)
+                                    .kms_key_id(key)
+                                    .send()
+                            },
+                        )
                         .await?
                 }
                 None => {
                     _ = aws
-                        .call("logs:DisassociateKmsKey", || {
+                        .change("logs:DisassociateKmsKey", || {
                             logs.disassociate_kms_key().log_group_name(name).send()
                         })
                         .await?
@@ -142,7 +146,7 @@ impl Driver for LogGroupDriver {
                                 .tag_resource()
                                 .resource_arn(object.arn())
                                 .tags(key, value);
-                            aws.call("logs:TagResource", || request.clone().send())
+                            aws.change("logs:TagResource", || request.clone().send())
                                 .await?;
                         }
                         None => {
@@ -150,7 +154,7 @@ impl Driver for LogGroupDriver {
                                 .untag_resource()
                                 .resource_arn(object.arn())
                                 .tag_keys(key);
-                            aws.call("logs:UntagResource", || request.clone().send())
+                            aws.change("logs:UntagResource", || request.clone().send())
                                 .await?;
                         }
                     }

@@ -166,10 +166,8 @@ impl Driver for SnsTopicDriver {
             (TopicField::Fifo, _) => return Err(CloudError::immutable(write)),
             (_, Some(name)) => {
                 let request = setting(&name, &write.after());
-                aws.call_through_lag("sns:SetTopicAttributes", CloudError::is_missing, || {
-                    request.clone().send()
-                })
-                .await?;
+                aws.change("sns:SetTopicAttributes", || request.clone().send())
+                    .await?;
             }
             (TopicField::Tags, _) => {
                 for (key, value) in write.parts() {
@@ -179,12 +177,12 @@ impl Driver for SnsTopicDriver {
                                 .tag_resource()
                                 .resource_arn(arn)
                                 .tags(tag((key, value))?);
-                            aws.call("sns:TagResource", || request.clone().send())
+                            aws.change("sns:TagResource", || request.clone().send())
                                 .await?;
                         }
                         None => {
                             _ = aws
-                                .call("sns:UntagResource", || {
+                                .change("sns:UntagResource", || {
                                     sns.untag_resource().resource_arn(arn).tag_keys(key).send()
                                 })
                                 .await?

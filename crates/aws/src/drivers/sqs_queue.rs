@@ -33,6 +33,11 @@ fn attribute(field: QueueField) -> Option<Attribute> {
     })
 }
 
+/// SQS says this of a dead-letter queue that was made a moment ago, too.
+fn lacks_its_target(error: &CloudError) -> bool {
+    error.message.contains("Dead letter target does not exist")
+}
+
 fn url_of(object: &Object) -> &str {
     object.outputs["url"].as_str().unwrap_or_default()
 }
@@ -141,7 +146,9 @@ impl Driver for SqsQueueDriver {
             .set_attributes(Some(settings).filter(|settings| !settings.is_empty()))
             .set_tags(Some(tags::map(values)));
         let url = aws
-            .call("sqs:CreateQueue", || request.clone().send())
+            .call_through_lag("sqs:CreateQueue", lacks_its_target, || {
+                request.clone().send()
+            })
             .await?
             .queue_url
             .unwrap_or_default();
@@ -178,9 +185,11 @@ impl Driver for SqsQueueDriver {
                     },
                     _ => setting(name, &write.after()),
                 };
-                aws.call_through_lag("sqs:SetQueueAttributes", CloudError::is_missing, || {
-                    request.clone().send()
-                })
+                aws.call_through_lag(
+                    "sqs:SetQueueAttributes",
+                    |error| error.is_missing() || lacks_its_target(error),
+                    || request.clone().send(),
+                )
                 .await?;
             }
             (QueueField::Tags, _) => {
@@ -188,14 +197,14 @@ impl Driver for SqsQueueDriver {
                     match value.as_str() {
                         Some(value) => {
                             _ = aws
-                                .call("sqs:TagQueue", || {
+                                .change("sqs:TagQueue", || {
                                     sqs.tag_queue().queue_url(url).tags(key, value).send()
                                 })
                                 .await?
                         }
                         None => {
                             _ = aws
-                                .call("sqs:UntagQueue", || {
+                                .change("sqs:UntagQueue", || {
                                     sqs.untag_queue().queue_url(url).tag_keys(key).send()
                                 })
                                 .await?

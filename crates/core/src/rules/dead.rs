@@ -143,7 +143,10 @@ impl Contributors {
         let sent = of(&write.result());
         let is_hopeless =
             sent.iter().any(|name| is_unique_id(name)) || !self.suspects(field, write).is_empty();
-        let brings_own = !(&(&of(&self.own) & &sent) - &of(write.present)).is_empty();
+        // An account or `*` is never new.
+        let brings_own = (&(&of(&self.own) & &sent) - &of(write.present))
+            .iter()
+            .any(|name| name.starts_with("arn:"));
         if brings_own && !is_hopeless {
             NameCheck::Wait
         } else {
@@ -227,7 +230,10 @@ impl Contributors {
         let Some(field) = holding(write.schema, write.name()) else {
             return;
         };
+        // Destinations are checked only by a write that has a new one.
+        let is_checked = holds_statements(write.schema, field.name) || write.has_new_destination();
         let alive = names_of(write.schema, field, written);
+        let alive = if is_checked { alive } else { Names::new() };
         dead.extend(&self.beside_an_id(write) - &alive);
         self.dead = &(&self.dead - &alive) | &dead;
     }

@@ -64,6 +64,15 @@ impl FieldWrite<'_> {
             .map(|change| (change.field.part(), &change.to))
     }
 
+    /// Whether one of its entries sends to somewhere that it did not before.
+    pub fn has_new_destination(&self) -> bool {
+        self.changes.iter().any(|Change { field, from, to }| {
+            let document = self.schema.field(field).and_then(|field| field.document);
+            let [before, after] = [from, to].map(|entry| (document?.destination)(entry));
+            after.is_some() && after != before
+        })
+    }
+
     /// The whole policy afterwards, or `Null` if it is to come off.
     pub fn policy(&self) -> Value {
         statements::for_aws(self.schema, &self.result())

@@ -95,7 +95,7 @@ async fn unmark(aws: &Session, id: &str) -> Outcome<()> {
         .untag_resource()
         .key_id(id)
         .tag_keys(ALIAS_TAG);
-    aws.call("kms:UntagResource", || request.clone().send())
+    aws.change("kms:UntagResource", || request.clone().send())
         .await
         .map(drop)
 }
@@ -147,7 +147,7 @@ async fn take_up(aws: &Session, alias: &str, id: &str, values: &Values) -> Outco
         .tag_resource()
         .key_id(id)
         .set_tags(Some(marker));
-    aws.call("kms:TagResource", || request.clone().send())
+    aws.change("kms:TagResource", || request.clone().send())
         .await?;
     name(aws, alias, id, false).await
 }
@@ -160,9 +160,7 @@ async fn name(aws: &Session, alias: &str, id: &str, is_unused: bool) -> Outcome<
         .alias_name(alias)
         .target_key_id(id);
     let taken = match aws
-        .call_through_lag("kms:CreateAlias", CloudError::is_missing, || {
-            request.clone().send()
-        })
+        .change("kms:CreateAlias", || request.clone().send())
         .await
     {
         Err(error) if error.fault == Fault::Exists => error,

@@ -15,7 +15,7 @@ use ensured_core::rules::writes::FieldWrite;
 use serde_json::Value;
 
 use crate::rights::{Reach, allow};
-use crate::{CloudError, Driver, OrMissing, Outcome, Session, iam, tags};
+use crate::{Driver, OrMissing, Outcome, Session, iam, tags};
 
 /// The longest that KMS allows, as what a key has encrypted is lost with it.
 const DAYS_TO_DELETION: i32 = 30;
@@ -177,27 +177,24 @@ impl Driver for KmsKeyDriver {
 
     async fn write(&self, aws: &Session, object: &Object, write: &FieldWrite<'_>) -> Outcome<()> {
         let (kms, id) = (aws.client(Client::new), object.unique_id.as_str());
-        let is_new = CloudError::is_missing;
         match write.field() {
             KeyField::Description => {
                 let request = kms
                     .update_key_description()
                     .key_id(id)
                     .description(write.after().as_str().unwrap_or_default());
-                aws.call_through_lag("kms:UpdateKeyDescription", is_new, || {
-                    request.clone().send()
-                })
-                .await?;
+                aws.change("kms:UpdateKeyDescription", || request.clone().send())
+                    .await?;
             }
             KeyField::Rotation if write.after() == true => {
-                aws.call_through_lag("kms:EnableKeyRotation", is_new, || {
+                aws.change("kms:EnableKeyRotation", || {
                     kms.enable_key_rotation().key_id(id).send()
                 })
                 .await?;
             }
             KeyField::Rotation => {
                 _ = aws
-                    .call("kms:DisableKeyRotation", || {
+                    .change("kms:DisableKeyRotation", || {
                         kms.disable_key_rotation().key_id(id).send()
                     })
                     .await?
@@ -218,12 +215,12 @@ impl Driver for KmsKeyDriver {
                     match value.as_str() {
                         Some(value) => {
                             let request = kms.tag_resource().key_id(id).tags(tag((key, value))?);
-                            aws.call("kms:TagResource", || request.clone().send())
+                            aws.change("kms:TagResource", || request.clone().send())
                                 .await?;
                         }
                         None => {
                             _ = aws
-                                .call("kms:UntagResource", || {
+                                .change("kms:UntagResource", || {
                                     kms.untag_resource().key_id(id).tag_keys(key).send()
                                 })
                                 .await?

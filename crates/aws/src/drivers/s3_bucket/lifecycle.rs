@@ -17,7 +17,7 @@ use serde_json::Value;
 use super::settings::tag;
 use super::{Bucket, request, unless_unset};
 use crate::entries::{self, Shown};
-use crate::{CloudError, Outcome, iam};
+use crate::{Outcome, iam};
 
 fn day(date: Option<&DateTime>) -> Option<String> {
     Some(iam::moment(date?)?.date_naive().to_string())
@@ -239,7 +239,7 @@ impl Bucket<'_> {
         if rules.is_empty() {
             return self
                 .aws
-                .call(ACTION, || request!(self, delete_bucket_lifecycle).send())
+                .change(ACTION, || request!(self, delete_bucket_lifecycle).send())
                 .await
                 .map(drop);
         }
@@ -252,7 +252,7 @@ impl Bucket<'_> {
             )
             .set_transition_default_minimum_object_size(minimum_size);
         self.aws
-            .call_through_lag(ACTION, CloudError::is_missing, || request.clone().send())
+            .change(ACTION, || request.clone().send())
             .await
             .map(drop)
     }

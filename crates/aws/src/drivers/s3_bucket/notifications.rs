@@ -162,6 +162,8 @@ impl Bucket<'_> {
         let (shown, is_on_now) = self.notifications().await?;
         let is_on = *write.result().get("eventbridge") == true
             || (is_on_now && write.name() != "eventbridge");
+        // To validate, S3 sends a test event to every destination, whosever it is.
+        let validates = write.name_check != NameCheck::Skip && write.has_new_destination();
         let mut all = NotificationConfiguration::builder().set_event_bridge_configuration(
             is_on.then(|| EventBridgeConfiguration::builder().build()),
         );
@@ -174,7 +176,7 @@ impl Bucket<'_> {
         }
         let request = request!(self, put_bucket_notification_configuration)
             .notification_configuration(all.build())
-            .set_skip_destination_validation((write.name_check == NameCheck::Skip).then_some(true));
+            .set_skip_destination_validation((!validates).then_some(true));
         // A queue's new policy takes a while to let S3 in. Waiting would not bring an old destination back.
         let is_blamed = |error: &CloudError| {
             let mut written = write.parts().map(|(_, entry)| Notification::of(entry));
