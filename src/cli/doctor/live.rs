@@ -1,6 +1,6 @@
 //! `ensured doctor --live`: one throw-away resource of each kind, through the drivers that the service uses.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use ensured_aws::{Driver, Session, drivers};
@@ -39,6 +39,8 @@ struct Trial<'a> {
     identity: Identity,
     aws: Session,
     marker: Uuid,
+    /// How long a write may take to show.
+    lag: Duration,
     /// What it is to hold, in turn.
     stages: Vec<Values>,
     /// Its create has been sent, and not refused.
@@ -59,7 +61,7 @@ impl Trial<'_> {
         &self,
         is_done: impl Fn(Option<&Object>) -> bool,
     ) -> Result<Option<Object>> {
-        let mut pauses = self.aws.pauses();
+        let mut pauses = self.aws.pauses_within(self.lag);
         loop {
             let found = self.observe().await?;
             match pauses.next().filter(|_| !is_done(found.as_ref())) {
@@ -212,7 +214,7 @@ fn stop_on_signals() -> Result<CancellationToken> {
 }
 
 pub async fn run(name: &str, settings: &AccountConfig, doctor: &Doctor) -> Result<Report> {
-    let (account, connection) = reach(name, settings, doctor.aws_patience).await?;
+    let (account, connection) = reach(name, settings, doctor.patience()).await?;
     let (marker, guardrails, mut report) = (Uuid::new_v4(), &account.guardrails, Report::default());
     let run = &marker.to_string()[..8];
     let roles = [
@@ -303,6 +305,7 @@ pub async fn run(name: &str, settings: &AccountConfig, doctor: &Doctor) -> Resul
                 identity,
                 aws,
                 marker,
+                lag: doctor.aws_patience.unwrap_or(kind.schema().lag),
                 stages,
                 may_exist: false,
             };

@@ -38,12 +38,18 @@ pub struct Doctor {
     /// Do not ask
     #[arg(long, requires = "live")]
     yes: bool,
-    /// How long to wait while AWS throttles or lags
-    #[arg(long, env = "ENSURED_AWS_PATIENCE", default_value = "30s", value_parser = span)]
-    aws_patience: Duration,
+    /// How long to wait while AWS throttles or lags. The default is 30s for a call, and each service's own lag for a write to show
+    #[arg(long, env = "ENSURED_AWS_PATIENCE", value_parser = span)]
+    aws_patience: Option<Duration>,
     /// Print JSON, for scripts
     #[arg(long)]
     json: bool,
+}
+
+impl Doctor {
+    fn patience(&self) -> Duration {
+        self.aws_patience.unwrap_or(Duration::from_secs(30))
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, strum::Display)]
@@ -152,7 +158,7 @@ pub async fn doctor(doctor: Doctor) -> Result<()> {
         &config,
         only.map(|(name, _)| name),
         &homes,
-        doctor.aws_patience,
+        doctor.patience(),
     )
     .await;
     service::check_sign_in(&mut report, &config).await?;
