@@ -30,7 +30,7 @@ async fn waits_until_a_new_role_can_be_read() {
         w.ensure(&reader()).await.does("create")["resource"]["outputs"]["arn"],
         w.arn("role/shared")
     );
-    assert_eq!((w.aws.count("CreateRole"), w.aws.count("GetRole")), (1, 7));
+    assert_eq!((w.aws.count("CreateRole"), w.aws.count("GetRole")), (1, 8));
 }
 
 #[tokio::test]
@@ -107,7 +107,7 @@ async fn retries_what_passes() {
         .does("create");
     w.ensure(&role(
         "a",
-        json!({"assume_role_policy": trusting(json!({"AWS": w.aws.account}))}),
+        json!({"assume_role_policy": trusting(json!({"AWS": w.arn("role/new")}))}),
     ))
     .await
     .does("update");

@@ -183,10 +183,11 @@ async fn no_fault_loses_an_entry(kind: &'static str) {
     for releases in [false, true] {
         w.aws.take_calls();
         it.step(w, releases).await.ok();
+        let mut made = w.aws.take_calls();
+        // The read that follows is left out while an earlier call may still land.
+        made.truncate(made.iter().rposition(|it| it.is_write()).unwrap() + 1);
         calls.extend(
-            w.aws
-                .take_calls()
-                .into_iter()
+            made.into_iter()
                 .enumerate()
                 .map(|(index, call)| (releases, index, call)),
         );

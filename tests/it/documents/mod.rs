@@ -5,6 +5,7 @@ mod dead;
 mod faults;
 mod kinds;
 mod moving;
+mod reported;
 mod terraform;
 mod trust;
 

@@ -125,6 +125,7 @@ impl Call {
     }
 
     /// IAM's older parser refuses such a document, so the registry is held to it.
+    /// Source: hashicorp/terraform-provider-aws, `LegacyPolicyNormalize`.
     pub(super) fn has_version_late(&self) -> bool {
         let mut documents = self
             .parameters

@@ -1,4 +1,4 @@
-//! Calls by hand, and corrections where moto does not answer as AWS documents.
+//! Calls by hand, and corrections where moto does not answer as AWS does. Each names its source.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
@@ -17,8 +17,6 @@ pub struct Corrections {
     /// Those that were added to a provider or removed from it, by its ARN.
     client_ids: Mutex<BTreeMap<String, BTreeMap<String, bool>>>,
     pub(super) deleted_roles: Mutex<BTreeSet<String>>,
-    /// The call that last set a bucket's notifications or lifecycle rules, by its path and query.
-    pub(super) configurations: Mutex<BTreeMap<String, Call>>,
 }
 
 /// The text of each element of this name.
@@ -57,6 +55,10 @@ impl Proxy {
             .cloned()
             .unwrap_or_default();
         let action = call.action.as_str();
+        if action == "GetAccountAuthorizationDetails" {
+            return self.page_of_roles(call).await;
+        }
+        // moto lacks both calls. Source: IAM API Reference, AddClientIDToOpenIDConnectProvider and its opposite.
         if let Some(id) = call.parameters.get("ClientID") {
             self.corrections
                 .client_ids
@@ -68,10 +70,11 @@ impl Proxy {
             return (200, format!("<{action}Response/>"));
         }
         let mut call = call.clone();
+        // Source: IAM API Reference, CreateOpenIDConnectProvider: IAM fetches a thumbprint that is left out.
         if action == "CreateOpenIDConnectProvider" && !call.body.contains("ThumbprintList.member") {
             call.body += &format!("&ThumbprintList.member.1={FILLED_THUMBPRINT}");
         }
-        // The SDK leaves out a member that is false, which moto takes for no change.
+        // moto takes a missing member for no change. Source: ECR API Reference, ImageScanningConfiguration: it is false.
         if action == "PutImageScanningConfiguration" {
             call.body = call.body.replace("{}", r#"{"scanOnPush":false}"#);
         }
@@ -88,28 +91,17 @@ impl Proxy {
             };
         }
         match (action, status) {
+            // Source: the SDK's model, in which this call has InvalidInput and no EntityAlreadyExists.
             ("CreateServiceLinkedRole", 409) => call.failure(
                 400,
                 "InvalidInput",
                 "Service role name has been taken in this account",
             ),
+            // moto crashes. Source: IAM API Reference, RemoveRoleFromInstanceProfile, "Errors".
             ("RemoveRoleFromInstanceProfile", 500) => {
                 call.failure(404, "NoSuchEntity", "The role is not in the profile")
             }
-            // A queue has one form of encryption, and moto reports both.
-            ("GetQueueAttributes", 200) => {
-                let mut answer: Value = serde_json::from_str(&body).unwrap();
-                let has_key = answer["Attributes"]["KmsMasterKeyId"]
-                    .as_str()
-                    .is_some_and(|key| !key.is_empty());
-                if let Some(managed) = answer
-                    .pointer_mut("/Attributes/SqsManagedSseEnabled")
-                    .filter(|_| has_key)
-                {
-                    *managed = "false".into();
-                }
-                (200, answer.to_string())
-            }
+            // Source: IAM API Reference, GetPolicyVersion: the document is URL-encoded.
             ("GetPolicyVersion", 200) => {
                 let raw = xml(&body, "Document")[0]
                     .replace("&quot;", "\"")

@@ -7,6 +7,8 @@ use super::proxy::{Answer, Call};
 use super::{JsonExt, Proxy, Value, json, xml};
 
 /// The policy that a call sets, and the code and words with which its service refuses an unknown principal.
+/// Sources: IAM User Guide, "Troubleshoot IAM roles"; the retries in hashicorp/terraform-provider-aws for S3, SQS, SNS
+/// and KMS; and its issue 39064 for ECR.
 fn policy_in(call: &Call) -> Option<(Value, &'static str, &'static str)> {
     let body: Value = serde_json::from_str(&call.body).unwrap_or_default();
     let form = |name: &str| call.parameters.get(name).map(String::as_str);
@@ -44,7 +46,7 @@ fn policy_in(call: &Call) -> Option<(Value, &'static str, &'static str)> {
         "SetRepositoryPolicy" => (
             body["policyText"].as_str(),
             "InvalidParameterException",
-            "Invalid repository policy provided",
+            "Invalid parameter at 'PolicyText' failed to satisfy constraint: 'Principal not found'",
         ),
         _ => return None,
     };
@@ -60,9 +62,16 @@ impl Proxy {
         }
         let (document, code, words) = policy_in(call)?;
         let deleted = self.corrections.deleted_roles.lock().unwrap();
+        // Source: databricks/terraform-provider-databricks#1855.
+        let unborn = call
+            .parameters
+            .get("RoleName")
+            .filter(|_| call.action == "CreateRole");
         let is_dead = |name: &String| {
+            let role = name.rsplit('/').next().unwrap();
+            let is_unborn = name.contains(&self.account) && unborn.is_some_and(|it| it == role);
             name.starts_with("AROA")
-                || (name.contains(":role/") && deleted.contains(name.rsplit('/').next().unwrap()))
+                || (name.contains(":role/") && (deleted.contains(role) || is_unborn))
         };
         let dead = policy::statements(&document)
             .iter()
@@ -77,7 +86,7 @@ impl Proxy {
         Some(call.failure(400, code, &format!("{words}{named}")))
     }
 
-    /// Only the registry's own tag is compared.
+    /// Only the registry's own tag is compared. Sources: the API References of CreateQueue and CreateTopic.
     async fn refusal_of_other_tags(&self, call: &Call) -> Option<Answer> {
         let ((status, tags), marker, code, message) = if call.service == "sqs" {
             let body: Value = serde_json::from_str(&call.body).unwrap();
@@ -114,6 +123,7 @@ impl Proxy {
         (status == 200 && !tags.contains(&marker)).then(|| call.failure(400, code, message))
     }
 
+    /// Source: Route 53 API Reference, ChangeResourceRecordSets: a DELETE must have all the values of the record.
     async fn refusal_of_stale_change(&self, call: &Call) -> Option<Answer> {
         let change = xml(&call.body, "Change")[0];
         let zone = call.uri.split('/').nth(3).unwrap();

@@ -258,7 +258,11 @@ impl Proxy {
             .send()
             .await
             .unwrap();
-        for name in ["location", "x-amz-bucket-region"] {
+        for name in [
+            "location",
+            "x-amz-bucket-region",
+            "x-amz-transition-default-minimum-object-size",
+        ] {
             call.reply_headers
                 .lock()
                 .unwrap()

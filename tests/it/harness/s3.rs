@@ -5,9 +5,7 @@ use axum::http::Method;
 use super::proxy::{Answer, Call};
 use super::{Proxy, Value, json, xml};
 
-const MINIMUM_SIZE: &str = "x-amz-transition-default-minimum-object-size";
-
-/// What AWS gives every new bucket.
+/// What every new bucket has. Source: S3 User Guide, "Blocking public access" and "Default encryption FAQ".
 const DEFAULTS: [(&str, &str); 2] = [
     (
         "publicAccessBlock",
@@ -24,26 +22,28 @@ const DEFAULTS: [(&str, &str); 2] = [
 impl Proxy {
     pub(super) async fn as_s3(&self, call: &Call) -> Answer {
         let bucket = call.uri.split(['/', '?']).nth(1).unwrap();
-        let part = ["Notification", "Lifecycle"]
-            .into_iter()
-            .find(|part| call.action.ends_with(part));
-        match (call.action.as_str(), part) {
-            ("CreateBucket", _) => self.create_bucket(call, bucket).await,
-            (_, Some(part)) => self.configure(call, format!("{bucket} {part}")).await,
-            (action, None) => {
-                let answer = self.to_moto(call).await;
-                if action == "DeleteBucket" && answer.0 < 300 {
-                    self.corrections
-                        .configurations
-                        .lock()
-                        .unwrap()
-                        .retain(|key, _| !key.starts_with(&format!("{bucket} ")));
-                }
-                answer
+        match call.action.as_str() {
+            "CreateBucket" => self.create_bucket(call, bucket).await,
+            "PutBucketNotification" => match self.refusal_of_destination(call).await {
+                Some(refusal) => refusal,
+                None => self.to_moto(call).await,
+            },
+            // Source: hashicorp/terraform#6955.
+            "PutBucketPolicy" => {
+                let as_arn =
+                    r#""AWS":"arn:aws:iam::cloudfront:user/CloudFront Origin Access Identity "#;
+                let body = call.body.replace(r#""CanonicalUser":""#, as_arn);
+                self.to_moto(&Call {
+                    body,
+                    ..call.clone()
+                })
+                .await
             }
+            _ => self.to_moto(call).await,
         }
     }
 
+    /// moto drops the tags, and takes a name that it has for a success. Source: S3 API Reference, CreateBucket.
     async fn create_bucket(&self, call: &Call, bucket: &str) -> Answer {
         let exists = self
             .try_rest("s3", Method::HEAD, &format!("/{bucket}"), "")
@@ -77,66 +77,26 @@ impl Proxy {
         answer
     }
 
-    /// moto drops members of both documents, so it is only asked about the bucket and the caller.
-    async fn configure(&self, call: &Call, key: String) -> Answer {
-        let answer = self.to_moto(call).await;
-        if answer.1.contains("NoSuchBucket") || answer.1.contains("AccessDenied") {
-            return answer;
-        }
-        if call.action == "PutBucketNotification"
-            && !call
-                .headers
-                .contains_key("x-amz-skip-destination-validation")
-        {
-            for arn in xml(&call.body, "Queue") {
-                let name = arn.rsplit(':').next().unwrap();
-                if self
-                    .try_by_hand("sqs", "GetQueueUrl", json!({"QueueName": name}))
-                    .await
-                    .0
-                    != 200
-                {
-                    let (status, error) = call.failure(
-                        400,
-                        "InvalidArgument",
-                        "Unable to validate the following destination configurations",
-                    );
-                    let named = format!(
-                        "<ArgumentName1>{arn}</ArgumentName1><ArgumentValue1>The destination queue does not exist</ArgumentValue1></Error>"
-                    );
-                    return (status, error.replace("</Error>", &named));
-                }
+    /// Source: S3 API Reference, PutBucketNotificationConfiguration, and AWS re:Post, "unable-validate-destination-s3".
+    async fn refusal_of_destination(&self, call: &Call) -> Option<Answer> {
+        let is_checked = !call
+            .headers
+            .contains_key("x-amz-skip-destination-validation");
+        for arn in xml(&call.body, "Queue").into_iter().filter(|_| is_checked) {
+            let name = json!({"QueueName": arn.rsplit(':').next()});
+            if self.try_by_hand("sqs", "GetQueueUrl", name).await.0 != 200 {
+                let (status, error) = call.failure(
+                    400,
+                    "InvalidArgument",
+                    "Unable to validate the following destination configurations",
+                );
+                let named = format!(
+                    "<ArgumentName1>{arn}</ArgumentName1><ArgumentValue1>The destination queue does not exist</ArgumentValue1></Error>"
+                );
+                return Some((status, error.replace("</Error>", &named)));
             }
         }
-        let mut kept = self.corrections.configurations.lock().unwrap();
-        match (call.method.as_str(), kept.get(&key)) {
-            ("PUT", _) => _ = kept.insert(key, call.clone()),
-            ("DELETE", _) => _ = kept.remove(&key),
-            (_, Some(put)) => {
-                let size = put
-                    .headers
-                    .get(MINIMUM_SIZE)
-                    .cloned()
-                    .unwrap_or("all_storage_classes_128K".parse().unwrap());
-                call.reply_headers
-                    .lock()
-                    .unwrap()
-                    .insert(MINIMUM_SIZE, size);
-                let body = put
-                    .body
-                    .replace("<Name>prefix<", "<Name>Prefix<")
-                    .replace("<Name>suffix<", "<Name>Suffix<");
-                return (200, body);
-            }
-            (_, None) if key.ends_with("Lifecycle") => {
-                return call.failure(404, "NoSuchLifecycleConfiguration", "There is none");
-            }
-            (_, None) => return (200, "<NotificationConfiguration/>".into()),
-        }
-        (
-            if call.method == Method::PUT { 200 } else { 204 },
-            String::new(),
-        )
+        None
     }
 
     /// A name that no other test uses, as moto's bucket names are global too.
