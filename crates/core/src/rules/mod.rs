@@ -36,6 +36,7 @@ pub mod respell;
 pub mod retire;
 mod settings;
 mod shift;
+pub mod sweep;
 pub mod target;
 pub mod writes;
 
