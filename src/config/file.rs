@@ -12,7 +12,7 @@ use toml::Spanned;
 
 use super::issuer::Issuer;
 use super::probe::Target;
-use ensured_aws::Access;
+use ensured_aws::{Access, Rates};
 use ensured_core::base::arn::{Arn, is_account_id};
 use ensured_core::base::error::Error;
 use ensured_core::base::input::check_ascii;
@@ -57,7 +57,8 @@ pub struct AccountConfig {
     /// The kinds that may be used here.
     #[serde(deserialize_with = "kind_list")]
     pub kinds: Vec<&'static dyn Kind>,
-    pub calls_per_second: NonZeroU32,
+    #[serde(deserialize_with = "rates")]
+    pub calls_per_second: Rates,
     pub guardrails: Guardrails,
     pub quotas: Quotas,
 }
@@ -68,7 +69,7 @@ impl AccountConfig {
             role_arn: self.role_arn.clone(),
             external_id: self.external_id.clone(),
             region: self.region.clone(),
-            calls_per_second: self.calls_per_second,
+            calls_per_second: self.calls_per_second.clone(),
             retry_for,
         }
     }
@@ -92,7 +93,7 @@ impl Default for AccountConfig {
             region: None,
             new_regions: Vec::new(),
             kinds: kinds::ALL.to_vec(),
-            calls_per_second: NonZeroU32::new(20).expect("20 is not 0"),
+            calls_per_second: Rates::default(),
             guardrails: Guardrails::default(),
             quotas: Quotas::default(),
         }
@@ -286,4 +287,20 @@ fn kind_list<'de, D: serde::Deserializer<'de>>(
         .iter()
         .map(|name| kinds::find(name).map_err(serde::de::Error::custom))
         .collect()
+}
+
+fn rates<'de, D: serde::Deserializer<'de>>(typed: D) -> Result<Rates, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(
+        untagged,
+        expecting = "calls_per_second must be a number above 0, or such numbers by service, as in { iam = 10 }"
+    )]
+    enum Typed {
+        All(NonZeroU32),
+        Each(BTreeMap<String, NonZeroU32>),
+    }
+    match Typed::deserialize(typed)? {
+        Typed::All(rate) => Ok(Rates::for_all(rate)),
+        Typed::Each(named) => Rates::by_service(named).map_err(serde::de::Error::custom),
+    }
 }

@@ -37,7 +37,7 @@ pub struct Settings {
     pub provider_dir: Option<PathBuf>,
 
     /// How long one observation of the cloud serves all callers
-    #[arg(long, env = "ENSURED_MAX_AGE", default_value = "60s", value_parser = span)]
+    #[arg(long, env = "ENSURED_MAX_AGE", default_value = "5s", value_parser = span)]
     pub max_age: Duration,
 
     /// How long something stays unused before it is collected, or `off`
@@ -60,7 +60,7 @@ pub struct Settings {
     #[arg(long = "aws-patience", value_name = "AWS_PATIENCE", env = "ENSURED_AWS_PATIENCE", default_value = "30s", value_parser = span)]
     pub aws_retry_for: Duration,
 
-    /// How long a request that needs no write waits for AWS, before it is answered from the records
+    /// How long a request that needs no write waits for AWS, before it is answered from the records. Its wait for a turn does not count
     #[arg(long, env = "ENSURED_FALLBACK_AFTER", default_value = "3s", value_parser = interval)]
     pub fallback_after: Duration,
 

@@ -4,8 +4,8 @@ use super::Service;
 use super::inquire::Inquiry;
 use super::observe::Located;
 use ensured_aws::Outcome;
-use ensured_aws::Session;
 use ensured_aws::drivers;
+use ensured_aws::{Session, Stopwatch};
 use ensured_core::records::access::Caller;
 
 use ensured_core::base::error::{Code, Error, Result};
@@ -179,28 +179,19 @@ impl Service {
         if let Some(aws) = aws {
             return Ok(question(aws).await?);
         }
+        let stopwatch = Stopwatch::default();
         let asking = async {
-            question(
-                &self
-                    .aws(
-                        &located.identity,
-                        &located.account,
-                        self.lane(caller, &located.identity.account, false),
-                        None,
-                    )
-                    .await
-                    .ok()?,
-            )
-            .await
-            .ok()
+            let (_running, lane) = (stopwatch.run(), self.lane(caller, &located.identity, false));
+            let aws = self
+                .aws(&located.identity, &located.account, lane, None)
+                .await
+                .ok()?;
+            question(&aws.timed_by(&stopwatch)).await.ok()
         };
         // Only half, because the request may already have waited for a look.
-        Ok(
-            tokio::time::timeout(self.settings.fallback_after / 2, asking)
-                .await
-                .ok()
-                .flatten()
-                .unwrap_or_default(),
-        )
+        let answer = stopwatch
+            .within(self.settings.fallback_after / 2, asking)
+            .await;
+        Ok(answer.flatten().unwrap_or_default())
     }
 }

@@ -31,6 +31,8 @@ use super::inquire::Inquiry;
 use super::observe::Located;
 use crate::store::Claim;
 
+/// A write decides nothing by other consumers' parts, so it need not read each of them as often as a plan.
+const UNREAD_FOR: Duration = Duration::from_secs(60);
 const READ_WRITTEN_WITHIN: Duration = Duration::from_secs(2);
 
 /// `C` is `()` for a reader, and [`Claimed`] for the resource's one writer.
@@ -146,7 +148,7 @@ impl<'a> Host<'a, ()> {
 
 impl<C> Host<'_, C> {
     async fn session(&self, claimed: &'_ Claimed) -> Result<Session> {
-        let lane = self.service.lane(self.caller, &self.identity.account, true);
+        let lane = self.service.lane(self.caller, self.identity, true);
         self.service
             .aws(self.identity, self.account, lane, claimed.fence())
             .await
@@ -350,7 +352,7 @@ impl Writer for Host<'_, Claimed> {
                 self.kind.schema(),
                 &queued.request,
                 snapshot,
-                self.service.settings.max_age,
+                self.service.settings.max_age.max(UNREAD_FOR),
             )
         });
         let is_served = unread.is_some() && queued.is_some_and(|queued| queued.is_served);

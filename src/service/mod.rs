@@ -33,6 +33,7 @@ mod runs;
 mod seen;
 mod sketch;
 mod specs;
+mod sweep;
 mod sync;
 mod tokens;
 mod turns;
@@ -69,7 +70,8 @@ pub struct Service {
     pub stopping: CancellationToken,
     accounts: accounts::Accounts,
     apart: apart::Apart,
-    observing: Keyed<Mutex<Option<observe::Attempt>>>,
+    observing: Keyed<observe::Looks>,
+    sweeps: sweep::Sweeps,
     lanes: Keyed<Mutex<()>>,
     looks: Keyed<host::LastLook>,
     together: Keyed<turns::Queue>,
@@ -98,6 +100,7 @@ impl Service {
             stopping: CancellationToken::new(),
             apart: apart::Apart::new(),
             observing: Keyed::default(),
+            sweeps: sweep::Sweeps::default(),
             lanes: Keyed::default(),
             looks: Keyed::default(),
             together: Keyed::default(),

@@ -3,8 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use ensured_aws::{Lane, Session, drivers};
-use ensured_core::Time;
+use ensured_aws::{Lane, Session, Stopwatch, drivers};
 use ensured_core::base::error::{Code, Result};
 use ensured_core::base::warning::{Warning, WarningCode};
 use ensured_core::kinds;
@@ -18,7 +17,7 @@ use ensured_core::records::access::Caller;
 use ensured_core::records::record::Snapshot;
 use ensured_core::records::settled::Whose;
 use ensured_core::rules::{freshness, look};
-use tokio_util::task::AbortOnDropHandle;
+use tokio::sync::{Mutex, Notify};
 
 use super::Service;
 use super::accounts::check_home;
@@ -29,8 +28,16 @@ const GIVE_UP_AFTER: Duration = Duration::from_secs(25);
 /// The pauses before a doubtful read is repeated, in milliseconds.
 const REPEAT_AFTER: [u64; 3] = [80, 160, 320];
 
-/// The latest attempt on this replica to observe one resource, which callers share.
-pub(super) struct Attempt {
+/// This replica's looks at one resource, which callers share.
+#[derive(Default)]
+pub(super) struct Looks {
+    /// Locked while one is under way.
+    latest: Arc<Mutex<Option<Attempt>>>,
+    begun: Notify,
+    stopwatch: Stopwatch,
+}
+
+struct Attempt {
     started: Instant,
     ended: Instant,
     /// False if it took another replica's observation.
@@ -95,30 +102,25 @@ impl Service {
         stale: Snapshot,
         forced: bool,
     ) -> Result<(Snapshot, Option<Warning>)> {
+        if !forced && let Some(confirmed) = self.swept(&located, &stale).await {
+            return Ok((confirmed, None));
+        }
         let has_fallback = stale
             .record
             .as_ref()
             .is_some_and(|record| record.observation.is_some());
-        let known = stale.observation().map(|observation| observation.at);
-        let lane = self.lane(caller, &located.identity.account, false);
-        let observing =
-            self.clone()
-                .shared_observation(located.clone(), lane, Instant::now(), known, forced);
-        // It ends with this request, should the caller hang up.
-        let mut observing = AbortOnDropHandle::new(tokio::spawn(observing));
-        let deadline = if has_fallback {
+        let patience = if has_fallback {
             self.settings.fallback_after
         } else {
             GIVE_UP_AFTER
         };
-        let outcome = match tokio::time::timeout(deadline, &mut observing).await {
-            Ok(Ok(outcome)) => outcome,
-            _ => Err(Code::Unavailable.because("AWS did not answer in time.")),
-        };
-        // A slow look at a registered resource still serves the callers after this one.
-        if has_fallback {
-            observing.detach();
-        }
+        let (looks, lane) = (
+            self.observing.get(&located.identity.key),
+            self.lane(caller, &located.identity, false),
+        );
+        let observing = self.shared_observation(&located, &looks, lane, &stale, forced);
+        let outcome = (looks.stopwatch.within(patience, observing).await)
+            .unwrap_or_else(|| Err(Code::Unavailable.because("AWS did not answer in time.")));
         match outcome {
             Ok(observation) => {
                 let mut snapshot = self
@@ -153,47 +155,90 @@ impl Service {
         }
     }
 
+    /// Each caller waits in its own lane, and the first whose turn comes looks for all. That look ends even if they hang up.
     async fn shared_observation(
-        self: Arc<Self>,
-        located: Located,
+        self: &Arc<Self>,
+        located: &Located,
+        looks: &Arc<Looks>,
         lane: Lane,
-        arrived: Instant,
-        known: Option<Time>,
+        stale: &Snapshot,
         forced: bool,
     ) -> Result<Observation> {
-        let latest = self.observing.get(&located.identity.key);
-        let mut latest = latest.lock().await;
-        let serves = |attempt: &&Attempt| match forced {
-            true => attempt.asked_aws && arrived <= attempt.started,
-            false => arrived <= attempt.ended,
+        let (arrived, max_age) = (Instant::now(), self.settings.max_age);
+        let served = |latest: &Option<Attempt>| {
+            let serves = |it: &&Attempt| match forced {
+                true => it.asked_aws && arrived <= it.started,
+                false => {
+                    arrived <= it.ended && (it.outcome.is_err() || arrived <= it.started + max_age)
+                }
+            };
+            latest.as_ref().filter(serves).map(|it| it.outcome.clone())
         };
-        if let Some(attempt) = latest.as_ref().filter(serves) {
-            return attempt.outcome.clone();
+        let turn = loop {
+            let begun = looks.begun.notified();
+            if let Some(outcome) = served(&*looks.latest.lock().await) {
+                return outcome;
+            }
+            tokio::select! {
+                turn = self.turn_to_look(&located.identity, stale, lane.clone(), &looks.stopwatch) => break turn,
+                () = begun => {}
+            }
+        };
+        let mut latest = looks.latest.clone().lock_owned().await;
+        if let Some(outcome) = served(&latest) {
+            return outcome;
         }
-        let started = Instant::now();
-        let snapshot = self
-            .load(&located.identity.key, None, &located.account)
-            .await?;
-        let is_overtaken = !forced && freshness::is_fresh(&snapshot, self.settings.max_age);
-        let newer = snapshot
-            .observation()
-            .filter(|newer| is_overtaken && Some(newer.at) > known)
-            .cloned();
-        let asked_aws = newer.is_none();
-        let outcome = match newer {
-            Some(newer) => Ok(newer),
-            None => self
-                .observe_and_save(&located.identity, snapshot, lane)
-                .await
-                .map(|(observation, _)| observation),
-        };
-        *latest = Some(Attempt {
-            started,
-            ended: Instant::now(),
-            asked_aws,
-            outcome: outcome.clone(),
+        looks.begun.notify_waiters();
+        let (service, located, looks) = (self.clone(), located.clone(), looks.clone());
+        let known = stale.observation().map(|observation| observation.at);
+        let looking = tokio::spawn(async move {
+            let (started, identity) = (Instant::now(), &located.identity);
+            let snapshot = service.load(&identity.key, None, &located.account).await?;
+            let is_overtaken = !forced && freshness::is_fresh(&snapshot, max_age);
+            let newer = snapshot
+                .observation()
+                .filter(|it| is_overtaken && Some(it.at) > known)
+                .cloned();
+            let asked_aws = newer.is_none();
+            let outcome = match newer {
+                Some(newer) => Ok(newer),
+                None => (service
+                    .observe_and_save(identity, snapshot, turn, &looks.stopwatch)
+                    .await)
+                    .map(|it| it.0),
+            };
+            *latest = Some(Attempt {
+                started,
+                ended: Instant::now(),
+                asked_aws,
+                outcome: outcome.clone(),
+            });
+            outcome
         });
-        outcome
+        let bug = |_| {
+            Err(Code::Internal
+                .because("The look stopped on a bug. The server's log has the cause."))
+        };
+        looking.await.unwrap_or_else(bug)
+    }
+
+    /// A session whose look at what was `last` seen so may go out at once.
+    pub(super) async fn turn_to_look(
+        &self,
+        identity: &Identity,
+        last: &Snapshot,
+        lane: Lane,
+        stopwatch: &Stopwatch,
+    ) -> Result<Session> {
+        let running = stopwatch.run();
+        let account = self.verified_account(&identity.account).await?;
+        if let Some(record) = &last.record {
+            check_home(record, &account)?;
+        }
+        let aws = self.aws(identity, &account, lane, None).await?;
+        drop(running);
+        let cost = drivers::of(kinds::find(&identity.kind)?)?.cost_of_look(last.object());
+        Ok(aws.timed_by(stopwatch).booked(cost).await)
     }
 
     /// Records what differs, or that AWS did not say, and repairs nothing. Also gives the number of calls.
@@ -201,15 +246,12 @@ impl Service {
         &self,
         identity: &Identity,
         snapshot: Snapshot,
-        lane: Lane,
+        turn: Result<Session>,
+        stopwatch: &Stopwatch,
     ) -> Result<(Observation, usize)> {
         let kind = kinds::find(&identity.kind)?;
         let observing = async {
-            let account = self.verified_account(&identity.account).await?;
-            if let Some(record) = &snapshot.record {
-                check_home(record, &account)?;
-            }
-            let aws = self.aws(identity, &account, lane, None).await?;
+            let (aws, _running) = (turn?, stopwatch.run());
             Ok((
                 self.observe(kind, &aws, identity, &snapshot, None).await?,
                 aws.calls(),

@@ -180,11 +180,8 @@ impl Service {
     pub async fn refresh(&self, caller: &Caller, id: Uuid) -> Result<()> {
         let record = self.record_in_scope(caller, id).await?;
         if record.aws_id.is_some() && record.phase != Phase::Deleted {
-            self.check_drift(
-                &record.identity,
-                self.lane(caller, &record.identity.account, false),
-            )
-            .await?;
+            self.check_drift(&record.identity, self.lane(caller, &record.identity, false))
+                .await?;
         }
         Ok(())
     }

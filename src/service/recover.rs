@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::Service;
 use super::host::Host;
 use super::observe::Located;
-use ensured_aws::Session;
 use ensured_aws::drivers;
+use ensured_aws::{Lane, Session};
 use ensured_client::wire::{Deletions, RecoverBody, Recovered, Resource};
 use ensured_core::base::error::{Error, Result};
 use ensured_core::base::warning::{Warning, WarningCode};
@@ -123,7 +123,7 @@ impl Service {
                     let aws = Session::new(
                         connection.clone(),
                         region.clone(),
-                        service.lane(&caller, &name, false),
+                        Lane::Asked(Default::default()),
                         None,
                     );
                     let listed = driver.list(&aws).await.map_err(Error::from);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use ensured_aws::Lane;
+use ensured_aws::{Lane, Stopwatch};
 use ensured_client::wire::Reconciled;
 use ensured_core::base::error::Result;
 use ensured_core::model::identity::Identity;
@@ -66,7 +66,7 @@ impl Service {
         let stale_before = if is_asked_for {
             started
         } else {
-            started - settings.max_age
+            started - settings.max_age.max(settings.reconcile_interval)
         };
         let mut calls = 0;
         for is_retry in [true, false] {
@@ -120,8 +120,14 @@ impl Service {
 
     /// Gives the number of AWS calls that it took.
     pub(super) async fn check_drift(&self, identity: &Identity, lane: Lane) -> Result<usize> {
-        let snapshot = self.store.snapshot(&identity.key, None).await?;
-        Ok(self.observe_and_save(identity, snapshot, lane).await?.1)
+        let load = || self.store.snapshot(&identity.key, None);
+        let turn = self
+            .turn_to_look(identity, &load().await?, lane, &Stopwatch::default())
+            .await;
+        Ok(self
+            .observe_and_save(identity, load().await?, turn, &Stopwatch::default())
+            .await?
+            .1)
     }
 
     /// The published values whose probe is due. Each is put off by `again_after`.

@@ -28,8 +28,7 @@ impl Bootstrapped {
         let w = World::new().await;
         let file = w.file(
             "ensured.toml",
-            format!("[accounts.default]\ncalls_per_second = 1000\n{config}")
-                .replace("{account}", &w.aws.account),
+            format!("[accounts.default]\n{UNPACED}\n{config}").replace("{account}", &w.aws.account),
         );
         let printed = ensured(&["bootstrap", "--config", &file], &[])
             .await
@@ -291,9 +290,12 @@ async fn doctor_changes_nothing_and_names_each_right_that_is_taken_away() {
         let denial = allowing(right).to_string().replace("Allow", "Deny");
         it.w.aws.put_inline("ensured", "taken", denial.into()).await;
 
-        let failed = failures(&it.doctor(&["--json"]).await.exits(1));
+        let said = match right {
+            "iam:GetAccountAuthorizationDetails" => it.doctor(&[]).await.ok().stdout,
+            _ => failures(&it.doctor(&["--json"]).await.exits(1)),
+        };
 
-        assert_mentions(&failed, &[right, "ensured bootstrap"]);
+        assert_mentions(&said, &[right, "ensured bootstrap"]);
     }
 }
 

@@ -316,14 +316,9 @@ async fn long_lists_of_absences_meet_a_stated_limit() {
 async fn writes_go_ahead_of_the_search_for_drift() {
     let w = World::new().await;
     for n in 0..30 {
-        w.ensure(&request(
-            "a",
-            "ecr_repository",
-            &format!("swept-{n}"),
-            json!({}),
-        ))
-        .await
-        .ok();
+        w.ensure(&request("a", "log_group", &format!("swept-{n}"), json!({})))
+            .await
+            .ok();
     }
     let slow = w.file("slow.toml", "[accounts.default]\ncalls_per_second = 5");
     let paced = w.replica(&[("ENSURED_CONFIG", &slow)]).await;
@@ -349,8 +344,11 @@ async fn writes_go_ahead_of_the_search_for_drift() {
 
     let during: Vec<_> = calls
         .iter()
-        .skip_while(|call| call.service != "logs")
+        .skip_while(|call| !call.body.contains("new-"))
         .collect();
-    let swept = during.iter().filter(|call| call.service == "ecr").count();
+    let swept = during
+        .iter()
+        .filter(|call| call.body.contains("swept-"))
+        .count();
     assert!(swept * 5 < during.len(), "{swept} of {}", during.len());
 }

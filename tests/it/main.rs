@@ -14,6 +14,7 @@ mod ensure;
 mod faults;
 mod findings;
 mod first_day;
+mod freshness;
 mod guardrails;
 mod guides;
 mod harness;

@@ -1,12 +1,12 @@
-//! One account's credentials, clients and pace.
+//! One account's credentials, clients and paces.
 
 use std::any::{Any, TypeId};
 use std::collections::HashMap;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use crate::pace::Pace;
-use crate::{CloudError, Outcome};
+use crate::{CloudError, Outcome, Rates};
 use aws_config::retry::RetryConfig;
 use aws_config::sts::AssumeRoleProvider;
 use aws_config::timeout::TimeoutConfig;
@@ -14,19 +14,21 @@ use aws_config::{Region, SdkConfig};
 use aws_credential_types::provider::SharedCredentialsProvider;
 use aws_sdk_iam::config::IdentityCache;
 use ensured_core::model::region::partition_of;
-use std::num::NonZeroU32;
 
 /// IAM is global, but a request must be signed for some region.
 const SIGNING_REGION: &str = "us-east-1";
 
 type Clients = HashMap<(TypeId, Option<String>), Box<dyn Any + Send>>;
 
+/// By service and region, as AWS counts.
+type Paces = HashMap<(&'static str, Option<String>), Arc<Pace>>;
+
 /// How to reach one account.
 pub struct Access {
     pub role_arn: Option<String>,
     pub external_id: Option<String>,
     pub region: Option<String>,
-    pub calls_per_second: NonZeroU32,
+    pub calls_per_second: Rates,
     pub retry_for: Duration,
 }
 
@@ -36,7 +38,8 @@ pub struct Connection {
     pub default_region: Option<String>,
     /// How long to keep asking while AWS throttles or has not caught up with its own writes.
     pub retry_for: Duration,
-    pub(super) pace: Pace,
+    rates: Rates,
+    paces: Mutex<Paces>,
     /// As STS last gave it.
     pub(super) caller_arn: Mutex<Option<String>>,
     sdk: SdkConfig,
@@ -90,11 +93,24 @@ impl Connection {
             account: account.to_owned(),
             default_region,
             retry_for: config.retry_for,
-            pace: Pace::new(config.calls_per_second),
+            rates: config.calls_per_second.clone(),
+            paces: Mutex::default(),
             sdk,
             caller_arn: Mutex::default(),
             clients: Mutex::default(),
         }
+    }
+
+    pub(super) fn pace(&self, service: &'static str, region: Option<&str>) -> Arc<Pace> {
+        let mut paces = self.paces.lock().expect("no holder panics");
+        let pace = paces.entry((service, region.map(str::to_owned)));
+        pace.or_insert_with(|| self.rates.pace(service).into())
+            .clone()
+    }
+
+    /// How long a global service's `calls` take at its pace.
+    pub fn time_of(&self, (service, calls): (&'static str, u32)) -> Duration {
+        self.pace(service, None).time_of(calls)
     }
 
     pub(super) fn client<C: Clone + Send + 'static>(

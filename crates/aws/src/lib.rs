@@ -12,8 +12,10 @@ mod iam;
 #[cfg(any(feature = "s3", feature = "sns", feature = "sqs"))]
 mod marker;
 mod pace;
+mod rates;
 pub mod rights;
 mod session;
+mod stopwatch;
 mod tags;
 
 use async_trait::async_trait;
@@ -27,8 +29,10 @@ pub use connection::{Access, Connection, identity_token};
 pub use error::{CloudError, Fault, OrMissing, Outcome};
 pub use fence::Fence;
 pub use pace::Lane;
+pub use rates::Rates;
 use rights::Reach;
 pub use session::Session;
+pub use stopwatch::Stopwatch;
 
 /// A kind's calls to AWS. Any of them may be cut short and run again.
 #[async_trait]
@@ -41,7 +45,15 @@ pub trait Driver: Send + Sync {
         arn: Option<&str>,
     ) -> Outcome<Option<Object>>;
 
-    /// The same for an object that was `last` seen so. A kind whose parts each cost a call takes those in
+    /// The service that `observe` calls, and how often it will for an object that was `last` seen so.
+    fn cost_of_look(&self, last: Option<&Object>) -> (&'static str, u32);
+
+    /// Every object of the kind, where AWS has a call for that.
+    async fn observe_all(&self, _aws: &Session) -> Outcome<Vec<Object>> {
+        Ok(Vec::new())
+    }
+
+    /// As `observe`, for an object that was `last` seen so. A kind whose parts each cost a call takes those in
     /// `unread` to be unchanged.
     async fn observe_again(
         &self,

@@ -12,6 +12,8 @@ use crate::drivers;
 
 /// Where `ensured bootstrap` puts the service's policies, which it may therefore not write.
 pub const OWN_PATH: &str = "/ensured-service/";
+/// The `Sid` of the one right that the service can do without.
+pub const ALL_ROLES_AT_ONCE: &str = "RolesReadAtOnce";
 /// Of a managed policy.
 const MAX_SIZE: usize = 6144;
 const ROLES_IN_A_STATEMENT: usize = 8;

@@ -3,7 +3,7 @@
 use ensured_core::model::account::Account;
 use ensured_core::rules::writes::NameCheck;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use aws_config::SdkConfig;
@@ -12,7 +12,8 @@ use aws_sdk_iam::error::{ProvideErrorMetadata, SdkError};
 use backon::{BackoffBuilder, ExponentialBuilder};
 
 use super::{CloudError, Connection, Fault, Outcome};
-use crate::{Fence, Lane};
+use crate::pace::Pace;
+use crate::{Fence, Lane, Stopwatch};
 
 const OUTAGE_RETRIES: usize = 4;
 /// A new principal takes this many times as long to become known as other writes take to spread.
@@ -37,6 +38,21 @@ pub struct Session {
     fence: Option<Fence>,
     calls: AtomicUsize,
     unanswered: AtomicUsize,
+    booked: Option<Booked>,
+    stopwatch: Stopwatch,
+}
+
+/// The calls that have had their turn, and have yet to go out.
+struct Booked {
+    service: &'static str,
+    pace: Arc<Pace>,
+    left: AtomicU32,
+}
+
+impl Drop for Booked {
+    fn drop(&mut self) {
+        self.pace.give_back(*self.left.get_mut());
+    }
 }
 
 impl Session {
@@ -53,6 +69,53 @@ impl Session {
             fence,
             calls: AtomicUsize::new(0),
             unanswered: AtomicUsize::new(0),
+            booked: None,
+            stopwatch: Stopwatch::default(),
+        }
+    }
+
+    /// It pauses `stopwatch` while a call waits for its turn.
+    pub fn timed_by(self, stopwatch: &Stopwatch) -> Self {
+        Self {
+            stopwatch: stopwatch.clone(),
+            ..self
+        }
+    }
+
+    /// Waits for one turn for a whole look, so that it ends before others begin.
+    pub async fn booked(self, (service, calls): (&'static str, u32)) -> Self {
+        let pace = self.connection.pace(service, self.region());
+        let left = pace.book(&self.lane, calls).await.into();
+        Self {
+            booked: Some(Booked {
+                service,
+                pace,
+                left,
+            }),
+            lane: Lane::alone(),
+            ..self
+        }
+    }
+
+    async fn turn(&self, action: &'static str) {
+        let service = action
+            .split_once(':')
+            .map_or(action, |(service, _)| service);
+        let take = |it: &Booked| {
+            let fewer = |left: u32| left.checked_sub(1);
+            it.service == service
+                && it
+                    .left
+                    .fetch_update(Ordering::Relaxed, Ordering::Relaxed, fewer)
+                    .is_ok()
+        };
+        if !self.booked.as_ref().is_some_and(take) {
+            let _paused = self.stopwatch.pause();
+            let region = self.region().filter(|_| service != "iam");
+            self.connection
+                .pace(service, region)
+                .book(&self.lane, 1)
+                .await;
         }
     }
 
@@ -189,7 +252,7 @@ impl Session {
         let mut longer = self.pauses_within(self.connection.retry_for * PRINCIPAL_PATIENCE);
         let mut outages = 0;
         loop {
-            self.connection.pace.turn(&self.lane).await;
+            self.turn(action).await;
             // The SDK's futures are large enough to overflow a stack when nested.
             let outcome = self
                 .fenced(action, Box::pin(send()))

@@ -193,26 +193,33 @@ async fn check_rights(
         Ok(granted) => granted,
         Err(error) => return report.fail(check, error, BOOTSTRAP),
     };
-    let allows = needed
-        .iter()
-        .filter(|statement| statement["Effect"] == "Allow");
-    let lacking = allows.flat_map(|statement| {
-        let capped = boundary
-            .iter()
-            .flat_map(|boundary| policy::lacking(statement, std::slice::from_ref(boundary)));
-        policy::lacking(statement, &policies)
-            .into_iter()
-            .chain(capped)
-    });
-    match Vec::from_iter(lacking.collect::<BTreeSet<_>>())
-        .join(", ")
-        .as_str()
-    {
+    let lacking = |is_optional: bool| {
+        let is_meant = |it: &&Value| {
+            it["Effect"] == "Allow" && (it["Sid"] == rights::ALL_ROLES_AT_ONCE) == is_optional
+        };
+        let actions = needed.iter().filter(is_meant).flat_map(|statement| {
+            let capped = boundary
+                .iter()
+                .flat_map(|boundary| policy::lacking(statement, std::slice::from_ref(boundary)));
+            policy::lacking(statement, &policies)
+                .into_iter()
+                .chain(capped)
+        });
+        Vec::from_iter(actions.collect::<BTreeSet<_>>()).join(", ")
+    };
+    match lacking(false).as_str() {
         "" => report.ok(
             check,
             "its policies allow all that it needs. Only `--live` meets an organization's policies",
         ),
         lacking => report.fail(check, format!("it lacks {lacking}"), BOOTSTRAP),
+    }
+    if !lacking(true).is_empty() {
+        let detail = format!(
+            "it lacks {}, so a plan of many roles reads each by itself, which is slow",
+            lacking(true)
+        );
+        report.warn(check, detail, BOOTSTRAP);
     }
     if boundary.is_none() && policies.iter().any(policy::allows_all_of_iam) {
         report.warn(

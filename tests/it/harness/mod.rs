@@ -44,6 +44,9 @@ pub use wire::Wire;
 
 pub const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
 
+/// The usual pace would make the larger tests wait for nothing.
+pub const UNPACED: &str = "calls_per_second = { ecr = 1000, iam = 1000, kms = 1000, logs = 1000, route53 = 1000, s3 = 1000, sns = 1000, sqs = 1000, sts = 1000 }";
+
 /// What replicas share.
 pub struct Ground {
     pub aws: Proxy,
@@ -71,8 +74,7 @@ impl Ground {
     /// `{account}` in `config` stands for this test's AWS account id, and `{other}` for a second.
     pub async fn new(config: &str) -> Self {
         let aws = Proxy::start().await;
-        // The usual pace would make the larger tests wait for nothing.
-        let config = format!("{config}\n[accounts.default]\ncalls_per_second = 1000\n");
+        let config = format!("{config}\n[accounts.default]\n{UNPACED}\n");
         let config = config
             .replace("{account}", &aws.account)
             .replace("{other}", &aws.other_account());

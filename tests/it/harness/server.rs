@@ -47,6 +47,8 @@ impl Server {
                 ("ENSURED_AWS_PATIENCE", "3s"),
                 // So that a slow machine is not taken for an AWS that is down.
                 ("ENSURED_FALLBACK_AFTER", "1m"),
+                // So that the number of looks does not depend on the machine's speed.
+                ("ENSURED_MAX_AGE", "60s"),
                 // Tests run the reconciler themselves.
                 ("ENSURED_RECONCILE_INTERVAL", "1h"),
             ]);

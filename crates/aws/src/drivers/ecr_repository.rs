@@ -7,6 +7,7 @@ use aws_sdk_ecr::types::{
     ImageTagMutabilityExclusionFilter as Exclusion,
     ImageTagMutabilityExclusionFilterType as ExclusionType, Tag,
 };
+use futures_util::future::join3;
 use serde_json::Value;
 
 use ensured_core::kinds::ecr_repository::{
@@ -76,6 +77,10 @@ async fn read_policy(aws: &Session, name: &str) -> Outcome<Value> {
 
 #[async_trait]
 impl Driver for EcrRepositoryDriver {
+    fn cost_of_look(&self, _last: Option<&Object>) -> (&'static str, u32) {
+        ("ecr", 4)
+    }
+
     async fn observe(
         &self,
         aws: &Session,
@@ -125,10 +130,16 @@ impl Driver for EcrRepositoryDriver {
                 .set_part(&SCHEMA, EXCLUSIONS, filter, filter.as_str());
         }
 
-        let send = || ecr.get_lifecycle_policy().repository_name(name).send();
-        let lifecycle = aws
-            .call("ecr:GetLifecyclePolicy", send)
-            .await
+        let request = ecr.list_tags_for_resource().resource_arn(object.arn());
+        let (lifecycle, policy, tagged) = join3(
+            aws.call("ecr:GetLifecyclePolicy", || {
+                ecr.get_lifecycle_policy().repository_name(name).send()
+            }),
+            read_policy(aws, name),
+            aws.call("ecr:ListTagsForResource", || request.clone().send()),
+        )
+        .await;
+        let lifecycle = lifecycle
             .or_missing()?
             .and_then(|answer| answer.lifecycle_policy_text);
         let lifecycle = lifecycle
@@ -144,13 +155,8 @@ impl Driver for EcrRepositoryDriver {
         object
             .values
             .set(&SCHEMA, "kms_key", encryption.and_then(|it| it.kms_key()));
-        statements::note(&mut object.values, &SCHEMA, read_policy(aws, name).await?);
-        let request = ecr.list_tags_for_resource().resource_arn(object.arn());
-        let Some(answer) = aws
-            .call("ecr:ListTagsForResource", || request.clone().send())
-            .await
-            .or_missing()?
-        else {
+        statements::note(&mut object.values, &SCHEMA, policy?);
+        let Some(answer) = tagged.or_missing()? else {
             return Ok(None);
         };
         tags::note(

@@ -15,6 +15,10 @@ pub struct InstanceProfileDriver;
 
 #[async_trait]
 impl Driver for InstanceProfileDriver {
+    fn cost_of_look(&self, _last: Option<&Object>) -> (&'static str, u32) {
+        ("iam", 1)
+    }
+
     async fn observe(
         &self,
         aws: &Session,

@@ -42,6 +42,10 @@ async fn providers(aws: &Session) -> Outcome<Vec<(String, String)>> {
 
 #[async_trait]
 impl Driver for OidcProviderDriver {
+    fn cost_of_look(&self, _last: Option<&Object>) -> (&'static str, u32) {
+        ("iam", 2)
+    }
+
     async fn observe(
         &self,
         aws: &Session,

@@ -119,6 +119,10 @@ async fn prune(aws: &Session, arn: &str, keep: usize) -> Outcome<()> {
 
 #[async_trait]
 impl Driver for IamPolicyDriver {
+    fn cost_of_look(&self, _last: Option<&Object>) -> (&'static str, u32) {
+        ("iam", 2)
+    }
+
     async fn observe(
         &self,
         aws: &Session,

@@ -24,6 +24,10 @@ fn role_name(object: &Object) -> &str {
 
 #[async_trait]
 impl Driver for ServiceLinkedRoleDriver {
+    fn cost_of_look(&self, _last: Option<&Object>) -> (&'static str, u32) {
+        ("iam", 1)
+    }
+
     async fn observe(
         &self,
         aws: &Session,

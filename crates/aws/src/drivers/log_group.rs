@@ -36,6 +36,10 @@ async fn describe(aws: &Session, name: Option<&str>) -> Outcome<Vec<types::LogGr
 
 #[async_trait]
 impl Driver for LogGroupDriver {
+    fn cost_of_look(&self, _last: Option<&Object>) -> (&'static str, u32) {
+        ("logs", 2)
+    }
+
     async fn observe(
         &self,
         aws: &Session,

@@ -168,6 +168,10 @@ async fn swap(
 
 #[async_trait]
 impl Driver for Route53RecordDriver {
+    fn cost_of_look(&self, _last: Option<&Object>) -> (&'static str, u32) {
+        ("route53", 1)
+    }
+
     async fn observe(
         &self,
         aws: &Session,

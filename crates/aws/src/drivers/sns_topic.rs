@@ -116,6 +116,10 @@ async fn read(aws: &Session, name: &str) -> Outcome<Object> {
 
 #[async_trait]
 impl Driver for SnsTopicDriver {
+    fn cost_of_look(&self, _last: Option<&Object>) -> (&'static str, u32) {
+        ("sns", 2)
+    }
+
     async fn observe(
         &self,
         aws: &Session,

@@ -10,6 +10,7 @@ use ensured_core::model::kind::CloudUser;
 use ensured_core::model::object::Object;
 use ensured_core::model::values::Values;
 use ensured_core::rules::writes::FieldWrite;
+use futures_util::future::try_join;
 use serde_json::Value;
 
 use crate::rights::{Reach, allow};
@@ -70,7 +71,7 @@ async fn read(aws: &Session, name: &str) -> Outcome<Object> {
         .await?
         .queue_url
         .unwrap_or_default();
-    let shown = read_attributes(aws, &url).await?;
+    let (shown, all_tags) = try_join(read_attributes(aws, &url), read_tags(aws, &url)).await?;
     let text = |attribute: Attribute| shown.get(&attribute).map(String::as_str);
     let mut object = Object {
         name: name.to_owned(),
@@ -111,12 +112,16 @@ async fn read(aws: &Session, name: &str) -> Outcome<Object> {
     ] {
         object.note_other(&format!("aws_sqs_queue.{name}"), text(attribute), usual);
     }
-    tags::note(&mut object, &SCHEMA, &read_tags(aws, &url).await?);
+    tags::note(&mut object, &SCHEMA, &all_tags);
     Ok(object)
 }
 
 #[async_trait]
 impl Driver for SqsQueueDriver {
+    fn cost_of_look(&self, _last: Option<&Object>) -> (&'static str, u32) {
+        ("sqs", 3)
+    }
+
     async fn observe(
         &self,
         aws: &Session,

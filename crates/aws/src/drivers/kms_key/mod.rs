@@ -12,6 +12,7 @@ use ensured_core::model::statements;
 use ensured_core::model::values::Values;
 use ensured_core::policy;
 use ensured_core::rules::writes::FieldWrite;
+use futures_util::future::join3;
 use serde_json::Value;
 
 use crate::rights::{Reach, allow};
@@ -93,12 +94,20 @@ async fn read(aws: &Session, alias: &str, key: KeyMetadata) -> Outcome<Object> {
     object
         .values
         .set(&SCHEMA, "description", iam::filled(key.description()));
-    let (rotates, period) = match aws
-        .call("kms:GetKeyRotationStatus", || {
+    let (rotation, policy, all) = join3(
+        aws.call("kms:GetKeyRotationStatus", || {
             kms.get_key_rotation_status().key_id(id).send()
-        })
-        .await
-    {
+        }),
+        aws.call("kms:GetKeyPolicy", || {
+            kms.get_key_policy()
+                .key_id(id)
+                .policy_name(POLICY_NAME)
+                .send()
+        }),
+        read_tags(aws, id),
+    )
+    .await;
+    let (rotates, period) = match rotation {
         // An asymmetric key, or one with imported material.
         Err(error) if error.code == "UnsupportedOperationException" => (false, None),
         outcome => {
@@ -134,20 +143,12 @@ async fn read(aws: &Session, alias: &str, key: KeyMetadata) -> Outcome<Object> {
         "",
     );
     object.values.set(&SCHEMA, "enable_key_rotation", rotates);
-    let answer = aws
-        .call("kms:GetKeyPolicy", || {
-            kms.get_key_policy()
-                .key_id(id)
-                .policy_name(POLICY_NAME)
-                .send()
-        })
-        .await?;
     statements::note(
         &mut object.values,
         &SCHEMA,
-        answer.policy().map(iam::decode).unwrap_or_default(),
+        policy?.policy().map(iam::decode).unwrap_or_default(),
     );
-    let mut all = read_tags(aws, id).await?;
+    let mut all = all?;
     all.remove(ALIAS_TAG);
     tags::note(&mut object, &SCHEMA, &all);
     Ok(object)
@@ -155,6 +156,10 @@ async fn read(aws: &Session, alias: &str, key: KeyMetadata) -> Outcome<Object> {
 
 #[async_trait]
 impl Driver for KmsKeyDriver {
+    fn cost_of_look(&self, _last: Option<&Object>) -> (&'static str, u32) {
+        ("kms", 4)
+    }
+
     async fn observe(
         &self,
         aws: &Session,

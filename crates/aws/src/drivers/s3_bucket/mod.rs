@@ -14,6 +14,7 @@ use ensured_core::model::kind::CloudUser;
 use ensured_core::model::object::Object;
 use ensured_core::model::values::Values;
 use ensured_core::rules::writes::FieldWrite;
+use futures_util::future::try_join4;
 use serde_json::Value;
 
 use crate::rights::{Reach, allow};
@@ -129,10 +130,25 @@ impl<'a> Bucket<'a> {
             outputs: outputs(&self.owner, self.name, self.aws.region()).into(),
             ..Default::default()
         };
-        self.read_settings(&mut object).await?;
-        self.read_notifications(&mut object.values).await?;
-        self.read_lifecycle(&mut object).await?;
-        tags::note(&mut object, &SCHEMA, &self.read_tags().await?);
+        let (mut settings, mut notifications, mut rules) = <(Object, Values, Object)>::default();
+        let ((), (), (), all_tags) = try_join4(
+            self.read_settings(&mut settings),
+            self.read_notifications(&mut notifications),
+            self.read_lifecycle(&mut rules),
+            self.read_tags(),
+        )
+        .await?;
+        let all = [&settings.values, &notifications, &rules.values]
+            .into_iter()
+            .flat_map(Values::iter);
+        object.values = all.map(|(key, item)| (key.clone(), item.clone())).collect();
+        object.other_settings.extend(
+            settings
+                .other_settings
+                .into_iter()
+                .chain(rules.other_settings),
+        );
+        tags::note(&mut object, &SCHEMA, &all_tags);
         marker::identify(&mut object);
         Ok(object)
     }
@@ -140,6 +156,10 @@ impl<'a> Bucket<'a> {
 
 #[async_trait]
 impl Driver for S3BucketDriver {
+    fn cost_of_look(&self, _last: Option<&Object>) -> (&'static str, u32) {
+        ("s3", 8)
+    }
+
     async fn observe(
         &self,
         aws: &Session,

@@ -12,6 +12,8 @@ use ensured_core::model::statements;
 use ensured_core::policy;
 use ensured_core::rules::writes::FieldWrite;
 
+use futures_util::future::join4;
+
 use super::{Bucket, request, unless_unset};
 use crate::{CloudError, Outcome, iam, tags};
 
@@ -32,7 +34,20 @@ impl Bucket<'_> {
     }
 
     pub(super) async fn read_settings(&self, object: &mut Object) -> Outcome<()> {
-        let rule = self.encryption().await?;
+        let (rule, blocks, versioning, policy) = join4(
+            self.encryption(),
+            self.aws.call("s3:GetBucketPublicAccessBlock", || {
+                request!(self, get_public_access_block).send()
+            }),
+            self.aws.call("s3:GetBucketVersioning", || {
+                request!(self, get_bucket_versioning).send()
+            }),
+            self.aws.call("s3:GetBucketPolicy", || {
+                request!(self, get_bucket_policy).send()
+            }),
+        )
+        .await;
+        let rule = rule?;
         if let Some(rule) = &rule {
             const RULE: &str = "aws_s3_bucket_server_side_encryption_configuration.rule";
             let blocked = rule.blocked_encryption_types().map(|blocked| {
@@ -46,13 +61,7 @@ impl Bucket<'_> {
             object.note_other(&format!("{RULE}.blocked_encryption_types"), blocked, ());
         }
         let values = &mut object.values;
-        let outcome = self
-            .aws
-            .call("s3:GetBucketPublicAccessBlock", || {
-                request!(self, get_public_access_block).send()
-            })
-            .await;
-        let blocks = unless_unset(outcome, "NoSuchPublicAccessBlockConfiguration")?
+        let blocks = unless_unset(blocks, "NoSuchPublicAccessBlockConfiguration")?
             .and_then(|answer| answer.public_access_block_configuration);
         let flags = blocks.map(|it| {
             [
@@ -68,16 +77,10 @@ impl Bucket<'_> {
             blocking(flags.unwrap_or_default().map(Option::unwrap_or_default)),
         );
 
-        let versioning = self
-            .aws
-            .call("s3:GetBucketVersioning", || {
-                request!(self, get_bucket_versioning).send()
-            })
-            .await?;
         values.set(
             &SCHEMA,
             "versioning",
-            versioning.status == Some(BucketVersioningStatus::Enabled),
+            versioning?.status == Some(BucketVersioningStatus::Enabled),
         );
 
         let default = rule.and_then(|rule| rule.apply_server_side_encryption_by_default);
@@ -96,13 +99,7 @@ impl Bucket<'_> {
                 .and_then(|default| iam::filled(default.kms_master_key_id())),
         );
 
-        let outcome = self
-            .aws
-            .call("s3:GetBucketPolicy", || {
-                request!(self, get_bucket_policy).send()
-            })
-            .await;
-        let text = unless_unset(outcome, "NoSuchBucketPolicy")?.and_then(|answer| answer.policy);
+        let text = unless_unset(policy, "NoSuchBucketPolicy")?.and_then(|answer| answer.policy);
         statements::note(
             values,
             &SCHEMA,

@@ -1,5 +1,7 @@
 //! The calls for `iam_role`.
 
+mod read;
+
 use async_trait::async_trait;
 use serde_json::Value;
 
@@ -11,8 +13,8 @@ use ensured_core::model::values::Values;
 use ensured_core::policy;
 use ensured_core::rules::writes::FieldWrite;
 
-use crate::rights::{Reach, allow, deny, only_if, own_role_arns};
-use crate::{CloudError, Driver, Fault, OrMissing, Outcome, Session, iam};
+use crate::rights::{ALL_ROLES_AT_ONCE, Reach, allow, deny, only_if, own_role_arns};
+use crate::{CloudError, Driver, OrMissing, Outcome, Session, iam};
 
 pub struct IamRoleDriver;
 
@@ -26,125 +28,6 @@ fn duration(values: &Values) -> Option<i32> {
         .get("max_session_duration")
         .as_i64()
         .map(|seconds| seconds as i32)
-}
-
-async fn read_role(aws: &Session, name: &str, last: Option<(&Object, &Values)>) -> Outcome<Object> {
-    let client = aws.iam();
-    let unsettled = || {
-        CloudError::new(
-            Fault::Busy,
-            "iam:GetRole",
-            "Unsettled",
-            "the new role has no ARN yet",
-        )
-    };
-    let mut pauses = aws.pauses();
-    // For a moment after a create, the ARN field holds the unique id.
-    let role = loop {
-        let answer = aws
-            .call("iam:GetRole", || client.get_role().role_name(name).send())
-            .await?;
-        match answer.role.filter(|role| role.arn.starts_with("arn:")) {
-            Some(role) => break role,
-            None => tokio::time::sleep(pauses.next().ok_or_else(unsettled)?).await,
-        }
-    };
-    let mut object = iam::object(
-        &SCHEMA,
-        &role.arn,
-        &role.role_name,
-        &role.role_id,
-        role.tags(),
-    );
-    object.last_used = role
-        .role_last_used()
-        .and_then(|used| used.last_used_date())
-        .and_then(iam::moment);
-    let values = &mut object.values;
-    statements::note(
-        values,
-        &SCHEMA,
-        role.assume_role_policy_document()
-            .map(iam::decode)
-            .unwrap_or_default(),
-    );
-    values.set(&SCHEMA, "path", role.path());
-    values.set(&SCHEMA, "description", iam::filled(role.description()));
-    values.set(&SCHEMA, "max_session_duration", role.max_session_duration());
-    let boundary = role
-        .permissions_boundary()
-        .and_then(|boundary| boundary.permissions_boundary_arn());
-    values.set(&SCHEMA, "permissions_boundary", iam::filled(boundary));
-    let same = last.filter(|(last, _)| last.unique_id == role.role_id);
-    read_policies(aws, &role.role_name, values, same.map(|(_, unread)| unread)).await?;
-    Ok(object)
-}
-
-async fn read_policies(
-    aws: &Session,
-    role: &str,
-    values: &mut Values,
-    unread: Option<&Values>,
-) -> Outcome<()> {
-    let client = aws.iam();
-    let inline = |marker| {
-        client
-            .list_role_policies()
-            .role_name(role)
-            .set_marker(marker)
-            .send()
-    };
-    let mut names = aws
-        .pages("iam:ListRolePolicies", inline, |page| {
-            (page.policy_names, page.marker)
-        })
-        .await?;
-    for (name, document) in unread
-        .iter()
-        .flat_map(|unread| unread.parts("inline_policies"))
-    {
-        if names.extract_if(.., |listed| listed == name).count() > 0 {
-            values.set_part(&SCHEMA, "inline_policies", name, document.clone());
-        }
-    }
-    let read = |name: String| {
-        let request = client.get_role_policy().role_name(role).policy_name(name);
-        async move {
-            aws.call("iam:GetRolePolicy", || request.clone().send())
-                .await
-                .or_missing()
-        }
-    };
-    for policy in futures_util::future::try_join_all(names.into_iter().map(read))
-        .await?
-        .into_iter()
-        .flatten()
-    {
-        values.set_part(
-            &SCHEMA,
-            "inline_policies",
-            &policy.policy_name,
-            iam::decode(&policy.policy_document),
-        );
-    }
-    let attached = |marker| {
-        client
-            .list_attached_role_policies()
-            .role_name(role)
-            .set_marker(marker)
-            .send()
-    };
-    let attached = aws.pages("iam:ListAttachedRolePolicies", attached, |page| {
-        (page.attached_policies.unwrap_or_default(), page.marker)
-    });
-    for arn in attached
-        .await?
-        .iter()
-        .filter_map(|policy| policy.policy_arn())
-    {
-        values.set_part(&SCHEMA, "managed_policy_arns", arn, arn);
-    }
-    Ok(())
 }
 
 async fn write_inline_policy(
@@ -216,13 +99,22 @@ async fn write_tag(aws: &Session, role: &str, key: &str, value: Option<&str>) ->
 
 #[async_trait]
 impl Driver for IamRoleDriver {
+    fn cost_of_look(&self, last: Option<&Object>) -> (&'static str, u32) {
+        let inline = last.map_or(0, |it| it.values.parts("inline_policies").count());
+        ("iam", 3 + inline as u32)
+    }
+
+    async fn observe_all(&self, aws: &Session) -> Outcome<Vec<Object>> {
+        read::all_roles(aws).await
+    }
+
     async fn observe(
         &self,
         aws: &Session,
         name: &str,
         _arn: Option<&str>,
     ) -> Outcome<Option<Object>> {
-        read_role(aws, name, None).await.or_missing()
+        read::role(aws, name, None).await.or_missing()
     }
 
     async fn observe_again(
@@ -231,7 +123,7 @@ impl Driver for IamRoleDriver {
         last: &Object,
         unread: &Values,
     ) -> Outcome<Option<Object>> {
-        read_role(aws, &last.name, Some((last, unread)))
+        read::role(aws, &last.name, Some((last, unread)))
             .await
             .or_missing()
     }
@@ -373,6 +265,12 @@ impl Driver for IamRoleDriver {
         let mut statements = vec![
             // On all roles, because a role that is missing has no path to match.
             allow("RolesRead", "iam", reads, "*"),
+            allow(
+                ALL_ROLES_AT_ONCE,
+                "iam",
+                "GetAccountAuthorizationDetails",
+                "*",
+            ),
             bounded(allow(
                 "RolesGrant",
                 "iam",
