@@ -101,6 +101,8 @@ version_of() {
     moto_server)
       "$1" --help >/dev/null && "$(folder_of "$1")/python3" -c 'from importlib.metadata import version; print(version("moto"))'
       ;;
+    # It would start to serve.
+    ministack) have "$1" && "$(folder_of "$1")/python3" -c 'from importlib.metadata import version; print(version("ministack"))' ;;
     # conda-forge's builds call themselves "dev" and "latest", so conda's record is read too.
     docker-compose | terragrunt) "$1" --version && basename "$(folder_of "$1")"/../conda-meta/"$1"-*.json ;;
     cargo-*) "$1" "${1#cargo-}" --version ;;
