@@ -5,12 +5,14 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 
-from . import failures, plans, replicas, scale, three_ways, waiters
+from . import cold, failures, large, plans, replicas, scale, three_ways, waiters
 from .figure import Figure
 from .registry import sql
 
 MEASURES: dict[str, Callable[[ExitStack], Iterator[Figure]]] = {
+    "cold": cold.plans,
     "plans": plans.throughput,
+    "large": large.plans,
     "joins": plans.joins,
     "replicas": replicas.joins,
     "calls": plans.aws_calls,

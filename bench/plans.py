@@ -52,7 +52,7 @@ def throughput(servers: ExitStack) -> Iterator[Figure]:
 
     plans = [partial(client.plans_a_second, requests, SECONDS) for requests in (few, many)]
     bare, at_few, at_many = medians(5, selects, *plans)
-    yield Figure("no-change plans against pgbench", at_few / bare, f"{at_few:.0f} and {bare:.0f} a second", at_least=0.25)
+    yield Figure("no-change plans against pgbench", at_few / bare, f"{at_few:.0f} and {bare:.0f} a second", at_least=0.30)
     yield Figure("the same at 10,000 dependents against 2", at_many / at_few, f"{at_many:.0f} a second", at_least=0.8)
 
 
@@ -81,13 +81,13 @@ def aws_calls(servers: ExitStack) -> Iterator[Figure]:
     before = calls()
     client.post("/v1/plan", requests[0] | {"refresh": True}, "none")
     one_observation = calls() - before
-    time.sleep(61)
+    time.sleep(6)
     before = calls()
     for request in requests:
         client.post("/v1/plan", request, "none")
-        time.sleep(0.28)
+        time.sleep(0.015)
     made = calls() - before
-    yield Figure("observations for 200 plans within a minute", made / one_observation, f"{made} AWS calls", at_most=1)
+    yield Figure("observations for 200 plans within five seconds", made / one_observation, f"{made} AWS calls", at_most=1)
 
 
 def terraform(servers: ExitStack) -> Iterator[Figure]:

@@ -37,6 +37,13 @@ def new_database() -> str:
     return name
 
 
+def unpaced() -> dict[str, str]:
+    """The setting for a server that only sets things up."""
+    config = SCRATCH / "unpaced.toml"
+    config.write_text("[accounts.default]\ncalls_per_second = 1000\n")
+    return {"ENSURED_CONFIG": str(config)}
+
+
 def role(consumer: str, name: str, declares: bool = True) -> Json:
     """A request as the module sends it, with a trust policy, an inline policy and a tag."""
 
@@ -118,7 +125,8 @@ class Server:
         return Client(self.port, ADMIN)
 
     def scoped(self, consumers: str = "prod/*") -> Client:
-        scope = {"permissions": ["write"], "consumers": [consumers], "resources": ["iam_role/*", "published/*"]}
+        resources = ["iam_role/*", "kms_key/*", "published/*", "s3_bucket/*"]
+        scope = {"permissions": ["write"], "consumers": [consumers], "resources": resources}
         return Client(self.port, self.admin().post("/v1/tokens", {"name": "bench", **scope})["token"])
 
     def mebibytes(self, measure: str) -> float:
