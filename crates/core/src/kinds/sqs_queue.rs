@@ -206,9 +206,15 @@ impl Kind for SqsQueue {
         resource_policy::check_fifo(name, "fifo_queue", values)
     }
 
-    /// SQS turns its own encryption off for a key, and does not turn it on again when the key goes.
+    /// SQS turns one form of encryption off for the other, and never turns one on by itself.
     fn implied(&self, before: &Values, after: &Values) -> Option<(&'static str, Value)> {
-        (before.has(KEY) != after.has(KEY)).then(|| (MANAGED_ENCRYPTION, before.has(KEY).into()))
+        let state = |values: &Values| (values.has(KEY), *values.get(MANAGED_ENCRYPTION) == true);
+        match (state(before), state(after)) {
+            ((false, _), (true, _)) => Some((MANAGED_ENCRYPTION, false.into())),
+            ((true, false), (true, true)) => Some((KEY, Value::Null)),
+            ((true, _) | (_, true), (false, false)) => Some((MANAGED_ENCRYPTION, true.into())),
+            _ => None,
+        }
     }
 
     fn effect(&self, change: &Change) -> Effect {
@@ -311,5 +317,26 @@ mod tests {
         };
         assert!(with(7).is_ok());
         assert!(with(8).unwrap_err().contains("8 actions"));
+    }
+
+    #[test]
+    fn managed_encryption_replaces_a_key_that_nobody_declares_and_outlasts_its_declaration() {
+        let (mut world, managed) = (
+            World::after([queue("a", json!({}))]),
+            queue("a", json!({MANAGED_ENCRYPTION: true})),
+        );
+        let steps: [&dyn Fn(&mut World); 3] = [
+            &|it| _ = it.ensure(&managed).ok(),
+            &|it| _ = it.ensure(&managed).ok(),
+            &|it| _ = it.repair().ok(),
+        ];
+        for step in steps {
+            world.wait(HOUR).set_by_hand(KEY, "alias/hand".into());
+            world.set_by_hand(MANAGED_ENCRYPTION, false.into());
+            step(&mut world);
+            assert_eq!(encryption(&world), json!([null, true]));
+        }
+        world.ensure(&queue("a", json!({}))).ok();
+        assert_eq!(encryption(&world), json!([null, true]));
     }
 }

@@ -70,6 +70,10 @@ pub fn going_back(
         };
         staying.push((address.clone(), value.clone(), why));
     }
+    // What the others imply counts for more than what a setting once was.
+    if let Some((name, _)) = job.kind.implied(result, &result.after(schema, &changes)) {
+        changes.retain(|change| &*change.field != name);
+    }
     writes::add_implied(job.kind, after, result, &mut changes);
     let fits = |values: &Values| {
         let limits = job.kind.check_limits(&job.account, values);
