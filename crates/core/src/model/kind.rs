@@ -192,6 +192,11 @@ pub trait Kind: Send + Sync {
         Ok(())
     }
 
+    /// Checks what a write would leave, for a limit that must not fail a request which writes nothing.
+    fn check_result(&self, _name: &str, _values: &Values) -> Result<()> {
+        Ok(())
+    }
+
     /// As much of `values` as AWS takes before the object exists. The rest is written afterwards.
     fn for_create(&self, _account: &Account, _name: &str, values: &Values) -> Values {
         values.clone()

@@ -14,6 +14,7 @@ use crate::model::address::Key;
 use crate::model::kind::Kind;
 use crate::model::object::Object;
 use crate::model::spec::{Declaration, Opinion};
+use crate::model::values::Values;
 use crate::records::access::Permission;
 use crate::records::record::{Record, Snapshot};
 use crate::records::replacement::Replacement;
@@ -91,16 +92,22 @@ pub fn decide(job: &Job, snapshot: &Snapshot, deletions_paused: bool) -> Result<
 /// A value that is there in another spelling must not be added again.
 fn spelled_as_known(job: &Job, snapshot: &Snapshot) -> Option<Job> {
     let stands_for = job.kind.other_spelling()?;
-    let in_force = snapshot.record.as_ref().map(|it| it.ledger.values());
-    let all = in_force
-        .iter()
-        .chain(snapshot.object().map(|it| &it.values));
-    let known = all.flat_map(|values| values.iter().map(|(_, item)| item.address.clone()));
     let (mut spelled, name) = (job.clone(), &job.request.identity.name);
+    let stands_for = |known: &str, typed: &str| stands_for(name, known, typed);
+    let addresses =
+        |values: &Values| Vec::from_iter(values.iter().map(|(_, it)| it.address.clone()));
+    // AWS's own spelling goes first.
+    let mut known = snapshot
+        .object()
+        .map(|it| addresses(&it.values))
+        .unwrap_or_default();
+    let mut in_force = (snapshot.record.as_ref())
+        .map(|it| addresses(&it.ledger.values()))
+        .unwrap_or_default();
+    in_force.retain(|own| !known.iter().any(|it| stands_for(it.part(), own.part())));
+    known.extend(in_force);
     let spec = &mut spelled.request.declaration.as_mut()?.spec;
-    *spec = spec.spelled_as(job.kind.schema(), known.collect(), |known, typed| {
-        stands_for(name, known, typed)
-    });
+    *spec = spec.spelled_as(job.kind.schema(), known, stands_for);
     Some(spelled)
 }
 

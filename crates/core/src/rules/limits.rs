@@ -98,7 +98,8 @@ pub(super) fn check_plan(
         conflicts::check_variables(schema, written, &plan.result)?;
         let within_limits = kind
             .check_limits(account, &plan.result)
-            .and_then(|()| kind.check_for_name(name, &plan.result));
+            .and_then(|()| kind.check_for_name(name, &plan.result))
+            .and_then(|()| kind.check_result(name, &plan.result));
         within_limits.map_err(|mut error| {
             error.detail += &prune::suggestion(schema, ledger, &plan.result);
             match conflicts::oversize(schema, ledger, &plan.result, &error) {

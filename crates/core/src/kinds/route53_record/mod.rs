@@ -217,13 +217,27 @@ impl Kind for Route53Record {
         Some(|name, known, typed| value::stands_for(Name::of(name).record_type, known, typed))
     }
 
+    fn check_result(&self, name: &str, values: &Values) -> Result<()> {
+        let lengths = values
+            .parts("records")
+            .map(|(value, _)| Name::of(name).spell(value).len());
+        match lengths.sum::<usize>() {
+            length if length > MAX_TOTAL_LENGTH => Err(Error::invalid(
+                "spec.records",
+                format!(
+                    "its values have {length} characters together, and Route 53 could not change more than {MAX_TOTAL_LENGTH} safely."
+                ),
+            )),
+            _ => Ok(()),
+        }
+    }
+
     fn check_for_name(&self, name: &str, values: &Values) -> Result<()> {
         let name = Name::of(name);
         let all: Vec<&str> = values.parts("records").map(|(value, _)| value).collect();
         let faulty = all
             .iter()
             .find_map(|value| Some((words::shorten(value, 80), name.fault_of(value)?)));
-        let length: usize = all.iter().map(|value| name.spell(value).len()).sum();
         let why = match faulty {
             Some((value, fault)) => format!("`{value}` {fault}."),
             None if name.record_type == "CNAME"
@@ -234,9 +248,6 @@ impl Kind for Route53Record {
                     all.join(", ")
                 )
             }
-            None if length > MAX_TOTAL_LENGTH => format!(
-                "its values have {length} characters together, and Route 53 could not change more than {MAX_TOTAL_LENGTH} safely."
-            ),
             None if all.len() > MAX_VALUES => {
                 format!("{} values are over Route 53's {MAX_VALUES}.", all.len())
             }
@@ -330,6 +341,7 @@ mod tests {
             ("MX", "10 b.example.com", "10  b.example.com."),
             ("AAAA", "2001:db8::1", "2001:DB8:0:0:0:0:0:1"),
             ("TXT", r#"one""two"#, "onetwo"),
+            ("TXT", "onetwo", r#""one" "two""#),
         ] {
             let (a, b) = (
                 record("a", record_type, &[first]),
@@ -376,5 +388,18 @@ mod tests {
             .refused(Code::Invalid);
 
         assert!(why.contains("16003 characters"), "{why}");
+    }
+
+    #[test]
+    fn a_value_that_aws_has_come_to_spell_otherwise_is_not_added_again() {
+        let job = record("a", "CNAME", &["b.example.com"]);
+        let mut world = World::after([job.clone()]);
+        world
+            .wait(HOUR)
+            .set_by_hand("records.b.example.com", Value::Null);
+        world.set_by_hand("records.b.example.com.", "b.example.com.".into());
+
+        assert_eq!(world.ensure(&job).writes(), "");
+        world.ensure(&job).does(Action::None);
     }
 }

@@ -61,7 +61,7 @@ pub(super) fn stands_for(record_type: &str, known: &str, typed: &str) -> bool {
         "AAAA" => known
             .parse::<Ipv6Addr>()
             .is_ok_and(|it| typed.parse() == Ok(it)),
-        "TXT" | "SPF" => known == typed || known.replace("\"\"", "") == typed,
+        "TXT" | "SPF" => known.replace("\"\"", "") == typed.replace("\"\"", ""),
         _ => known == typed,
     }
 }
