@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
-use ensured_aws::{Driver, Fault, Fence, OrMissing, Session, drivers};
+use ensured_aws::{Driver, Fault, Fence, OrMissing, Session, Stopwatch, drivers};
 use ensured_core::Time;
 use ensured_core::base::error::{Code, Error, Result};
 use ensured_core::base::warning::Warning;
@@ -49,6 +49,7 @@ pub(super) struct Claimed {
     claim: Claim,
     new_id: Uuid,
     session: OnceCell<Session>,
+    stopwatch: Stopwatch,
     /// Starts with the first pause.
     pauses: Mutex<Option<Box<dyn Iterator<Item = Duration> + Send>>>,
     /// Taken by the first observation.
@@ -131,6 +132,7 @@ impl<'a> Host<'a, ()> {
             claim,
             new_id: Uuid::new_v4(),
             session: OnceCell::new(),
+            stopwatch: Stopwatch::default(),
             pauses: Mutex::default(),
             queued: queued.into(),
             looked: OnceLock::new(),
@@ -149,9 +151,11 @@ impl<'a> Host<'a, ()> {
 impl<C> Host<'_, C> {
     async fn session(&self, claimed: &'_ Claimed) -> Result<Session> {
         let lane = self.service.lane(self.caller, self.identity, true);
-        self.service
+        let aws = self
+            .service
             .aws(self.identity, self.account, lane, claimed.fence())
-            .await
+            .await?;
+        Ok(aws.timed_by(&claimed.stopwatch))
     }
 }
 
@@ -398,13 +402,15 @@ impl Writer for Host<'_, Claimed> {
     }
 
     async fn read_written(&self, object: &Object, unread: &Values) -> Option<Object> {
+        // It would hold up a whole queue, to save one write some day.
+        if self.service.store.is_awaited(&self.identity.key) {
+            return None;
+        }
         let (driver, aws) = self.aws().await.ok()?;
         let reading = driver.observe_again(aws, object, unread);
         // The writes are done, and an AWS that fails now must not hold up their commit.
-        tokio::time::timeout(READ_WRITTEN_WITHIN, reading)
-            .await
-            .ok()?
-            .ok()?
+        let (stopwatch, _running) = (&self.claimed.stopwatch, self.claimed.stopwatch.run());
+        stopwatch.within(READ_WRITTEN_WITHIN, reading).await?.ok()?
     }
 
     async fn users(&self, object: &Object) -> Result<Vec<CloudUser>> {

@@ -34,8 +34,13 @@ impl Matrix {
         request("a", "iam_role", name, spec)
     }
 
-    /// Runs the operation with its call number `index` disturbed. Gives the number of calls made.
-    async fn case(&self, operation: Operation, fault: Option<(Fault, usize)>) -> usize {
+    /// Runs the operation with its call number `index` disturbed. Gives the calls made.
+    async fn case(
+        &self,
+        operation: Operation,
+        fault: Option<(Fault, usize)>,
+        needed: usize,
+    ) -> Vec<proxy::Call> {
         let (w, case) = (&self.w, format!("{operation:?} {fault:?}"));
         let name: String = case.chars().filter(char::is_ascii_alphanumeric).collect();
         let edition = usize::from(operation == Operation::Update);
@@ -77,8 +82,9 @@ impl Matrix {
         } else {
             server.ensure(&wanted).await
         };
-        let calls = w.aws.take_calls().len();
+        let calls = w.aws.take_calls();
         w.aws.heal();
+        let fault = fault.filter(|(fault, index)| *index < needed || *fault == Fault::Kill);
         let expected = fault.map_or(200, |(fault, _)| [503, 424, 200, 200, 0][fault as usize]);
         assert_eq!(first.status, expected, "{case}: {}", first.text);
         // That a claim lapses by itself has a test of its own, and need not be waited for in every case.
@@ -126,11 +132,14 @@ async fn every_call_of(operation: Operation, faults: &[Fault]) {
         w.aws.make_policy("one", allowing("s3:*")).await,
     ];
     let matrix = Matrix { w, policies };
-    let calls = matrix.case(operation, None).await;
+    let calls = matrix.case(operation, None, 0).await;
+    // The read that follows the last write may fail.
+    let needed = calls.iter().rposition(proxy::Call::is_write).unwrap() + 1;
+    let calls = calls.len();
     assert!(calls >= 8, "{operation:?} made only {calls} calls");
     for &fault in faults {
         for index in 0..calls {
-            matrix.case(operation, Some((fault, index))).await;
+            matrix.case(operation, Some((fault, index)), needed).await;
         }
     }
     assert_eq!(matrix.w.aws.role_names().await, NONE);

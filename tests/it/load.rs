@@ -167,7 +167,7 @@ async fn six_hundred_plans_hold_up_no_other_token_and_end_when_their_caller_hang
         "{beside} and {behind} calls"
     );
     eventually("the plans to be dropped", async || {
-        (calls_of_an_edit(&uuid::Uuid::new_v4().to_string()).await == 4).then_some(())
+        (calls_of_an_edit(&uuid::Uuid::new_v4().to_string()).await == 7).then_some(())
     })
     .await;
     assert!(w.ground.db.count("unregistered_observations").await < 500);

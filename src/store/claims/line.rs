@@ -84,9 +84,12 @@ impl Line {
         }
     }
 
+    pub fn is_busy(&self) -> bool {
+        Arc::strong_count(&self.tickets) > 1
+    }
+
     pub fn pass_on(&self, key: &str, now: Instant) -> Option<String> {
-        let is_busy = Arc::strong_count(&self.tickets) > 1;
-        Some(self.askers().pass_on(key, is_busy, now)?.to_string())
+        Some(self.askers().pass_on(key, self.is_busy(), now)?.to_string())
     }
 
     pub fn must_stand_back(&self) -> bool {

@@ -37,6 +37,11 @@ impl Drop for Claim {
 }
 
 impl Store {
+    /// Whether a request of this replica waits for the claim.
+    pub fn is_awaited(&self, key: &str) -> bool {
+        self.lines.of(key).is_busy()
+    }
+
     /// Waits its turn for up to `give_up_after`. Only the first in this replica's queue asks Postgres.
     pub async fn claim(
         &self,

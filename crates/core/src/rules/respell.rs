@@ -4,7 +4,7 @@ use crate::Time;
 use crate::base::warning::{Warning, WarningCode};
 use crate::model::change::Change;
 use crate::model::object::Object;
-use crate::model::schema::Schema;
+use crate::model::schema::{Field, Schema};
 use crate::policy::principals::shows_deleted;
 use crate::records::record::{Phase, Record};
 
@@ -42,10 +42,13 @@ pub fn note(
                 .is_some_and(|it| schema.same(&key, it.opinion.value(), &change.to)),
         };
         let is_novel = to_be(&believed).is_some();
-        if is_novel || was_sent_before {
+        // A flag has no other spelling, and neither has a part that is to be gone.
+        let is_beyond_spelling =
+            change.to.is_boolean() || (change.is_removal() && schema.has(&key, Field::is_part));
+        if !is_beyond_spelling && (is_novel || was_sent_before) {
             after.provenance.respelled.suspect(schema, &difference, at);
+            novel.extend(is_novel.then_some(difference));
         }
-        novel.extend(is_novel.then_some(difference));
     }
     let mut object = after.object()?.clone();
     object.values =
@@ -146,5 +149,19 @@ mod tests {
             .ensure(&role("a", 1, ""))
             .does(Action::Update);
         assert_eq!((world.role().as_str(), world.findings()), ("", vec![]));
+    }
+
+    #[test]
+    fn a_revoked_part_that_comes_back_at_once_is_still_drift() {
+        let (mut world, job) = (
+            World::after([role("a", 1, "admin=-")]),
+            role("a", 1, "admin=-").taking_over(),
+        );
+        world.reads_back_stale = true;
+        world.wait(DAY).edit_by_hand("admin=hand");
+        for _ in 0..2 {
+            assert_eq!(world.wait(DAY).ensure(&job).writes(), "admin=-");
+            world.edit_by_hand("admin=hand");
+        }
     }
 }
