@@ -8,7 +8,7 @@ use super::*;
 fn foreign_notification(w: &World) -> String {
     format!(
         "<Id>by hand</Id><Queue>{}</Queue><Event>s3:ObjectRemoved:Delete</Event><Event>s3:ObjectAcl:Put</Event>\
-         <Filter><S3Key><FilterRule><Name>Suffix</Name><Value></Value></FilterRule></S3Key></Filter>",
+         <Filter><S3Key><FilterRule><Name>Suffix</Name><Value/></FilterRule></S3Key></Filter>",
         w.aws.regional("sqs", "hand")
     )
 }

@@ -70,7 +70,7 @@ def set_lifecycle(self, rules, set_plainly=FakeBucket.set_lifecycle):
 def read_notifications(self, read_plainly=S3Response._notification_config_from_body):
     """S3 takes a filter's name in either case. Source: AWS CLI reference, put-bucket-notification-configuration."""
     body = self.body.decode() if isinstance(self.body, bytes) else self.body
-    body = body.replace("<Value></Value>", f"<Value>{EMPTY}</Value>")
+    body = body.replace("<Value/>", "<Value></Value>").replace("<Value></Value>", f"<Value>{EMPTY}</Value>")
     self.body = body.replace("<Name>Prefix<", "<Name>prefix<").replace("<Name>Suffix<", "<Name>suffix<")
     return read_plainly(self)
 

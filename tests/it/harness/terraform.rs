@@ -147,7 +147,15 @@ impl Terraform {
     }
 
     pub async fn run(&self, arguments: &str) -> Ran {
+        let started = std::time::Instant::now();
         let ran = run(self.command(arguments)).await;
+        // A module tells the run that made it from the next by `plantimestamp()`, which counts in seconds.
+        if ran.stdout.contains("Creation complete") {
+            tokio::time::sleep(
+                std::time::Duration::from_millis(1500).saturating_sub(started.elapsed()),
+            )
+            .await;
+        }
         if ran.stdout.contains("Destruction complete")
             || ran.stdout.contains("Modifications complete")
         {
