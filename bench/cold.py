@@ -21,7 +21,6 @@ BUCKETS = {
 }
 BUCKET = """
   for_each = toset([for number in range(%d) : "%s-${number}"])
-  tags     = { team = "orders" }
 }
 """
 

@@ -41,7 +41,8 @@ class FarAway(ThreadingHTTPServer):
         self.account = str(random.randrange(10**11, 10**12))
         self.calls: list[str] = []
         self.all_roles = b""
-        self.env = {"AWS_ENDPOINT_URL": f"http://127.0.0.1:{self.server_port}"}
+        # S3 Control puts the account before the host, a name that only a proxy can reach.
+        self.env = dict.fromkeys(["AWS_ENDPOINT_URL", "HTTP_PROXY"], f"http://127.0.0.1:{self.server_port}")
         threading.Thread(target=self.serve_forever, daemon=True).start()
         servers.callback(self.shutdown)
 
@@ -59,7 +60,7 @@ class Relay(BaseHTTPRequestHandler):
         return answer.status, answer.getheaders(), answer.read()
 
     def answer(self, body: bytes) -> tuple[int, list[tuple[str, str]], bytes]:
-        if self.path.startswith("/v20180820/"):
+        if "/v20180820/" in self.path:
             return 403, [], NO_S3_CONTROL
         if b"Action=GetAccountAuthorizationDetails" not in body:
             return self.ask_moto(body)
