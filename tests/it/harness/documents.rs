@@ -4,11 +4,11 @@ use axum::http::Method;
 use ensured_core::policy;
 
 use super::proxy::{Answer, Call};
-use super::{JsonExt, Proxy, Value, json, xml};
+use super::{Proxy, Value, json, xml};
 
 /// The policy that a call sets, and the code and words with which its service refuses an unknown principal.
-/// Sources: IAM User Guide, "Troubleshoot IAM roles"; the retries in hashicorp/terraform-provider-aws for S3, SQS, SNS
-/// and KMS; and its issue 39064 for ECR.
+/// Sources: hashicorp/terraform-provider-aws#16820 for IAM and #39064 for ECR, ministryofjustice/analytical-platform#4932
+/// for S3, and the SDK's model for KMS. That SQS and SNS do the same is not confirmed.
 fn policy_in(call: &Call) -> Option<(Value, &'static str, &'static str)> {
     let body: Value = serde_json::from_str(&call.body).unwrap_or_default();
     let form = |name: &str| call.parameters.get(name).map(String::as_str);
@@ -56,7 +56,7 @@ fn policy_in(call: &Call) -> Option<(Value, &'static str, &'static str)> {
 impl Proxy {
     pub(super) async fn refusal_of_document(&self, call: &Call) -> Option<Answer> {
         match call.action.as_str() {
-            "CreateQueue" | "CreateTopic" => return self.refusal_of_other_tags(call).await,
+            "CreateTopic" => return self.refusal_of_other_tags(call).await,
             "ChangeResourceRecordSets" => return self.refusal_of_stale_change(call).await,
             _ => {}
         }
@@ -86,41 +86,18 @@ impl Proxy {
         Some(call.failure(400, code, &format!("{words}{named}")))
     }
 
-    /// Only the registry's own tag is compared. Sources: the API References of CreateQueue and CreateTopic.
+    /// Only the registry's own tag is compared. Source: LocalStack's recording `test_create_duplicate_topic_with_more_tags`.
     async fn refusal_of_other_tags(&self, call: &Call) -> Option<Answer> {
-        let ((status, tags), marker, code, message) = if call.service == "sqs" {
-            let body: Value = serde_json::from_str(&call.body).unwrap();
-            let marker = body["tags"]["ensured:id"].as_str()?.to_owned();
-            let tags = self
-                .try_by_hand("sqs", "ListQueueTags", self.queue(body["QueueName"].text()))
-                .await;
-            (
-                tags,
-                marker,
-                "QueueNameExists",
-                "A queue already exists with the same name and a different value for tags ",
-            )
-        } else {
-            let (key, _) = call
-                .parameters
-                .iter()
-                .find(|(_, value)| *value == "ensured:id")?;
-            let marker = call.parameters[&key.replace("Key", "Value")].clone();
-            let tags = self
-                .try_by_hand(
-                    "sns",
-                    "ListTagsForResource",
-                    json!({"ResourceArn": self.regional("sns", &call.parameters["Name"])}),
-                )
-                .await;
-            (
-                tags,
-                marker,
-                "InvalidParameter",
-                "Invalid parameter: Tags Reason: Topic already exists with different tags",
-            )
-        };
-        (status == 200 && !tags.contains(&marker)).then(|| call.failure(400, code, message))
+        let (key, _) = call
+            .parameters
+            .iter()
+            .find(|(_, value)| *value == "ensured:id")?;
+        let marker = &call.parameters[&key.replace("Key", "Value")];
+        let topic = json!({"ResourceArn": self.regional("sns", &call.parameters["Name"])});
+        let (status, tags) = self.try_by_hand("sns", "ListTagsForResource", topic).await;
+        let words = "Invalid parameter: Tags Reason: Topic already exists with different tags";
+        (status == 200 && !tags.contains(marker))
+            .then(|| call.failure(400, "InvalidParameter", words))
     }
 
     /// Source: Route 53 API Reference, ChangeResourceRecordSets: a DELETE must have all the values of the record.

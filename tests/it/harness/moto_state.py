@@ -52,7 +52,7 @@ def set_queue_attributes(self, attributes, now=None, set_plainly=Queue._set_attr
 
 SIZES = ("ObjectSizeGreaterThan", "ObjectSizeLessThan")
 MINIMUM_SIZE = "x-amz-transition-default-minimum-object-size"
-# moto crashes on the empty filter that S3's console writes. Source: S3 API Reference, FilterRule: a value has no least length.
+# moto crashes on an empty filter. Source: S3 API Reference, FilterRule: a value has no least length.
 EMPTY = "(empty)"
 
 
@@ -68,7 +68,7 @@ def set_lifecycle(self, rules, set_plainly=FakeBucket.set_lifecycle):
 
 
 def read_notifications(self, read_plainly=S3Response._notification_config_from_body):
-    """S3 takes a filter's name in either case. Source: AWS CLI reference, put-bucket-notification-configuration."""
+    """S3 takes a filter's name in either case. Source: LocalStack's recording `test_filter_rules_case_insensitive`."""
     body = self.body.decode() if isinstance(self.body, bytes) else self.body
     body = body.replace("<Value/>", "<Value></Value>").replace("<Value></Value>", f"<Value>{EMPTY}</Value>")
     self.body = body.replace("<Name>Prefix<", "<Name>prefix<").replace("<Name>Suffix<", "<Name>suffix<")
@@ -76,7 +76,7 @@ def read_notifications(self, read_plainly=S3Response._notification_config_from_b
 
 
 def answer(self, action, answer_plainly=S3Response.serialized):
-    """Adds what moto leaves out. Source: AWS CLI reference, get-bucket-notification-configuration."""
+    """Adds what moto leaves out. Sources: the same recording, and the SDK's model of both calls."""
     shown = action.result
     if self.data.get("Action") == "GetBucketLifecycleConfiguration" and isinstance(shown, dict):
         bucket = self.backend.get_bucket(self.bucket_name)

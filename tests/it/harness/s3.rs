@@ -5,7 +5,7 @@ use axum::http::Method;
 use super::proxy::{Answer, Call};
 use super::{Proxy, Value, json, xml};
 
-/// What every new bucket has. Source: S3 User Guide, "Blocking public access" and "Default encryption FAQ".
+/// What every new bucket has. Source: LocalStack's recordings of S3.
 const DEFAULTS: [(&str, &str); 2] = [
     (
         "publicAccessBlock",
@@ -43,7 +43,8 @@ impl Proxy {
         }
     }
 
-    /// moto drops the tags, and takes a name that it has for a success. Source: S3 API Reference, CreateBucket.
+    /// moto drops the tags, and takes a name that it has for a success.
+    /// Source: LocalStack's recording `test_create_bucket_with_tags_us_east_1_idempotency`.
     async fn create_bucket(&self, call: &Call, bucket: &str) -> Answer {
         let exists = self
             .try_rest("s3", Method::HEAD, &format!("/{bucket}"), "")
@@ -77,7 +78,7 @@ impl Proxy {
         answer
     }
 
-    /// Source: S3 API Reference, PutBucketNotificationConfiguration, and AWS re:Post, "unable-validate-destination-s3".
+    /// Source: LocalStack's recording `test_invalid_sqs_arn`.
     async fn refusal_of_destination(&self, call: &Call) -> Option<Answer> {
         let is_checked = !call
             .headers
