@@ -41,7 +41,11 @@ impl Service {
                 .then(|| Review::of_new(job.kind, &decision.result))
         };
         let review = || Review::of_decision(job.kind, decision).or_else(whole);
-        new.review = self.apart.run(review).await.map(|it| it.text(None));
+        new.review = self
+            .apart
+            .run(job.kind, review)
+            .await
+            .map(|it| it.text(None));
         tx.drop_open_requests(key, dependent).await?;
         if tx.pending_requests_by(&new.asked_by).await? >= MOST_OPEN {
             return Err(Code::Forbidden.because(format!(

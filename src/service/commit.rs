@@ -45,7 +45,7 @@ impl Service {
         }
         let account = self.config.accounts.get(&record.identity.account);
         let breach = || guard::breach(kind, &account?.unreached(), record);
-        let breach = self.apart.run(breach).await;
+        let breach = self.apart.run(kind, breach).await;
 
         let mut tx = match claim {
             Some(claim) => self.store.begin_claimed(claim).await?,

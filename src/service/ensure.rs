@@ -188,9 +188,10 @@ impl Service {
                 .into(),
         };
         let status = decision.status(job, &snapshot);
+        let review = || Review::of_decision(job.kind, &decision);
         let review = match decision.action {
-            Action::None => None,
-            _ => (self.apart.run(|| Review::of_decision(job.kind, &decision))).await,
+            Action::Create | Action::Update => self.apart.run(job.kind, review).await,
+            _ => None,
         };
         Ok(Answer {
             action: decision.action,

@@ -204,7 +204,7 @@ impl<C: Access> Reader for Host<'_, C> {
     }
 
     async fn apart<T>(&self, work: impl FnOnce() -> T) -> T {
-        self.service.apart.run(work).await
+        self.service.apart.run(self.kind, work).await
     }
 
     async fn refresh(

@@ -86,7 +86,9 @@ impl Service {
             .await?;
         let review = self
             .apart
-            .run(|| Review::of(located.kind, &object.values, changes))
+            .run(located.kind, || {
+                Review::of(located.kind, &object.values, changes)
+            })
             .await;
         Ok(Some(
             review.text(reach.map(|reach| reach.in_full()).as_deref()),

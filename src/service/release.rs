@@ -133,7 +133,7 @@ impl Service {
         if let Some(object) = record.object().filter(|_| !removals.is_empty()) {
             let review = self
                 .apart
-                .run(|| Review::of(kind, &object.values, &removals))
+                .run(kind, || Review::of(kind, &object.values, &removals))
                 .await;
             preview.takes_from_others = review.takes_away && others.is_some();
             preview.review = Some(review.text(others.map(|it| it.in_full()).as_deref()));
