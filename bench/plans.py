@@ -101,6 +101,6 @@ def terraform(servers: ExitStack) -> Iterator[Figure]:
     for example in examples:
         tool.time(example, "init")
         tool.time(example, "apply", "-auto-approve")
-    module, bare = medians(51, *map(tool.plan, examples))
+    module, bare = medians(151, *map(tool.plan, examples))
     detail = f"{module:.0f} and {bare:.0f} ms, {run('terraform', 'version').splitlines()[0]}"
     yield Figure("terraform plan, module against bare block", module / bare, detail, at_most=1.3)
