@@ -186,11 +186,11 @@ async fn no_fault_loses_an_entry(kind: &'static str) {
         let mut made = w.aws.take_calls();
         // The read that follows is left out while an earlier call may still land.
         made.truncate(made.iter().rposition(|it| it.is_write()).unwrap() + 1);
-        calls.extend(
-            made.into_iter()
-                .enumerate()
-                .map(|(index, call)| (releases, index, call)),
-        );
+        // A bucket's reads go out together, so a call is counted among those of its own action.
+        for (at, call) in made.iter().enumerate() {
+            let earlier = made[..at].iter().filter(|it| it.action == call.action);
+            calls.push((releases, earlier.count(), call.clone()));
+        }
     }
 
     let mut tried = 0;
@@ -205,16 +205,12 @@ async fn no_fault_loses_an_entry(kind: &'static str) {
             call.action,
             if *faulty { "a release" } else { "an ensure" }
         );
+        let strike = |effect| w.aws.after(*index, &call.action, 1, effect);
         for releases in [false, true] {
             match Some(fault).filter(|_| releases == *faulty) {
                 Some(Fault::Kill) => {
                     let victim = w.replica(&[]).await;
-                    w.aws.after(
-                        *index,
-                        "*",
-                        1,
-                        Effect::SignalAfter(victim.pid(), Signal::SIGKILL),
-                    );
+                    strike(Effect::SignalAfter(victim.pid(), Signal::SIGKILL));
                     assert_eq!(it.step(&victim, releases).await.status, 0, "{case}");
                     assert!(
                         it.entries()
@@ -225,11 +221,8 @@ async fn no_fault_loses_an_entry(kind: &'static str) {
                     );
                     w.ground.db.execute("delete from claims").await;
                 }
-                Some(Fault::LostReply) => w.aws.after(*index, "*", 1, Effect::LoseReply),
-                Some(Fault::StaleRead) => {
-                    w.aws
-                        .after(*index, "*", 1, Effect::Answer(stale[&call.action].clone()))
-                }
+                Some(Fault::LostReply) => strike(Effect::LoseReply),
+                Some(Fault::StaleRead) => strike(Effect::Answer(stale[&call.action].clone())),
                 None => {}
             }
             it.step(w, releases).await.ok();
