@@ -11,7 +11,7 @@ use crate::store::{self, Extent};
 use ensured_client::wire::{DependencyItem, DependencyQuery, GraphQuery, OrderQuery, Page};
 use ensured_core::base::error::{Code, Result};
 use ensured_core::records::access::{Caller, Grant};
-use ensured_core::report::graph::{Edge, Row, Writer, consumer_id};
+use ensured_core::report::graph::{Edge, Row, Writer};
 use ensured_core::report::order::Order;
 
 type Chunks = mpsc::Sender<Result<String>>;
@@ -93,7 +93,7 @@ impl Service {
         extent: &Extent,
         mut export: Export,
     ) -> Result<()> {
-        let (store, view, grant) = (&self.store, self.view(caller), &caller.grant);
+        let (store, grant) = (&self.store, &caller.grant);
         export
             .write(Writer::node, |cursor| async move {
                 store.resource_nodes(extent, grant, &cursor).await
@@ -105,9 +105,30 @@ impl Service {
             })
             .await?;
         export.writer.begin_edges();
+        self.write_dependencies(caller, extent, &mut export).await?;
+        export
+            .write(Writer::edge, |cursor| async move {
+                store.reference_edges(extent, grant, &cursor).await
+            })
+            .await?;
+        send(&export.chunks, export.writer.finish()).await
+    }
+
+    async fn write_dependencies(
+        &self,
+        caller: &Caller,
+        extent: &Extent,
+        export: &mut Export,
+    ) -> Result<()> {
+        let (store, view) = (&self.store, self.view(caller));
         let batches = match &extent.depended_on {
             Some(ids) => Vec::from_iter(ids.chunks(200).map(Some)),
-            None => vec![None],
+            None if export.writer.needs_rows() => vec![None],
+            None => {
+                let edges =
+                    |cursor| async move { store.dependency_edges(view.grant, &cursor).await };
+                return export.write(Writer::edge, edges).await;
+            }
         };
         for among in batches {
             let dependencies = |cursor| async move {
@@ -123,12 +144,7 @@ impl Service {
                 .write(|writer, item| writer.edge(&edge(item)), dependencies)
                 .await?;
         }
-        export
-            .write(Writer::edge, |cursor| async move {
-                store.reference_edges(extent, grant, &cursor).await
-            })
-            .await?;
-        send(&export.chunks, export.writer.finish()).await
+        Ok(())
     }
 }
 
@@ -172,11 +188,6 @@ async fn send(chunks: &Chunks, text: String) -> Result<()> {
 }
 
 fn edge(item: &DependencyItem) -> Edge {
-    let relation = if item.spec_version.is_some() {
-        "declares"
-    } else {
-        "uses"
-    };
     let row = Row {
         dependent: item.consumer.clone(),
         kind: item.kind.clone(),
@@ -189,11 +200,9 @@ fn edge(item: &DependencyItem) -> Edge {
         last_seen_at: Some(item.last_seen_at),
         ..Row::default()
     };
+    let via = item.via.clone();
     Edge {
-        from: consumer_id(&item.consumer),
-        to: item.resource_id,
-        relation: relation.to_owned(),
-        via: Some(item.via.clone()),
         row,
+        ..Edge::dependency(&item.consumer, item.resource_id, via, item.spec_version)
     }
 }

@@ -6,8 +6,8 @@ use ensured_core::report::graph;
 use ensured_core::report::graph::{Edge, Node};
 use ensured_core::report::order::Needs;
 use futures_util::TryStreamExt;
-use sqlx::Row;
 use sqlx::postgres::PgRow;
+use sqlx::{FromRow, Row};
 use uuid::Uuid;
 
 use super::filters::{ResourceFilter, with_referrers};
@@ -202,6 +202,34 @@ impl Store {
         self.page(query.push(") order by c.name"), BATCH, |row| {
             row.try_get("name")
                 .map(|name: String| (Node::consumer(name.clone()), name))
+        })
+        .await
+    }
+
+    /// Those of the whole graph, without their rows. One index has them all, in this order,
+    /// where the table would take a page read for each.
+    pub async fn dependency_edges(
+        &self,
+        grant: &Grant,
+        cursor: &Option<String>,
+    ) -> Result<Page<Edge>> {
+        let (consumer, id, via) = after::<(String, Uuid, String)>(cursor)?.unwrap_or_default();
+        // Postgres leaves out a left join of which the grant asks nothing.
+        let mut query = Query::new(
+            "select d.consumer, d.resource_id, d.via, d.spec_version
+             from dependencies d left join resources r on r.id = d.resource_id where (d.consumer, d.resource_id, d.via) > (",
+        );
+        query.push_bind(consumer).push(", ").push_bind(id);
+        query.push(", ").push_bind(via).push(")");
+        query
+            .consumers_in(grant, "d.consumer")
+            .resources_in(grant, "r")
+            .push(" order by d.consumer, d.resource_id, d.via");
+        self.page(&mut query, BATCH, |row| {
+            let (consumer, id, via, spec_version) =
+                <(String, Uuid, String, Option<i32>)>::from_row(row)?;
+            let edge = Edge::dependency(&consumer, id, via.clone(), spec_version);
+            Ok((edge, (consumer, id, via)))
         })
         .await
     }

@@ -206,9 +206,29 @@ async fn the_csv_has_every_edge_and_resource_with_its_account_and_counts_what_is
         let rows = csv::Reader::from_reader(text.as_bytes())
             .into_deserialize::<std::collections::BTreeMap<String, String>>();
         let rows = json!(Vec::from_iter(rows.map(Result::unwrap)));
-        let mut relations = rows.each("relation");
-        relations.retain(|relation| !relation.is_empty());
-        assert_eq!(relations, expected(api, "").await.1);
+        let graph = api.get("/v1/graph").await.ok();
+        let node = |id: &Value| {
+            graph["nodes"]
+                .list()
+                .iter()
+                .find(|it| it["id"] == *id)
+                .unwrap()
+        };
+        let mut edges = Vec::from_iter(graph["edges"].list().iter().map(|edge| {
+            let via = edge["via"].as_str().unwrap_or_default();
+            [
+                node(&edge["to"])["name"].text(),
+                edge["relation"].text(),
+                via,
+            ]
+        }));
+        let lines = rows.list().iter().filter(|row| row["relation"] != "");
+        let mut lines = Vec::from_iter(
+            lines.map(|row| ["name", "relation", "via"].map(|cell| row[cell].text())),
+        );
+        edges.sort();
+        lines.sort();
+        assert_eq!(lines, edges);
         for row in rows
             .list()
             .iter()
@@ -242,6 +262,32 @@ async fn the_csv_has_every_edge_and_resource_with_its_account_and_counts_what_is
             );
         }
     }
+}
+
+#[tokio::test]
+async fn an_export_of_several_batches_has_each_edge_of_its_scope_once() {
+    let w = World::new().await;
+    for consumer in ["ads/app", "orders/app", "search/app"] {
+        w.ensure(&role(consumer, json!({}))).await.ok();
+    }
+    let copies = "insert into dependencies (resource_id, consumer, via, holders, source, fields, can_create, refers_to)
+        select resource_id, consumer, 'copy-' || n, holders, source, '{}', false, '{}' from dependencies, generate_series(1, 1100) n";
+    w.ground.db.execute(copies).await;
+
+    let team = w.team("orders/*").await;
+    for (api, count) in [(&*w.server, 3303), (&team, 1101)] {
+        let graph = api.get("/v1/graph").await.ok();
+        let edges = graph["edges"].list();
+        let distinct = BTreeSet::from_iter(edges.iter().map(Value::to_string));
+        assert_eq!((edges.len(), distinct.len()), (count, count));
+        let csv = api.get("/v1/graph?format=csv").await.text;
+        assert_eq!(csv.matches("/app,").count(), count);
+    }
+    // The audit would miss them in the role's count.
+    w.ground
+        .db
+        .execute("delete from dependencies where via like 'copy-%'")
+        .await;
 }
 
 #[tokio::test]

@@ -81,6 +81,19 @@ pub fn consumer_id(name: &str) -> Uuid {
     Uuid::new_v5(&Uuid::NAMESPACE_OID, name.as_bytes())
 }
 
+impl Edge {
+    /// Without its row. Only a dependency that declares has a `spec_version`.
+    pub fn dependency(consumer: &str, to: Uuid, via: String, spec_version: Option<i32>) -> Self {
+        Self {
+            from: consumer_id(consumer),
+            to,
+            relation: spec_version.map_or("uses", |_| "declares").to_owned(),
+            via: Some(via),
+            row: Row::default(),
+        }
+    }
+}
+
 impl Node {
     pub fn consumer(name: String) -> Self {
         Self {
@@ -172,6 +185,10 @@ impl Writer {
             edges: 0,
             holds_back: format == Format::Mermaid,
         }
+    }
+
+    pub fn needs_rows(&self) -> bool {
+        self.format == Format::Csv
     }
 
     fn number(&mut self, id: Uuid) -> usize {
