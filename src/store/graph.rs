@@ -206,30 +206,32 @@ impl Store {
         .await
     }
 
-    /// Those of the whole graph, without their rows. One index has them all, in this order,
+    /// Those of the whole graph, without their rows. The primary key has them all,
     /// where the table would take a page read for each.
     pub async fn dependency_edges(
         &self,
         grant: &Grant,
         cursor: &Option<String>,
     ) -> Result<Page<Edge>> {
-        let (consumer, id, via) = after::<(String, Uuid, String)>(cursor)?.unwrap_or_default();
+        let (id, consumer, via) = after::<(Uuid, String, String)>(cursor)?.unwrap_or_default();
         // Postgres leaves out a left join of which the grant asks nothing.
         let mut query = Query::new(
-            "select d.consumer, d.resource_id, d.via, d.spec_version
-             from dependencies d left join resources r on r.id = d.resource_id where (d.consumer, d.resource_id, d.via) > (",
+            "select d.resource_id, d.consumer, d.via, d.spec_version
+             from dependencies d left join resources r on r.id = d.resource_id and r.id >= ",
         );
-        query.push_bind(consumer).push(", ").push_bind(id);
+        query.push_bind(id);
+        query.push(" where (d.resource_id, d.consumer, d.via) > (");
+        query.push_bind(id).push(", ").push_bind(consumer);
         query.push(", ").push_bind(via).push(")");
         query
             .consumers_in(grant, "d.consumer")
             .resources_in(grant, "r")
-            .push(" order by d.consumer, d.resource_id, d.via");
+            .push(" order by d.resource_id, d.consumer, d.via");
         self.page(&mut query, BATCH, |row| {
-            let (consumer, id, via, spec_version) =
-                <(String, Uuid, String, Option<i32>)>::from_row(row)?;
+            let (id, consumer, via, spec_version) =
+                <(Uuid, String, String, Option<i32>)>::from_row(row)?;
             let edge = Edge::dependency(&consumer, id, via.clone(), spec_version);
-            Ok((edge, (consumer, id, via)))
+            Ok((edge, (id, consumer, via)))
         })
         .await
     }

@@ -214,7 +214,7 @@ async fn the_csv_has_every_edge_and_resource_with_its_account_and_counts_what_is
                 .find(|it| it["id"] == *id)
                 .unwrap()
         };
-        let mut edges = Vec::from_iter(graph["edges"].list().iter().map(|edge| {
+        let edges = Vec::from_iter(graph["edges"].list().iter().map(|edge| {
             let via = edge["via"].as_str().unwrap_or_default();
             [
                 node(&edge["to"])["name"].text(),
@@ -223,11 +223,9 @@ async fn the_csv_has_every_edge_and_resource_with_its_account_and_counts_what_is
             ]
         }));
         let lines = rows.list().iter().filter(|row| row["relation"] != "");
-        let mut lines = Vec::from_iter(
+        let lines = Vec::from_iter(
             lines.map(|row| ["name", "relation", "via"].map(|cell| row[cell].text())),
         );
-        edges.sort();
-        lines.sort();
         assert_eq!(lines, edges);
         for row in rows
             .list()
