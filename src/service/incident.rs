@@ -58,13 +58,9 @@ impl Service {
                 .other_owners_keys(record.id, &caller.grant)
                 .await?;
             let is_anothers = |key: &Key| others.iter().any(|it| **it == **key);
-            let revocation = incident::revoke(
-                (kind, &located.account),
-                &caller,
-                &record,
-                &body.parts,
-                is_anothers,
-            )?;
+            let place = (kind, &*located.account);
+            let decide = || incident::revoke(place, &caller, &record, &body.parts, is_anothers);
+            let revocation = service.apart.run(kind, decide).await?;
             let aws = host.aws().await?.1;
             if let Some(detachments) = &revocation.detachments {
                 Box::pin(service.guard_detachments(&caller, &located, detachments, Some(aws)))

@@ -57,7 +57,8 @@ pub(super) async fn try_out(
         ..proposed.clone()
     };
     let paused = host.deletions_paused().await?;
-    let changes = Target::of(host.kind(), host.account(), &aim, paused).with(asked);
+    let target = || Target::of(host.kind(), host.account(), &aim, paused).with(asked);
+    let changes = host.apart(target).await;
     for call in writes::calls(host.kind().schema(), &changes) {
         send::call(host, record, call, own).await?;
     }
@@ -80,9 +81,14 @@ pub(super) async fn converge(
     if record.phase == Phase::Deleting || (record.phase == Phase::Creating && !is_tagged) {
         return host.commit(Commit::of(record)).await.map(|()| Vec::new());
     }
-    let target = Target::of(kind, host.account(), record, host.deletions_paused().await?);
-    let changes = asked.map_or_else(|| target.owed(), |asked| target.with(asked));
-    let (mut outcome, mut written) = (Ok(target.warnings), Vec::new());
+    let paused = host.deletions_paused().await?;
+    let aim = || {
+        let target = Target::of(kind, host.account(), record, paused);
+        let changes = asked.map_or_else(|| target.owed(), |asked| target.with(asked));
+        (changes, target.warnings)
+    };
+    let (changes, warnings) = host.apart(aim).await;
+    let (mut outcome, mut written) = (Ok(warnings), Vec::new());
     if !changes.is_empty() {
         kind.protect(host.account(), &record.identity.name)?;
     }

@@ -11,7 +11,8 @@ use crate::rules::prune::{self, Prune};
 /// What a prune would do, with the record that it would do it to.
 pub async fn plan_prune(host: &impl Writer, parts: &[String]) -> Result<(Record, Prune)> {
     let record = converge::look_at_registered(host).await?;
-    let prune = prune::decide(host.kind(), host.account(), &record, parts)?;
+    let decide = || prune::decide(host.kind(), host.account(), &record, parts);
+    let prune = host.apart(decide).await?;
     if !prune.parts.is_empty() && host.deletions_paused().await? {
         let why = "Deletions are paused, as the database may have lost a declaration. See `ensured deletions`.";
         return Err(Code::DeletionsPaused.because(why));

@@ -36,7 +36,8 @@ pub async fn reconcile(host: &impl Writer) -> Result<()> {
         Collect::Keep(kept) => delete::keep(host, &record, &kept).await?,
         Collect::Delete => delete::remove_or_keep(host, &record).await?,
         Collect::ExpireParts(due) => {
-            let mut record = collect::expire_parts(host.kind(), host.account(), &record, &due);
+            let expire = || collect::expire_parts(host.kind(), host.account(), &record, &due);
+            let mut record = host.apart(expire).await;
             // Another resource that has come to name this one may rely on any part.
             host.commit(Commit::of(&record).unless_referenced()).await?;
             converge::catch_up(host, &Caller::reconciler(), &mut record).await?;

@@ -12,7 +12,8 @@ use crate::rules::repair::{self, Repair};
 pub async fn plan_repair(host: &impl Writer) -> Result<(Record, Repair)> {
     let record = converge::look_at_registered(host).await?;
     let paused = host.deletions_paused().await?;
-    let repair = repair::decide(host.kind(), host.account(), &record, paused)?;
+    let decide = || repair::decide(host.kind(), host.account(), &record, paused);
+    let repair = host.apart(decide).await?;
     Ok((record, repair))
 }
 
