@@ -2,9 +2,11 @@
 
 use std::collections::HashSet;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use futures_util::{Stream, StreamExt, stream};
 use tokio::sync::mpsc;
+use tokio::time::timeout;
 
 use super::Service;
 use crate::store::{self, Extent};
@@ -15,6 +17,9 @@ use ensured_core::report::graph::{Edge, Row, Writer};
 use ensured_core::report::order::Order;
 
 type Chunks = mpsc::Sender<Result<String>>;
+
+/// In all, for as long as an export holds a connection.
+const WAITS_FOR_CLIENT: Duration = Duration::from_secs(2);
 
 impl Service {
     pub async fn order(&self, caller: &Caller, query: &OrderQuery) -> Result<Order> {
@@ -56,8 +61,8 @@ impl Service {
         }
     }
 
-    /// Reads a batch at a time and only as fast as the client takes it, so that neither memory
-    /// nor a connection is held for a large or slow export.
+    /// Reads a batch at a time and only as fast as the client takes it, so that a large export holds
+    /// no memory, and a slow one no connection.
     pub async fn graph(
         self: &Arc<Self>,
         caller: Arc<Caller>,
@@ -121,9 +126,15 @@ impl Service {
         export: &mut Export,
     ) -> Result<()> {
         let (store, view) = (&self.store, self.view(caller));
+        let mut start = None;
         let batches = match &extent.depended_on {
             Some(ids) => Vec::from_iter(ids.chunks(200).map(Some)),
-            None if export.writer.needs_rows() => vec![None],
+            None if export.writer.needs_rows() => {
+                if self.write_sorted(view.grant, export, &mut start).await? {
+                    return Ok(());
+                }
+                vec![None]
+            }
             None => {
                 let edges =
                     |cursor| async move { store.dependency_edges(view.grant, &cursor).await };
@@ -131,11 +142,12 @@ impl Service {
             }
         };
         for among in batches {
-            let dependencies = |cursor| async move {
+            let start = &start;
+            let dependencies = |cursor: Option<String>| async move {
                 let asked = DependencyQuery {
                     consumer: extent.consumer.clone(),
                     limit: Some(1000),
-                    cursor,
+                    cursor: cursor.or_else(|| start.clone()),
                     ..Default::default()
                 };
                 store.dependencies(&asked, among, view).await
@@ -145,6 +157,36 @@ impl Service {
                 .await?;
         }
         Ok(())
+    }
+
+    /// The quick way for all rows, which holds a connection. So one export has it at a time, and only
+    /// while its client keeps up. Gives whether all are written, and otherwise `cursor` says how far it got.
+    async fn write_sorted(
+        &self,
+        grant: &Grant,
+        export: &mut Export,
+        cursor: &mut Option<String>,
+    ) -> Result<bool> {
+        let Ok(_turn) = self.sorting.try_lock() else {
+            return Ok(false);
+        };
+        let (batches, mut received) = mpsc::channel::<Page<Edge>>(1);
+        let writing = async move {
+            let mut patience = WAITS_FOR_CLIENT;
+            while let Some(page) = received.recv().await {
+                let asked = Instant::now();
+                let Ok(Ok(room)) = timeout(patience, export.chunks.reserve()).await else {
+                    return Ok(false);
+                };
+                patience = patience.saturating_sub(asked.elapsed());
+                page.items.iter().for_each(|it| export.writer.edge(it));
+                room.send(Ok(export.writer.take()));
+                *cursor = page.next_cursor;
+            }
+            Ok(true)
+        };
+        let reading = self.store.sorted_dependencies(grant, batches);
+        Ok(tokio::try_join!(reading, writing)?.1)
     }
 }
 

@@ -79,6 +79,8 @@ pub struct Service {
     waiters: Semaphore,
     /// Working out the order holds every edge in memory, so requests take turns.
     ordering: Mutex<()>,
+    /// Held by the export for which Postgres sorts every dependency.
+    sorting: Mutex<()>,
     seen: seen::Seen,
     specs: specs::Specs,
 }
@@ -106,6 +108,7 @@ impl Service {
             together: Keyed::default(),
             wakers: Keyed::default(),
             ordering: Mutex::default(),
+            sorting: Mutex::default(),
             seen: seen::Seen::default(),
             specs: specs::Specs::default(),
         };

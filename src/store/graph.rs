@@ -8,10 +8,11 @@ use ensured_core::report::order::Needs;
 use futures_util::TryStreamExt;
 use sqlx::postgres::PgRow;
 use sqlx::{FromRow, Row};
+use tokio::sync::mpsc;
 use uuid::Uuid;
 
 use super::filters::{ResourceFilter, with_referrers};
-use super::paging::after;
+use super::paging::{after, cursor_at};
 use super::scope::{Query, Scoped};
 use super::{Result, Store};
 
@@ -44,6 +45,24 @@ fn narrow(ids: &mut Option<Vec<Uuid>>, mut kept: Vec<Uuid>) {
         Some(ids) => ids.retain(|id| kept.binary_search(id).is_ok()),
         None => *ids = Some(kept),
     }
+}
+
+fn dependency_row(row: &PgRow) -> sqlx::Result<Edge> {
+    let (id, consumer, via, spec_version) = <(Uuid, String, String, Option<i32>)>::from_row(row)?;
+    let edge = Edge::dependency(&consumer, id, via, spec_version);
+    let row = graph::Row {
+        dependent: consumer,
+        kind: row.try_get("kind")?,
+        name: row.try_get("name")?,
+        account: row.try_get("account")?,
+        region: row.try_get("region")?,
+        status: row.try_get("status")?,
+        spec_version,
+        owner: row.try_get("owner")?,
+        last_seen_at: row.try_get("last_seen_at")?,
+        ..Default::default()
+    };
+    Ok(Edge { row, ..edge })
 }
 
 impl Store {
@@ -234,6 +253,40 @@ impl Store {
             Ok((edge, (id, consumer, via)))
         })
         .await
+    }
+
+    /// The same with their rows, from one pass over the table, which Postgres then sorts.
+    /// It holds a connection meanwhile. From each batch's cursor, [`Self::dependencies`] can go on without one.
+    pub async fn sorted_dependencies(
+        &self,
+        grant: &Grant,
+        batches: mpsc::Sender<Page<Edge>>,
+    ) -> Result<()> {
+        let mut query = Query::new(
+            "select * from (
+               select d.resource_id, d.consumer, d.via, d.spec_version, d.last_seen_at,
+                 r.kind, r.name, r.account, r.region, r.status, c.source ->> 'owner' as owner
+               from dependencies d join resources r on r.id = d.resource_id
+                 left join consumers c on c.name = d.consumer where true",
+        );
+        // Without the `offset`, Postgres would follow the primary key, and read a page for each row.
+        query
+            .consumers_in(grant, "d.consumer")
+            .resources_in(grant, "r")
+            .push(" offset 0) unsorted order by resource_id, consumer, via");
+        let mut lease = self.pool.patient().lease().await?;
+        let rows = query.build().persistent(false).fetch(&mut lease);
+        let mut rows = rows.try_chunks(1000);
+        while let Some(batch) = rows.try_next().await.map_err(|failed| failed.1)? {
+            let edges = batch.iter().map(dependency_row);
+            let edges: Vec<Edge> = edges.collect::<sqlx::Result<_>>()?;
+            let last = edges.last().map(|it| (it.to, &it.row.dependent, &it.via));
+            let next_cursor = last.map(cursor_at);
+            if batches.send(Page::new(edges, next_cursor)).await.is_err() {
+                break;
+            }
+        }
+        Ok(())
     }
 
     pub async fn reference_edges(

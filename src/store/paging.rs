@@ -28,6 +28,10 @@ pub(super) fn after<K: DeserializeOwned>(cursor: &Option<String>) -> Result<Opti
         .transpose()
 }
 
+pub(super) fn cursor_at(key: impl Serialize) -> String {
+    hex::encode(serde_json::json!(key).to_string())
+}
+
 pub(super) fn page_size(limit: Option<i64>) -> Result<usize> {
     match limit.unwrap_or(100) {
         limit @ 1..=1000 => Ok(limit as usize),
@@ -137,7 +141,7 @@ pub(super) fn page_of<T, K: Serialize>(mut keyed: Vec<(T, K)>, size: usize) -> P
     let has_more = keyed.len() > size;
     keyed.truncate(size);
     let last = keyed.last().filter(|_| has_more);
-    let next_cursor = last.map(|(_, key)| hex::encode(serde_json::json!(key).to_string()));
+    let next_cursor = last.map(|(_, key)| cursor_at(key));
     Page::new(
         keyed.into_iter().map(|(item, _)| item).collect(),
         next_cursor,

@@ -262,15 +262,51 @@ async fn the_csv_has_every_edge_and_resource_with_its_account_and_counts_what_is
     }
 }
 
+/// `count` more of each dependency, under long `via`s.
+async fn copy_dependencies(w: &World, count: usize) {
+    let copies = format!(
+        "insert into dependencies (resource_id, consumer, via, holders, source, fields, can_create, refers_to)
+         select resource_id, consumer, rpad('copy-' || n, 250, '.'), holders, source, '{{}}', false, '{{}}'
+         from dependencies, generate_series(1, {count}) n"
+    );
+    w.ground.db.execute(&copies).await;
+}
+
+/// The audit would miss them in the role's count.
+async fn delete_copies(w: &World) {
+    let copies = "delete from dependencies where via like 'copy-%'";
+    w.ground.db.execute(copies).await;
+}
+
+#[tokio::test]
+async fn a_csv_export_whose_client_stalls_frees_its_connection_and_loses_no_row() {
+    let w = World::new().await;
+    w.ensure(&role("orders/app", json!({}))).await.ok();
+    // More than the sockets between can hold.
+    copy_dependencies(&w, 100_000).await;
+    let asking = w.bare(reqwest::Method::GET, "/v1/graph?format=csv");
+    let stalled = asking.bearer_auth(&w.token).send().await.unwrap();
+
+    let sorting = "pg_stat_activity where datname = current_database() and state = 'active'
+        and query like '%) unsorted order%' and pid <> pg_backend_pid()";
+    for count in [1, 0] {
+        let has_count = async || (w.ground.db.count(sorting).await == count).then_some(());
+        eventually("the sort to begin, and then to be given up", has_count).await;
+    }
+
+    let resumed = stalled.text().await.unwrap();
+    assert_eq!(resumed.matches("orders/app,").count(), 100_001);
+    assert!(resumed == w.get("/v1/graph?format=csv").await.text);
+    delete_copies(&w).await;
+}
+
 #[tokio::test]
 async fn an_export_of_several_batches_has_each_edge_of_its_scope_once() {
     let w = World::new().await;
     for consumer in ["ads/app", "orders/app", "search/app"] {
         w.ensure(&role(consumer, json!({}))).await.ok();
     }
-    let copies = "insert into dependencies (resource_id, consumer, via, holders, source, fields, can_create, refers_to)
-        select resource_id, consumer, 'copy-' || n, holders, source, '{}', false, '{}' from dependencies, generate_series(1, 1100) n";
-    w.ground.db.execute(copies).await;
+    copy_dependencies(&w, 1100).await;
 
     let team = w.team("orders/*").await;
     for (api, count) in [(&*w.server, 3303), (&team, 1101)] {
@@ -281,11 +317,7 @@ async fn an_export_of_several_batches_has_each_edge_of_its_scope_once() {
         let csv = api.get("/v1/graph?format=csv").await.text;
         assert_eq!(csv.matches("/app,").count(), count);
     }
-    // The audit would miss them in the role's count.
-    w.ground
-        .db
-        .execute("delete from dependencies where via like 'copy-%'")
-        .await;
+    delete_copies(&w).await;
 }
 
 #[tokio::test]
