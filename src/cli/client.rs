@@ -97,11 +97,12 @@ impl Client {
             secret("ENSURED_TOKEN"),
             authority.as_deref(),
         )?;
-        registry.on_progress = |waited| {
-            output::note(format!(
-                "still waiting for the registry ({}s)",
-                waited.as_secs()
-            ))
+        registry.on_progress = |waited, doing| {
+            let seconds = waited.as_secs();
+            output::note(match doing {
+                Some(doing) => format!("{doing} ({seconds}s)"),
+                None => format!("still waiting for the registry ({seconds}s)"),
+            })
         };
         Ok(Self {
             registry,

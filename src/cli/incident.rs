@@ -57,6 +57,7 @@ pub async fn revoke(
         dry_run,
     };
     client.show(&client.revoke(&body).await?, |revoked| {
+        output::warnings(&revoked.warnings);
         let deed = if dry_run { "would revoke" } else { "revoked" };
         line(format!("{deed} {}", revoked.parts.join(", ")))?;
         revoked.review.iter().try_for_each(output::lines)

@@ -9,7 +9,7 @@ use super::output::{self, line, table};
 use super::target::Target;
 use ensured_client::wire::{
     DependencyItem, DependencyQuery, EventItem, EventQuery, GraphQuery, OrderQuery, ResourceDetail,
-    ResourceItem,
+    ResourceItem, UnderWay,
 };
 use ensured_core::base::{input, words};
 use ensured_core::report::graph::TOO_LARGE_FOR_MERMAID;
@@ -175,6 +175,9 @@ pub async fn show(client: &Client, Show { target, refresh }: Show) -> Result<()>
             .freeze
             .iter()
             .try_for_each(|it| line(format!("frozen: {}", it.reason)))?;
+        if let Some(UnderWay { doing, since }) = &detail.under_way {
+            line(format!("under way since {}: {doing}", output::time(*since)))?;
+        }
         line("")?;
         let fields = detail.fields.iter().map(|field| {
             let by = if field.released_at.is_some() {

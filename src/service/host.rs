@@ -389,6 +389,11 @@ impl Writer for Host<'_, Claimed> {
         }
     }
 
+    async fn check_made(&self, object: &Object) -> Result<()> {
+        let (driver, aws) = self.aws().await?;
+        Ok(driver.check_made(aws, object).await?)
+    }
+
     async fn write(&self, object: &Object, write: &FieldWrite<'_>) -> Result<()> {
         let (driver, aws) = self.aws().await?;
         Ok(driver.write(aws, object, write).await?)

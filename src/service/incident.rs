@@ -69,14 +69,16 @@ impl Service {
             let review = service
                 .review_tidying(&caller, &located, &record, &revocation.removals, aws)
                 .await?;
-            if !body.dry_run {
-                procedures::revoke(&host, &caller, &revocation, reason.as_deref()).await?;
-            }
+            let warnings = match body.dry_run {
+                true => Vec::new(),
+                false => procedures::revoke(&host, &caller, &revocation, reason.as_deref()).await?,
+            };
             Ok(Revoked {
                 dry_run: body.dry_run,
                 parts: revocation.parts.iter().map(ToString::to_string).collect(),
                 changes: revocation.removals,
                 review,
+                warnings,
             })
         })
         .await

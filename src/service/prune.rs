@@ -28,13 +28,14 @@ impl Service {
         };
         self.detached(|service| async move {
             let host = Host::at(&service, &located, &caller).claim().await?;
-            let (record, prune) = procedures::plan_prune(&host, &body.parts).await?;
+            let (record, mut prune) = procedures::plan_prune(&host, &body.parts).await?;
             let aws = host.aws().await?.1;
             let review = service
                 .review_tidying(&caller, &located, &record, &prune.removals, aws)
                 .await?;
             if !body.dry_run {
-                procedures::prune(&host, &caller, &prune).await?;
+                let unfinished = procedures::prune(&host, &caller, &prune).await?;
+                prune.warnings.extend(unfinished);
             }
             Ok(Pruned {
                 dry_run: body.dry_run,

@@ -253,6 +253,10 @@ impl Service {
                 .map(|settled| settled.undeclared(schema, &record.ledger, account))
                 .unwrap_or_default(),
             ending,
+            under_way: (record.journal.operation.as_ref()).map(|it| UnderWay {
+                doing: it.doing.clone(),
+                since: it.since,
+            }),
             other_owner: stack.map(|name| format!("CloudFormation stack {name}")),
             references: self
                 .store

@@ -30,7 +30,7 @@ impl Service {
         };
         self.detached(|service| async move {
             let host = Host::at(&service, &located, &caller).claim().await?;
-            let (record, repair) = procedures::plan_repair(&host).await?;
+            let (record, mut repair) = procedures::plan_repair(&host).await?;
             let aws = host.aws().await?.1;
             if let Some(detachments) = &repair.detachments {
                 Box::pin(service.guard_detachments(&caller, &located, detachments, Some(aws)))
@@ -50,7 +50,8 @@ impl Service {
                 .review_tidying(&caller, &located, &record, &repair.changes, aws)
                 .await?;
             if !dry_run {
-                procedures::repair(&host, &caller, record, &repair.changes).await?;
+                let repairing = procedures::repair(&host, &caller, record, &repair.changes);
+                repair.warnings.extend(repairing.await?);
             }
             Ok(Repaired {
                 dry_run,

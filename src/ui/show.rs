@@ -109,6 +109,7 @@ pub fn finding_title(code: FindingCode) -> &'static str {
         FindingCode::Ownerless => "No owner",
         FindingCode::Unfinished => "Unfinished writes",
         FindingCode::NotReady => "Not ready",
+        FindingCode::UnderWay => "Under way",
         FindingCode::Forgotten => "Held by a block that is gone",
         FindingCode::ReleasedParts => "Released parts",
         FindingCode::Behind => "Behind",

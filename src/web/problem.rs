@@ -49,7 +49,7 @@ pub fn status_of(code: Code) -> StatusCode {
         Code::CloudRefused => StatusCode::FAILED_DEPENDENCY,
         Code::RateLimited => StatusCode::TOO_MANY_REQUESTS,
         Code::Internal => StatusCode::INTERNAL_SERVER_ERROR,
-        Code::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
+        Code::InProgress | Code::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
     }
 }
 
@@ -75,6 +75,8 @@ impl IntoResponse for Refusal {
         }
         let extra = match error.code {
             Code::RateLimited | Code::Unavailable => Some((RETRY_AFTER, "1")),
+            // The modules count their attempts by it.
+            Code::InProgress => Some((RETRY_AFTER, "5")),
             Code::Unauthenticated => Some((WWW_AUTHENTICATE, "Bearer")),
             _ => None,
         };

@@ -6,6 +6,7 @@ use axum::extract::{MatchedPath, Request};
 use axum::http::Method;
 use axum::middleware::Next;
 use axum::response::Response;
+use ensured_core::base::error::Code;
 use tracing::Instrument;
 
 use super::Refusal;
@@ -48,7 +49,7 @@ pub async fn track(request: Request, next: Next) -> Response {
     let (status, seconds) = (response.status().as_u16(), started.elapsed().as_secs_f64());
     let refusal = response.extensions().get::<Refusal>();
     match refusal.map(|Refusal(error)| (<&str>::from(error.code), &error.detail)) {
-        Some((code, detail)) if status >= 500 => {
+        Some((code, detail)) if status >= 500 && code != <&str>::from(Code::InProgress) => {
             tracing::warn!(
                 request_id, method, route, status, seconds, code, detail, "request"
             )

@@ -19,6 +19,8 @@ pub enum Fault {
     Outage,
     /// AWS asks for a pause.
     Busy,
+    /// AWS is at work. The error's `message` says on what, and its `code` is the driver's token.
+    InProgress,
     Missing,
     Exists,
     Refused,
@@ -190,7 +192,10 @@ impl CloudError {
 
     /// Whether the same call could succeed later.
     pub fn is_transient(&self) -> bool {
-        matches!(self.fault, Fault::Outage | Fault::Busy | Fault::ClaimLost)
+        matches!(
+            self.fault,
+            Fault::Outage | Fault::Busy | Fault::InProgress | Fault::ClaimLost
+        )
     }
 
     pub fn is_missing(&self) -> bool {
@@ -302,6 +307,7 @@ impl From<CloudError> for Error {
         };
         match fault {
             Fault::Outage | Fault::Busy => Code::Unavailable.because(format!("AWS did not complete {action} ({words}).")),
+            Fault::InProgress => Error { token: Some(code.into()), ..Code::InProgress.because(message) },
             Fault::ClaimLost => Code::Unavailable.because("This replica lost its claim on the resource."),
             Fault::NoCredentials => Code::CloudRefused.because(format!(
                 "The service has no usable AWS credentials ({message}). Start `ensured serve` with AWS_PROFILE, \

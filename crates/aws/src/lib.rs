@@ -74,7 +74,13 @@ pub trait Driver: Send + Sync {
         self.create(aws, name, values).await
     }
 
-    /// Writes one field. `object` includes the writes before this one.
+    /// For a new object that is `not_ready`. Fails with [`Fault::InProgress`] while AWS makes it.
+    async fn check_made(&self, _aws: &Session, _object: &Object) -> Outcome<()> {
+        Ok(())
+    }
+
+    /// Writes one field. `object` includes the writes before this one. A slow field may fail with
+    /// [`Fault::InProgress`], and is then written again with that error's token.
     async fn write(&self, aws: &Session, object: &Object, write: &FieldWrite<'_>) -> Outcome<()>;
 
     /// What uses the object or lives in it. A delete is refused while anything does.
@@ -82,7 +88,7 @@ pub trait Driver: Send + Sync {
         Ok(Vec::new())
     }
 
-    /// Its attachments are already off. Succeeds if the object is gone.
+    /// Its attachments are already off. Succeeds if the object is gone, and is asked again while it is in progress.
     async fn delete(&self, aws: &Session, object: &Object) -> Outcome<()>;
 
     /// The names of the objects that could carry the registry's tag.

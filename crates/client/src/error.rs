@@ -36,8 +36,16 @@ impl Error {
         matches!(self, Self::Unreachable { .. }) || matches!(self.status(), Some(429 | 502..=504))
     }
 
+    /// What AWS is at work on, if the request must wait for that.
+    pub fn under_way(&self) -> Option<&str> {
+        match self {
+            Self::Refused(problem) if problem.code == "in_progress" => Some(&problem.detail),
+            _ => None,
+        }
+    }
+
     /// Whether the resource is absent or not ready.
     pub fn is_not_yet(&self) -> bool {
-        matches!(self, Self::Refused(problem) if matches!(&*problem.code, "not_found" | "not_ready"))
+        matches!(self, Self::Refused(problem) if matches!(&*problem.code, "not_found" | "not_ready" | "in_progress"))
     }
 }

@@ -13,13 +13,16 @@ use crate::wire::Page;
 use crate::{Error, Result};
 
 const PROGRESS_EVERY: Duration = Duration::from_secs(10);
+/// How long a request is sent again while AWS is at work.
+pub const WAITS_FOR_AWS: Duration = Duration::from_secs(3600);
+const ASK_EVERY: Duration = Duration::from_secs(2);
 
 #[derive(Clone)]
 pub struct Client {
     pub url: String,
     pub token: Option<SecretString>,
-    /// Told how long a request has been waiting.
-    pub on_progress: fn(Duration),
+    /// Told how long a request has been waiting, and for what work of AWS, if any.
+    pub on_progress: fn(Duration, Option<&str>),
     /// How often a request is repeated while the answer is "again".
     pub retries: usize,
     http: reqwest::Client,
@@ -42,7 +45,7 @@ impl Client {
         Ok(Self {
             url,
             token,
-            on_progress: drop,
+            on_progress: |_, _| {},
             retries: 4,
             http: http.build().map_err(Error::Tls)?,
         })
@@ -73,13 +76,27 @@ impl Client {
             .with_min_delay(Duration::from_millis(250))
             .with_max_delay(Duration::from_secs(4))
             .with_max_times(self.retries);
-        let mut answer = std::pin::pin!(attempt.retry(pauses).when(Error::is_transient));
-        let started = Instant::now();
+        let is_passing = |error: &Error| error.is_transient() && error.under_way().is_none();
+        let (started, mut told) = (Instant::now(), None::<(Instant, String)>);
         loop {
-            match tokio::time::timeout(PROGRESS_EVERY, &mut answer).await {
-                Ok(answer) => return answer,
-                Err(_) => (self.on_progress)(started.elapsed()),
+            let mut answer = std::pin::pin!(attempt.retry(pauses).when(is_passing));
+            let answer = loop {
+                match tokio::time::timeout(PROGRESS_EVERY, &mut answer).await {
+                    Ok(answer) => break answer,
+                    Err(_) => (self.on_progress)(started.elapsed(), None),
+                }
+            };
+            let doing = answer.as_ref().err().and_then(Error::under_way);
+            let Some(doing) = doing.filter(|_| started.elapsed() < WAITS_FOR_AWS) else {
+                return answer;
+            };
+            if (told.as_ref())
+                .is_none_or(|(at, last)| last != doing || at.elapsed() >= PROGRESS_EVERY)
+            {
+                (self.on_progress)(started.elapsed(), Some(doing));
+                told = Some((Instant::now(), doing.to_owned()));
             }
+            tokio::time::sleep(ASK_EVERY).await;
         }
     }
 

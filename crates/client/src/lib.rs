@@ -6,4 +6,4 @@ mod routes;
 pub mod wire;
 
 pub use error::{Error, Result};
-pub use http::Client;
+pub use http::{Client, WAITS_FOR_AWS};

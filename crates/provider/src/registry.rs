@@ -1,10 +1,11 @@
 //! The registry as the provider block configures it.
 
+use std::io::Write;
 use std::sync::Once;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use ensured_client::Client;
+use ensured_client::{Client, WAITS_FOR_AWS};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use tokio::sync::Mutex;
@@ -14,8 +15,8 @@ use crate::sign_in::{AwsIdentity, Method, SignIn, variable};
 use crate::value::Object;
 use crate::watcher;
 
-/// Beyond the longest `wait`, and the repeats of a request.
-const GIVE_UP_AFTER: Duration = Duration::from_secs(1200);
+/// Beyond the wait for AWS's work, the longest `wait`, and the repeats of a request.
+const GIVE_UP_AFTER: Duration = WAITS_FOR_AWS.saturating_add(Duration::from_secs(1200));
 
 /// How to reach it. It holds no secret.
 #[derive(Clone, Serialize, Deserialize)]
@@ -90,6 +91,12 @@ impl Registry {
             authority,
         )?;
         client.retries = connection.retries;
+        // The tool shows the time itself, and gives a provider no other voice meanwhile than its log.
+        client.on_progress = |waited, doing| {
+            if let Some(doing) = doing {
+                let _ = writeln!(std::io::stderr(), "[INFO] {doing} ({}s)", waited.as_secs());
+            }
+        };
         let sign_in = SignIn {
             method: Method::read(connection.sign_in.as_deref(), aws)?,
             audience: connection

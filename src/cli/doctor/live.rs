@@ -82,6 +82,7 @@ impl Trial<'_> {
                 changes,
                 recent: &[],
                 name_check: NameCheck::Wait,
+                token: None,
             };
             self.driver
                 .write(&self.aws, &object, &write)

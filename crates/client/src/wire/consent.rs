@@ -1,6 +1,7 @@
 //! What the routes answer of owners, of requests for their approval, and of what they do in an incident.
 
 use chrono::{DateTime, Utc};
+use ensured_core::base::warning::Warning;
 use ensured_core::base::words;
 use ensured_core::model::allow::Allow;
 use ensured_core::model::change::Change;
@@ -107,6 +108,9 @@ pub struct Revoked {
     pub changes: Vec<Change>,
     /// Who loses what by that.
     pub review: Option<String>,
+    /// Of what AWS has yet to finish.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<Warning>,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]

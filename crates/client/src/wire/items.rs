@@ -111,6 +111,9 @@ pub struct ResourceDetail {
     pub undeclared: Vec<Undeclared>,
     /// Why a deleted resource went.
     pub ending: Option<String>,
+    /// What AWS is at work on for the registry.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub under_way: Option<UnderWay>,
     /// Another tool that claims it, going by its system tags.
     pub other_owner: Option<String>,
     /// The registered resources that its spec names.
@@ -122,6 +125,13 @@ pub struct ResourceDetail {
     pub contacts: Vec<String>,
     #[serde(flatten)]
     pub ownership: Owned,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct UnderWay {
+    /// In a sentence.
+    pub doing: String,
+    pub since: DateTime<Utc>,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]

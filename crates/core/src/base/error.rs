@@ -93,6 +93,11 @@ pub enum Code {
     /// The registry has a bug.
     #[strum(message = "Find the `request_id` in the server's log, which has the cause.")]
     Internal,
+    /// AWS is at work on the resource, for this request or for one before it. The registry carries that on by itself.
+    #[strum(
+        message = "Send it again until it is answered. The modules, the provider and the command line do so for an hour."
+    )]
+    InProgress,
     /// Nothing is wrong with the request. Postgres or AWS is down, the resource is busy, or the replica is stopping.
     #[strum(message = "Send it again, as the modules and the provider do.")]
     Unavailable,
@@ -107,6 +112,7 @@ impl Code {
             is_premature: false,
             rests_on_observation: false,
             is_for_a_name: false,
+            token: None,
         }
     }
 }
@@ -124,6 +130,8 @@ pub struct Error {
     pub rests_on_observation: bool,
     /// Set when AWS has refused a document for a principal or a destination that it names.
     pub is_for_a_name: bool,
+    /// With [`Code::InProgress`] from a driver: what it needs to carry its write on.
+    pub token: Option<Box<str>>,
 }
 
 impl Error {
@@ -148,11 +156,18 @@ impl Error {
 
     /// True when the same request could succeed later, through no change of the caller's.
     pub fn is_transient(&self) -> bool {
-        matches!(self.code, Code::Unavailable | Code::Internal)
+        matches!(
+            self.code,
+            Code::Unavailable | Code::Internal | Code::InProgress
+        )
     }
 
     /// True when waiting could turn this answer into a success.
     pub fn is_not_yet(&self) -> bool {
-        self.is_premature || matches!(self.code, Code::NotFound | Code::NotReady)
+        self.is_premature
+            || matches!(
+                self.code,
+                Code::NotFound | Code::NotReady | Code::InProgress
+            )
     }
 }

@@ -103,6 +103,11 @@ pub enum WarningCode {
     /// A publisher sent no values, so its earlier ones stay.
     #[strum(message = "Publish at least one output, or release the name.")]
     StillPublished,
+    /// AWS is at work on the resource, and takes one such change at a time.
+    #[strum(
+        message = "Nothing. An apply waits its turn, and the registry finishes what it has begun."
+    )]
+    UnderWay,
     /// AWS did not answer, so the answer rests on the registry's last look.
     #[strum(message = "Plan again later, if a hand edit matters.")]
     Unverified,

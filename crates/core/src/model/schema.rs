@@ -122,6 +122,9 @@ pub struct Field {
     pub grants: bool,
     /// Any consumer may add a part of its own that denies nothing, with nobody's consent.
     pub is_open: bool,
+    pub writing: Writing,
+    /// AWS lets it move on, and never back.
+    pub is_one_way: bool,
     /// AWS takes all of its parts in one call.
     pub written_whole: bool,
     /// The field just before it, if AWS takes the two only together.
@@ -130,6 +133,16 @@ pub struct Field {
     pub document: Option<&'static Document>,
     /// False for what is only observed, and kept as it is.
     pub declarable: bool,
+}
+
+/// How AWS takes a change to a field.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Writing {
+    AtOnce,
+    /// By several calls, so a refusal may leave it half done.
+    InSteps,
+    /// The same, and AWS may work on it for minutes. An object takes one such change at a time.
+    Slowly,
 }
 
 #[derive(Clone, Copy)]
@@ -182,6 +195,8 @@ impl Field {
             reaches_users: false,
             grants: false,
             is_open: false,
+            writing: Writing::AtOnce,
+            is_one_way: false,
             written_whole: false,
             written_with: None,
             document: None,
@@ -231,6 +246,10 @@ impl Field {
         self.attachment && !self.is_part()
     }
 
+    pub fn is_slow(&self) -> bool {
+        self.writing == Writing::Slowly
+    }
+
     pub fn about(&self) -> &'static str {
         self.comment.trim()
     }
@@ -262,6 +281,11 @@ impl Field {
 impl Schema {
     pub fn is_in_aws(&self) -> bool {
         self.location != Location::Registry
+    }
+
+    /// Whether AWS may take minutes to make, change or delete the object.
+    pub fn is_slow(&self) -> bool {
+        self.fields.iter().any(Field::is_slow)
     }
 
     /// Whether the object can carry the registry's tag from the moment that it is made.

@@ -153,6 +153,9 @@ pub async fn plan(host: &impl Reader, job: &Job, freshness: Freshness) -> Result
     } = observed.decide(host, job, freshness).await?;
     let warnings = consent::foretell(host, job, &snapshot, &decision).await?;
     decision.warnings.extend(warnings);
+    let operation = (snapshot.record.iter()).flat_map(|it| &it.journal.operation);
+    let told = operation.map(|it| WarningCode::UnderWay.saying(it.in_words(&job.request.identity)));
+    decision.warnings.extend(told);
     Ok(Answered { snapshot, decision })
 }
 

@@ -2,9 +2,10 @@
 
 use super::{Commit, Writer, send};
 use crate::base::error::{Code, Result};
-use crate::base::warning::Warning;
+use crate::base::warning::{Warning, WarningCode};
 use crate::model::change::Change;
 use crate::model::object::Observation;
+use crate::model::schema::Field;
 use crate::model::spec::Declaration;
 use crate::records::access::Caller;
 use crate::records::event::{Event, EventAction};
@@ -66,7 +67,7 @@ pub(super) async fn try_out(
 }
 
 /// Writes `asked`, or else all that the registry owes the object, each call for good, and commits that with
-/// what `tell` says of it. A failure blocks only its own call. Gives the warnings of what may not leave yet.
+/// what `tell` says of it. A failure blocks only its own call. Gives the warnings of what is not done yet.
 pub(super) async fn converge(
     host: &impl Writer,
     record: &mut Record,
@@ -88,18 +89,41 @@ pub(super) async fn converge(
         (changes, target.warnings)
     };
     let (changes, warnings) = host.apart(aim).await;
-    let (mut outcome, mut written) = (Ok(warnings), Vec::new());
+    let (mut outcome, mut written, mut later) = (Ok(warnings), Vec::new(), Vec::new());
     if !changes.is_empty() {
         kind.protect(host.account(), &record.identity.name)?;
     }
     for call in writes::calls(schema, &changes) {
+        let key = schema.key(&call[0].field);
+        // What the journal owes may then be a request's, which is not to be taken back.
+        let is_owed = record.journal.owes(&key);
+        if record.is_busy(schema) && (is_owed || schema.has(&key, Field::is_slow)) {
+            if let Some(object) = record
+                .object()
+                .cloned()
+                .filter(|_| !is_owed && asked.is_some())
+            {
+                let now = host.now().await?;
+                (call.iter()).for_each(|it| record.journal.owe(schema, &object, it, now));
+            }
+            later.extend(call.iter().filter(|_| !is_owed || asked.is_some()).cloned());
+            continue;
+        }
         match send::call(host, record, call, None).await {
-            Ok(()) => {
+            Err(error) if error.code != Code::InProgress => outcome = outcome.and(Err(error)),
+            sent => {
                 record.journal.confirm(schema, call);
                 written.extend(call.iter().filter(|it| it.from != it.to).cloned());
+                later.extend(call.iter().filter(|_| sent.is_err()).cloned());
             }
-            Err(error) => outcome = outcome.and(Err(error)),
         }
+    }
+    if let (Ok(warnings), false) = (&mut outcome, later.is_empty()) {
+        warnings.push(WarningCode::UnderWay.saying(format!(
+            "AWS has yet to finish with {} of {}. The registry sees to that by itself.",
+            Change::fields(&later),
+            record.identity
+        )));
     }
     look::tidy(schema, record);
     *record = delete::ended_if_empty(schema, record.clone());

@@ -1,13 +1,15 @@
 //! Sending a create, and waiting for AWS to show what it has made.
 
-use super::{Commit, Writer};
+use super::{Commit, Writer, slow};
 use crate::base::error::{Code, Error, Result};
 use crate::model::kind::Kind;
 use crate::model::object::{MARKER_TAG, Observation};
 use crate::policy::principals::Names;
+use crate::records::journal::Work;
 use crate::records::proposal::Proposal;
-use crate::records::record::Snapshot;
+use crate::records::record::{Phase, Snapshot};
 use crate::records::request::Job;
+use crate::records::settled::Whose;
 use crate::rules::dead::Contributors;
 use crate::rules::decision::Decision;
 use crate::rules::half_made;
@@ -40,6 +42,31 @@ impl Creation {
                 object.unique_id = record.id.to_string();
             }
         }
+    }
+
+    /// Fails with `in_progress` while AWS is still making the object that it shows. Gives whether to look again.
+    pub async fn await_ready(
+        &mut self,
+        host: &impl Writer,
+        snapshot: &mut Snapshot,
+        decision: &Decision,
+        proposal: &Proposal,
+    ) -> Result<bool> {
+        let is_half_made = decision.whose == Some(Whose::HalfMade);
+        let unready = snapshot.object().filter(|it| it.not_ready && is_half_made);
+        let Some((object, record)) = unready.cloned().zip(snapshot.record.as_mut()) else {
+            return Ok(false);
+        };
+        // If it has just become ready, the next look has what this one lacks, such as its address.
+        let outcome = host.check_made(&object).await;
+        let Err(error) = outcome else {
+            return Ok(host.kind().schema().is_slow() && host.pause().await);
+        };
+        (self.has_begun, record.proposal) = (true, Some(proposal.clone()));
+        record.phase = Phase::Creating;
+        slow::note(host, record, Work::Create, Err(error))
+            .await
+            .map(|()| false)
     }
 
     /// Does what brings the object closer, after a look that has not shown it.

@@ -2,13 +2,14 @@
 
 use uuid::Uuid;
 
-use super::{Commit, Writer, converge};
+use super::{Commit, Writer, converge, slow};
 use crate::base::error::{Code, Error, Result};
 use crate::model::change::Change;
 use crate::model::object::Object;
 use crate::model::schema::Life;
 use crate::records::access::Caller;
 use crate::records::event::{Event, EventAction};
+use crate::records::journal::Work;
 use crate::records::record::{Phase, Record};
 use crate::records::settled::Settled;
 use crate::rules::collect;
@@ -30,9 +31,9 @@ pub async fn delete(
     id: Uuid,
     only_forget: bool,
 ) -> Result<Option<Deleted>> {
-    let snapshot = host.load(None).await?;
+    let mut snapshot = host.load(None).await?;
     let now = snapshot.now;
-    let Some(recorded) = snapshot.record.clone().filter(|record| record.id == id) else {
+    let Some(mut recorded) = snapshot.record.clone().filter(|record| record.id == id) else {
         return Ok(None);
     };
     let is_referenced = host.is_referenced().await?;
@@ -51,6 +52,11 @@ pub async fn delete(
             return end(host, caller, &record, Fate::Left).await.map(Some);
         }
         Asked::Remove => {}
+    }
+    if recorded.journal.operation.is_some() {
+        slow::carry_on(host).await?;
+        snapshot = host.load(None).await?;
+        recorded = snapshot.record.clone().unwrap_or(recorded);
     }
     // Believing a read that lags would leave an orphan, and deleting what is gone does no harm.
     let may_lag = recorded.journal.is_recent(host.kind().schema(), now);
@@ -162,8 +168,16 @@ async fn detach_and_delete(
     detachments: &[Change],
 ) -> Result<()> {
     let proposed = record.clone();
-    converge::try_out(host, record, &proposed, detachments, None).await?;
-    host.delete(record.object().unwrap_or(object)).await
+    let deleting = async {
+        converge::try_out(host, record, &proposed, detachments, None).await?;
+        let outcome = host.delete(record.object().unwrap_or(object)).await;
+        slow::note(host, record, Work::Delete, outcome).await
+    };
+    let outcome = deleting.await;
+    if record.journal.operation.is_some() {
+        host.commit(Commit::of(record)).await?;
+    }
+    outcome
 }
 
 /// Deletes what a create that nobody will finish has made.

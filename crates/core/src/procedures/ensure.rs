@@ -4,16 +4,17 @@ use std::collections::BTreeSet;
 
 use super::ask::{Answered, decide};
 use super::create::Creation;
-use super::{Commit, DependencyChange, Writer, consent, converge, delete, reconcile};
+use super::{Commit, DependencyChange, Writer, consent, converge, delete, reconcile, slow};
 use crate::Time;
 use crate::base::error::{Code, Error, Result};
 use crate::base::warning::Warning;
 use crate::model::address::Key;
 use crate::model::object::Observation;
+use crate::records::access::Caller;
 use crate::records::event::{Event, EventAction};
 use crate::records::proposal::{FINISH_WITHIN, Proposal};
 use crate::records::record::{Phase, Record, Snapshot, Status};
-use crate::records::request::Job;
+use crate::records::request::{Job, Request};
 use crate::records::settled::Whose;
 use crate::rules::decide::check_request;
 use crate::rules::{look, permission, respell, writes};
@@ -29,7 +30,9 @@ pub async fn ensure(
     // A dying object is never handed out: the deletion ends first, or is called off if it cannot.
     if snapshot.phase() == Some(Phase::Deleting) {
         permission::check_may_recreate(job)?;
-        if let Some(record) = converge::look(host, snapshot).await? {
+        slow::unless_refused(slow::carry_on(host).await)?;
+        let record = converge::look(host, host.load(None).await?).await?;
+        if let Some(record) = record.filter(|it| it.phase == Phase::Deleting) {
             delete::remove_or_keep(host, &record).await?;
         }
         snapshot = host.load(dependent).await?;
@@ -51,11 +54,19 @@ pub async fn ensure(
             commit(host, &record, &mut [(job, &mut answered)], was_usable).await?;
             return Ok(answered);
         }
+        // It should not wait its turn only to be refused.
+        if (snapshot.record.as_ref()).is_some_and(|it| it.is_busy(job.kind.schema())) {
+            consent::require(host, job, &snapshot, &decision, false).await?;
+        }
+    }
+    if job.kind.schema().is_slow() {
+        Box::pin(slow::await_turn(host, job)).await?;
+        snapshot = host.load(dependent).await?;
     }
     carry_out(host, job, snapshot, None).await
 }
 
-/// With `resumed`, the request is one whose writer was killed, and that lapses then. Nobody waits for its answer.
+/// With `resumed`, the request is one whose writer was killed or is away, and that lapses then. Nobody waits for its answer.
 pub(super) async fn carry_out(
     host: &impl Writer,
     job: &Job,
@@ -72,12 +83,11 @@ pub(super) async fn carry_out(
             check_request(job.kind, &job.account, &job.request)?;
             let decision = decide(host, job, &snapshot).await?;
             consent::require(host, job, &snapshot, &decision, true).await?;
-            if !decision.creates() {
+            if decision.creates() {
+                (creation.advance(host, job, &mut snapshot, &decision, &proposal)).await?;
+            } else if !(creation.await_ready(host, &mut snapshot, &decision, &proposal)).await? {
                 return Ok(decision);
             }
-            creation
-                .advance(host, job, &mut snapshot, &decision, &proposal)
-                .await?;
         }
     };
     let (mut record, outcome) = match deciding.await {
@@ -103,13 +113,15 @@ pub(super) async fn carry_out(
             _ => return Err(error),
         },
     };
-    if resumed.is_none() || !outcome.is_transient() {
-        let event = refusal(job, &outcome, resumed.is_some());
-        // If this fails the proposal stays, and the first error says more.
-        let _ = drop_proposal(host, &mut record, &outcome, event, resumed.is_some()).await;
+    // If one of these fails the proposal stays, and the first error says more.
+    let _ = if outcome.is_transient() && (resumed.is_some() || job.kind.schema().is_slow()) {
+        host.commit(Commit::of(&record)).await
+    } else if resumed.is_some() {
+        drop_resumed(host, &mut record, &outcome).await
     } else {
-        let _ = host.commit(Commit::of(&record)).await;
-    }
+        let event = refusal(&job.caller, &job.request, &outcome, false);
+        drop_proposal(host, &mut record, &outcome, event).await
+    };
     Err(outcome)
 }
 
@@ -149,7 +161,7 @@ pub async fn ensure_together(host: &impl Writer, jobs: &[Job]) -> Result<Vec<Opt
         match write(host, &mut record, proposed, proposal, &mut accepted).await {
             Ok(done) => commit(host, &done, &mut accepted, true).await?,
             Err(error) => {
-                let _ = drop_proposal(host, &mut record, &error, None, false).await;
+                let _ = drop_proposal(host, &mut record, &error, None).await;
                 return Err(error);
             }
         }
@@ -246,28 +258,52 @@ async fn drop_proposal(
     record: &mut Record,
     error: &Error,
     event: Option<Event>,
-    is_resumed: bool,
 ) -> Result<()> {
-    let keeps_half = error.is_transient() && record.phase == Phase::Creating;
-    match &mut record.proposal {
-        Some(proposal) if keeps_half => proposal.has_failed = true,
-        proposal => *proposal = None,
-    }
+    end_in_failure(host, record, error);
     host.commit(Commit::of(record).with(event)).await?;
-    match error.is_transient() || is_resumed {
+    match error.is_transient() {
         true => Ok(()),
         false => reconcile::take_back(host, record.clone()).await,
     }
 }
 
-fn refusal(job: &Job, error: &Error, is_resumed: bool) -> Option<Event> {
+/// The same for requests whose callers are not there to hear `error`. The reconciler takes their writes back.
+pub(super) async fn drop_resumed(
+    host: &impl Writer,
+    record: &mut Record,
+    error: &Error,
+) -> Result<()> {
+    let (mut events, now) = (Vec::new(), host.now().await?);
+    let waiting = record.proposal.clone().filter(|it| !it.has_failed);
+    for sent in waiting.iter().flat_map(|it| &it.requests) {
+        events.extend(refusal(&sent.caller, &sent.request, error, true));
+        // Any other refusal is found again at no cost.
+        if error.code == Code::CloudRefused && host.kind().schema().is_slow() {
+            record.journal.keep_refusal(&sent.request, error, now);
+        }
+    }
+    end_in_failure(host, record, error);
+    host.commit(Commit::of(record).with(events)).await
+}
+
+/// A half-made object is kept for the next try if AWS was down, or if it took long to make and is sound.
+fn end_in_failure(host: &impl Writer, record: &mut Record, error: &Error) {
+    let is_dear = host.kind().schema().is_slow() && record.object().is_some_and(|it| !it.not_ready);
+    let keeps_half = record.phase == Phase::Creating && (error.is_transient() || is_dear);
+    match &mut record.proposal {
+        Some(proposal) if keeps_half => proposal.has_failed = true,
+        proposal => *proposal = None,
+    }
+}
+
+fn refusal(caller: &Caller, request: &Request, error: &Error, is_resumed: bool) -> Option<Event> {
     // Other refusals may name consumers that a reader of this event must not see.
     let why = match error.code {
         Code::CloudRefused => &error.detail,
         code if is_resumed => <&str>::from(code),
         _ => return None,
     };
-    let (dependent, identity) = (&job.request.dependent, &job.request.identity);
+    let (dependent, identity) = (&request.dependent, &request.identity);
     let summary = format!("{dependent} could not write {identity}: {why}");
-    Some(Event::new(EventAction::Refused, &job.caller, summary).about(dependent))
+    Some(Event::new(EventAction::Refused, caller, summary).about(dependent))
 }

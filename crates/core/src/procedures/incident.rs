@@ -1,7 +1,8 @@
 //! Revoking parts, and freezing and thawing a resource.
 
-use super::{Commit, Writer, converge};
+use super::{Commit, Writer, converge, slow};
 use crate::base::error::{Code, Result};
+use crate::base::warning::Warning;
 use crate::model::address;
 use crate::records::access::Caller;
 use crate::records::event::{Event, EventAction};
@@ -14,7 +15,7 @@ pub async fn revoke(
     caller: &Caller,
     revocation: &Revocation,
     reason: Option<&str>,
-) -> Result<()> {
+) -> Result<Vec<Warning>> {
     let Revocation {
         parts,
         removals,
@@ -32,7 +33,7 @@ pub async fn revoke(
     host.commit(Commit::of(&record).with([event])).await?;
     converge::converge(host, &mut record, Some(removals), |_, _| Vec::new())
         .await
-        .map(drop)
+        .map(slow::warnings_among)
 }
 
 /// It needs nothing of AWS. Gives the record as it then is.

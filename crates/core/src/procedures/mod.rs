@@ -21,6 +21,7 @@ mod release;
 mod rename;
 mod repair;
 mod send;
+mod slow;
 
 use std::time::Duration;
 
@@ -147,6 +148,9 @@ pub trait Writer: Reader {
 
     /// Gives AWS's refusal if the name is taken. With `may_exist`, an earlier create may have made what no read shows yet.
     async fn create(&self, name: &str, values: &Values, may_exist: bool) -> Result<Option<Error>>;
+
+    /// For a new object that is not ready. It fails with `in_progress` while AWS makes it, as a slow write or delete does.
+    async fn check_made(&self, object: &Object) -> Result<()>;
 
     async fn write(&self, object: &Object, write: &FieldWrite<'_>) -> Result<()>;
 

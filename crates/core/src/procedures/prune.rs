@@ -1,7 +1,8 @@
 //! Taking off released parts on request.
 
-use super::{Commit, Writer, converge};
+use super::{Commit, Writer, converge, slow};
 use crate::base::error::{Code, Result};
+use crate::base::warning::Warning;
 use crate::model::address;
 use crate::records::access::Caller;
 use crate::records::event::{Event, EventAction};
@@ -21,9 +22,9 @@ pub async fn plan_prune(host: &impl Writer, parts: &[String]) -> Result<(Record,
 }
 
 /// The parts leave the spec in force first. If they do not come off now, the reconciler finishes.
-pub async fn prune(host: &impl Writer, caller: &Caller, prune: &Prune) -> Result<()> {
+pub async fn prune(host: &impl Writer, caller: &Caller, prune: &Prune) -> Result<Vec<Warning>> {
     if prune.parts.is_empty() {
-        return Ok(());
+        return Ok(Vec::new());
     }
     let mut record = prune.pruned.clone();
     if !prune.removals.is_empty() {
@@ -38,5 +39,5 @@ pub async fn prune(host: &impl Writer, caller: &Caller, prune: &Prune) -> Result
         Event::new(EventAction::Prune, caller, summary).with_changes(prune.removals.clone());
     host.commit(Commit::of(&record).with([event])).await?;
     let removing = converge::converge(host, &mut record, Some(&prune.removals), |_, _| Vec::new());
-    removing.await.map(drop)
+    removing.await.map(slow::warnings_among)
 }

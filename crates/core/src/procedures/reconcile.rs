@@ -1,7 +1,8 @@
 //! What the reconciler does to one resource: it finishes or drops a proposal, converges, and collects.
 
-use super::{Commit, Writer, converge, delete, ensure};
+use super::{Commit, Writer, converge, delete, ensure, slow};
 use crate::base::error::{Code, Result};
+use crate::model::identity::Dependent;
 use crate::records::access::Caller;
 use crate::records::event::{Event, EventAction};
 use crate::records::proposal::Sent;
@@ -11,9 +12,20 @@ use crate::rules::collect::{self, Collect, Grace};
 use crate::rules::half_made::{self, GiveUp};
 
 pub async fn reconcile(host: &impl Writer) -> Result<()> {
+    match tend(host).await {
+        Err(error) if error.code == Code::InProgress => Ok(()),
+        outcome => outcome,
+    }
+}
+
+async fn tend(host: &impl Writer) -> Result<()> {
     // Asked first: a referrer that leaves after this has restarted the grace period by the load.
     let is_referenced = host.is_referenced().await?;
-    let finished = end_proposal(host).await;
+    let finished = match slow::carry_on(host).await {
+        // What is quick need not wait for it.
+        Err(error) => Err(error),
+        Ok(()) => end_proposal(host, None).await,
+    };
     let Some(record) = converge::look(host, host.load(None).await?).await? else {
         return finished;
     };
@@ -23,7 +35,7 @@ pub async fn reconcile(host: &impl Writer) -> Result<()> {
         taken_back => finished.and(taken_back),
     };
     let snapshot = host.load(None).await?;
-    let Some(record) = snapshot.record else {
+    let Some(record) = snapshot.record.filter(|it| it.journal.operation.is_none()) else {
         return finished;
     };
     let is_paused = host.deletions_paused().await?;
@@ -46,20 +58,25 @@ pub async fn reconcile(host: &impl Writer) -> Result<()> {
     finished
 }
 
-/// Runs each request again whose writer was killed, unless its hour is up or its token revoked.
-async fn end_proposal(host: &impl Writer) -> Result<()> {
+/// Runs each request again whose writer was killed or is away, unless its hour is up or its token revoked.
+/// That of `returned` is left to its own new request.
+pub(super) async fn end_proposal(host: &impl Writer, returned: Option<&Dependent>) -> Result<()> {
     let snapshot = host.load(None).await?;
     let Some((mut record, proposal)) = snapshot
         .record
+        .filter(|it| it.journal.operation.is_none())
         .and_then(|it| Some((it.clone(), it.proposal?)))
     else {
         return Ok(());
     };
-    // A restored database may hold a request that others have long overtaken.
-    let has_lapsed = proposal.lapses_at <= snapshot.now || host.deletions_paused().await?;
+    // A restored database may hold a request that others have long overtaken. A slow one is resumed as a rule.
+    let is_doubted = !host.kind().schema().is_slow() && host.deletions_paused().await?;
+    let has_lapsed = proposal.lapses_at <= snapshot.now || is_doubted;
     let (mut jobs, mut events) = (Vec::new(), Vec::new());
     for Sent { caller, request } in proposal.requests {
-        if has_lapsed || host.is_revoked(&caller).await? {
+        if returned == Some(&request.dependent) {
+            continue;
+        } else if has_lapsed || host.is_revoked(&caller).await? {
             let (dependent, identity) = (&request.dependent, &request.identity);
             let summary = format!("gave up the unfinished request of {dependent} for {identity}");
             events.push(Event::noticed(EventAction::Undo, summary).about(dependent));
@@ -89,7 +106,8 @@ pub(super) async fn take_back(host: &impl Writer, mut record: Record) -> Result<
     let schema = host.kind().schema();
     let has_half = record.object().is_some();
     record.proposal.take_if(|it| it.has_failed && !has_half);
-    if record.phase == Phase::Creating && record.proposal.is_none() {
+    let is_awaited = record.proposal.is_some() || record.journal.operation.is_some();
+    if record.phase == Phase::Creating && !is_awaited {
         let (paused, now) = (host.deletions_paused().await?, host.now().await?);
         match (
             half_made::decide(schema, &record, paused, now),
@@ -102,7 +120,7 @@ pub(super) async fn take_back(host: &impl Writer, mut record: Record) -> Result<
             _ => {}
         }
     }
-    if record.phase == Phase::Creating && record.proposal.is_some() {
+    if record.phase == Phase::Creating && is_awaited {
         host.commit(Commit::of(&record)).await?;
     } else if !record.never_was() {
         converge::catch_up(host, &Caller::reconciler(), &mut record).await?;

@@ -1,7 +1,8 @@
 //! Putting everything that is in force back, on request.
 
-use super::{Writer, converge};
+use super::{Writer, converge, slow};
 use crate::base::error::Result;
+use crate::base::warning::Warning;
 use crate::model::change::Change;
 use crate::records::access::Caller;
 use crate::records::event::{Event, EventAction};
@@ -23,7 +24,7 @@ pub async fn repair(
     caller: &Caller,
     mut record: Record,
     changes: &[Change],
-) -> Result<()> {
+) -> Result<Vec<Warning>> {
     let tell = |record: &Record, written| {
         let event = Event::of_writes(
             EventAction::Repair,
@@ -36,5 +37,5 @@ pub async fn repair(
     };
     converge::converge(host, &mut record, Some(changes), tell)
         .await
-        .map(drop)
+        .map(slow::warnings_among)
 }

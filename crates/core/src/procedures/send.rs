@@ -1,12 +1,14 @@
 //! One call that changes an object: the journal first, then AWS, and then its answer.
 
-use super::{Commit, Writer};
+use super::{Commit, Writer, slow};
 use crate::base::error::{Code, Error, Result};
 use crate::model::change::Change;
 use crate::model::documents;
 use crate::model::object::Object;
+use crate::model::schema::Writing;
 use crate::model::spec::Declaration;
 use crate::policy::principals::Names;
+use crate::records::journal::Work;
 use crate::records::record::Record;
 use crate::rules::dead::Contributors;
 use crate::rules::target;
@@ -39,6 +41,7 @@ pub(super) async fn call(
         changes,
         recent: &recent,
         name_check: NameCheck::Wait,
+        token: None,
     };
     write.name_check = contributors.name_check(&write);
     let dead = match attempt(host, record, &write).await {
@@ -76,6 +79,19 @@ async fn attempt(host: &impl Writer, record: &mut Record, write: &FieldWrite<'_>
     let unanswered = host.unanswered();
     let outcome = host.write(&object, write).await;
     let was_repeated = host.unanswered() > unanswered;
+    let takes_steps = schema.has(first, |field| field.writing != Writing::AtOnce);
+    if let Err(error) = &outcome
+        && takes_steps
+        && (error.code == Code::InProgress || !error.is_transient())
+    {
+        if !was_repeated {
+            record.journal.answered();
+        }
+        if !error.is_transient() {
+            record.journal.give_up(schema, write.changes);
+        }
+        return slow::note(host, record, Work::Write(write.changes.to_vec()), outcome).await;
+    }
     if let Some(refusal) = outcome.err() {
         // When a reply is lost, the next attempt may be refused for what the first one did.
         let may_be_done = !refusal.is_transient()

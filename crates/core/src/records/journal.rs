@@ -3,6 +3,8 @@
 //! AWS lags behind its own writes, and a call that got no answer may take effect minutes later.
 //! This is the one defence against both.
 
+mod operation;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
@@ -14,9 +16,11 @@ use crate::Time;
 use crate::model::address::{Address, Key};
 use crate::model::change::Change;
 use crate::model::object::Object;
-use crate::model::schema::{Compare, Fingerprint, Schema};
+use crate::model::schema::{Compare, Field, Fingerprint, Schema};
 use crate::model::values::Values;
 use crate::policy::principals::shows_deleted;
+use operation::Untold;
+pub use operation::{Operation, Work};
 
 /// AWS refuses a signature that is older, so no call lands later than this.
 pub const MAY_LAND: Duration = Duration::from_secs(300);
@@ -28,6 +32,10 @@ pub struct Journal {
     keys: Arc<BTreeMap<Key, Written>>,
     unanswered: Vec<Call>,
     pub create: Option<Create>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub operation: Option<Box<Operation>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    untold: Vec<Untold>,
 }
 
 /// The last write of one key.
@@ -112,6 +120,13 @@ impl Written {
 
     fn judge(&self, schema: &Schema, read: &Value, at: Time) -> Verdict {
         let shows = |value: &Value| schema.same(&self.address, read, value);
+        // Half done, it may read as anything. Done, it stands until its request has ended.
+        if self.is_owed() && schema.has(&self.address, Field::is_slow) {
+            return match self.is_acknowledged && !shows(&self.sent) {
+                true => Verdict::Stale,
+                false => Verdict::Believed,
+            };
+        }
         // AWS rewrites a statement whose principal is deleted, so that could be any of them.
         if shows(&self.sent) || shows_deleted(read) {
             return Verdict::Believed;
@@ -151,16 +166,24 @@ impl Call {
 
 impl Journal {
     pub fn is_empty(&self) -> bool {
-        self.keys.is_empty() && self.unanswered.is_empty() && self.create.is_none()
+        self.keys.is_empty()
+            && self.unanswered.is_empty()
+            && self.create.is_none()
+            && self.operation.is_none()
+            && self.untold.is_empty()
     }
 
     pub fn owes_nothing(&self) -> bool {
         !self.keys.values().any(Written::is_owed)
     }
 
-    /// Whether no write is owed, and none may still land.
+    pub fn owes(&self, key: &Key) -> bool {
+        self.keys.get(key).is_some_and(Written::is_owed)
+    }
+
+    /// Whether no write is owed, under way, or may still land.
     pub fn is_idle(&self) -> bool {
-        self.unanswered.is_empty() && self.owes_nothing()
+        self.unanswered.is_empty() && self.operation.is_none() && self.owes_nothing()
     }
 
     fn on<'a>(&'a self, object: &Object) -> impl Iterator<Item = (&'a Key, &'a Written)> + use<'a> {
@@ -219,10 +242,11 @@ impl Journal {
         times.any(|at| now < at + schema.lag)
     }
 
-    /// Until when the reconciler must watch for a call that lands late.
+    /// Until when the reconciler must watch for a call that lands late, or for an operation to end.
     pub fn watch_until(&self, schema: &Schema) -> Option<Time> {
         let latest = self.unanswered.iter().map(|call| call.at).max();
-        latest.map(|at| last_sight(schema, at))
+        let working = self.operation.as_ref().map(|it| it.watch_until());
+        latest.map(|at| last_sight(schema, at)).max(working)
     }
 
     pub fn may_have_landed(&self, schema: &Schema, key: &str) -> bool {
@@ -290,8 +314,16 @@ impl Journal {
         let Some(call) = self.unanswered.pop() else {
             return;
         };
+        self.take_for_done(schema, &call.key, now);
+        if was_repeated {
+            self.unanswered.push(Call { at: now, ..call });
+        }
+    }
+
+    /// `first` is one of the keys that a call has written.
+    fn take_for_done(&mut self, schema: &Schema, first: &Key, now: Time) {
         for (key, written) in Arc::make_mut(&mut self.keys) {
-            if call.covers(schema, key) && !written.is_acknowledged {
+            if schema.is_one_call(first, key) && !written.is_acknowledged {
                 // The lag counts from when the call took effect, which may be long after it was sent.
                 let sent_at = std::mem::replace(&mut written.at, now);
                 let replaced = written.former.values_mut();
@@ -300,9 +332,6 @@ impl Journal {
                     .for_each(|then| *then = now);
                 written.is_acknowledged = true;
             }
-        }
-        if was_repeated {
-            self.unanswered.push(Call { at: now, ..call });
         }
     }
 
@@ -400,11 +429,13 @@ impl Journal {
             .retain(|call| at < last_sight(schema, call.at));
         self.create
             .take_if(|create| last_sight(schema, create.at) <= at);
+        self.untold.retain(|it| it.is_news(at));
         let unanswered = &self.unanswered;
         Arc::make_mut(&mut self.keys).retain(|key, written| {
             let is_off = believed.is_some_and(|it| !schema.same(key, it.get(key), written.due()));
+            let may_be_half_done = believed.is_some() && schema.has(key, Field::is_slow);
             let is_open = match written.is_owed() {
-                true => is_off || at < last_sight(schema, written.at),
+                true => is_off || may_be_half_done || at < last_sight(schema, written.at),
                 false => at < written.at + schema.lag,
             };
             is_open || unanswered.iter().any(|call| call.covers(schema, key))

@@ -273,6 +273,12 @@ impl Record {
         self.phase == Phase::Live && self.unique_id.is_none() && self.ledger.dependents() == 0
     }
 
+    /// Whether AWS is at work on it, or a request has yet to go on from there.
+    pub fn is_busy(&self, schema: &Schema) -> bool {
+        let goes_on = self.proposal.as_ref().is_some_and(|it| !it.has_failed);
+        self.journal.operation.is_some() || (goes_on && schema.is_slow())
+    }
+
     /// Notes what the registry's own writes have made of the object.
     pub fn set_object(&mut self, object: Option<Object>) {
         if let Some(observation) = &mut self.observation {

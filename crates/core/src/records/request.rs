@@ -65,7 +65,10 @@ impl Job {
             .declaration
             .iter()
             .flat_map(|own| own.spec.iter());
-        opinions.any(|(key, _)| documents::is_entry(self.kind.schema(), key))
+        let schema = self.kind.schema();
+        opinions.any(|(key, _)| {
+            documents::is_entry(schema, key) && schema.has(key, |field| field.written_whole)
+        })
     }
 
     pub fn aws_id(&self) -> Option<String> {

@@ -84,6 +84,11 @@ pub enum FindingCode {
     /// The resource is being created, or its probe has not passed.
     #[strum(message = "Wait, or mend what the probe looks at.")]
     NotReady,
+    /// AWS is creating, changing or deleting the resource, which takes it minutes.
+    #[strum(
+        message = "Nothing. The registry carries it on, whether or not its caller still waits."
+    )]
+    UnderWay,
     /// A dependency is held by a block that its consumer's runs no longer have, such as a deleted `module`. What that declared stays in force.
     #[strum(message = "`ensured who-uses` names the consumer. Run `ensured sync` on its state.")]
     Forgotten,
@@ -193,6 +198,12 @@ fn findings(schema: &Schema, record: &Record, condition: &Condition) -> Vec<Find
         detail: unchecked.cause.clone(),
         awaits_grace: false,
     });
+    let under_way = record.journal.operation.as_ref().map(|operation| Finding {
+        code: FindingCode::UnderWay,
+        since: Some(operation.since),
+        detail: operation.doing.clone(),
+        awaits_grace: false,
+    });
     let all = [
         unchecked,
         found(FindingCode::ForeignGrant, foreign_grant(condition)),
@@ -208,8 +219,15 @@ fn findings(schema: &Schema, record: &Record, condition: &Condition) -> Vec<Find
                 .map(|it| format!("The reason given is: {}.", it.reason)),
         ),
         found(FindingCode::Ownerless, ownerless(record)),
-        found(FindingCode::Unfinished, unfinished(record, condition)),
-        found(FindingCode::NotReady, not_ready(record)),
+        found(
+            FindingCode::Unfinished,
+            unfinished(record, condition).filter(|_| under_way.is_none()),
+        ),
+        found(
+            FindingCode::NotReady,
+            not_ready(record).filter(|_| under_way.is_none()),
+        ),
+        under_way,
         released_parts(schema, record),
         found(FindingCode::Behind, behind(record)),
     ];

@@ -154,9 +154,16 @@ impl<'a> Planner<'a> {
         {
             return Err(still_being_created(request));
         }
-        if object.not_ready && self.own.is_none() && !self.is_new {
+        // What it is adopted with, such as a cluster's address, is not there yet.
+        let is_still_made = schema.is_slow() && settled.whose.is_strangers();
+        if object.not_ready && (is_still_made || (self.own.is_none() && !self.is_new)) {
             let why = format!("{} is recorded, but is not ready yet.", request.identity);
-            return Err(Code::NotReady.because(why));
+            return Err(match is_still_made {
+                true => Code::NotReady
+                    .because(format!("{} exists, but is not ready.", request.identity))
+                    .observed(),
+                false => Code::NotReady.because(why),
+            });
         }
         let mut plan = Plan {
             provenance: settled.provenance.clone(),

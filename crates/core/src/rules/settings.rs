@@ -55,10 +55,12 @@ pub fn going_back(
         let why = match change {
             Some(None) => continue,
             _ if value.is_null() && (field.required || change.is_none()) => continue,
-            _ if field.required => {
+            _ if field.required && field.removable => {
                 "it is the base of its policy. Name it in `remove` to take it off"
             }
             _ if field.immutable => "AWS cannot change it",
+            _ if field.is_one_way => "AWS cannot take it back",
+            _ if field.required => "the resource cannot do without it",
             None => "the registry does not know what it was before",
             Some(_) if deletions_paused => {
                 "deletions are paused, and the database may have lost another's declaration of it"

@@ -21,6 +21,8 @@ pub struct FieldWrite<'a> {
     /// The keys that were written lately. Of these, a driver's own read proves nothing.
     pub recent: &'a [Key],
     pub name_check: NameCheck,
+    /// What the driver gave when it last answered that this write goes on.
+    pub token: Option<&'a str>,
 }
 
 /// What to do about AWS's check of a document's principals or destinations.

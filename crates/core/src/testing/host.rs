@@ -390,6 +390,10 @@ impl Writer for Host<'_> {
         })
     }
 
+    async fn check_made(&self, _: &Object) -> Result<()> {
+        Ok(())
+    }
+
     async fn write(&self, _: &Object, write: &FieldWrite<'_>) -> Result<()> {
         self.call(Call::Write, |world, trace, fault| {
             trace.name_checks.push(write.name_check);

@@ -362,7 +362,7 @@ impl World {
             let caller = token("operator", Permission::Write);
             procedures::prune(host, &caller, &prune)
                 .await
-                .map(|()| prune)
+                .map(|_| prune)
         })
     }
 
@@ -376,7 +376,7 @@ impl World {
             let caller = token("operator", Permission::Write);
             procedures::repair(host, &caller, record, &repair.changes)
                 .await
-                .map(|()| repair)
+                .map(|_| repair)
         })
     }
 
@@ -491,7 +491,9 @@ impl World {
             let of = (host.kind(), &**super::ACCOUNT);
             let revocation =
                 incident::revoke(of, caller, &record, &[part.to_owned()], is_anothers)?;
-            procedures::revoke(host, caller, &revocation, None).await
+            procedures::revoke(host, caller, &revocation, None)
+                .await
+                .map(drop)
         })
     }
 

@@ -1,0 +1,168 @@
+//! Work that takes AWS minutes. Nobody holds the claim meanwhile: whoever has it next asks how the work stands.
+
+use super::{Commit, Writer, converge, delete, ensure, reconcile};
+use crate::base::error::{Code, Error, Result};
+use crate::base::warning::{Warning, WarningCode};
+use crate::model::object::Object;
+use crate::records::journal::{Operation, Work};
+use crate::records::proposal::FINISH_WITHIN;
+use crate::records::record::{Phase, Record};
+use crate::records::request::Job;
+use crate::rules::collect::Kept;
+use crate::rules::writes::{FieldWrite, NameCheck};
+
+/// Notes in `record` that `work` goes on, if `outcome` says so.
+pub(super) async fn note(
+    host: &impl Writer,
+    record: &mut Record,
+    work: Work,
+    outcome: Result<()>,
+) -> Result<()> {
+    let Some(answer) = outcome
+        .as_ref()
+        .err()
+        .filter(|it| it.code == Code::InProgress)
+    else {
+        return outcome;
+    };
+    record.journal.begin(work, answer, host.now().await?);
+    check_idle(record)
+}
+
+fn check_idle(record: &Record) -> Result<()> {
+    let operation = record.journal.operation.as_ref();
+    operation.map_or(Ok(()), |it| Err(it.refusal(&record.identity)))
+}
+
+/// Takes the operation a step further, if there is one. It fails with `in_progress` while that goes on,
+/// and with AWS's refusal if that has just ended it.
+pub(super) async fn carry_on(host: &impl Writer) -> Result<()> {
+    let schema = host.kind().schema();
+    let record = match schema.is_slow() {
+        true => host.load(None).await?.record,
+        false => None,
+    };
+    let Some((mut record, operation)) =
+        record.and_then(|it| Some((it.clone(), *it.journal.operation?)))
+    else {
+        return Ok(());
+    };
+    let Some(object) = record.object().cloned() else {
+        record.journal.operation = None;
+        return host.commit(Commit::of(&record)).await;
+    };
+    // Its next step may be a write.
+    let is_revocation = matches!(&operation.work, Work::Write(changes)
+        if changes.iter().all(|it| it.is_removal() && record.ledger.revoked.contains_key(&schema.key(&it.field))));
+    if record.freeze.is_some() && !is_revocation {
+        return check_idle(&record);
+    }
+    let outcome = ask(host, &object, &operation).await;
+    match note(host, &mut record, operation.work.clone(), outcome).await {
+        Ok(()) => finish(host, record, object, &operation.work).await,
+        Err(error) if error.is_transient() => {
+            if record.journal.operation.as_deref() != Some(&operation) {
+                host.commit(Commit::of(&record)).await?;
+            }
+            Err(error)
+        }
+        Err(refusal) => {
+            fail(host, record, &operation.work, &refusal).await?;
+            Err(refusal)
+        }
+    }
+}
+
+async fn ask(host: &impl Writer, object: &Object, operation: &Operation) -> Result<()> {
+    match &operation.work {
+        Work::Create => host.check_made(object).await,
+        Work::Delete => host.delete(object).await,
+        Work::Write(changes) => {
+            let write = FieldWrite {
+                schema: host.kind().schema(),
+                present: &object.values,
+                changes,
+                recent: &[],
+                name_check: NameCheck::Wait,
+                token: operation.token.as_deref(),
+            };
+            host.write(object, &write).await
+        }
+    }
+}
+
+async fn finish(host: &impl Writer, mut record: Record, object: Object, work: &Work) -> Result<()> {
+    let (schema, now) = (host.kind().schema(), host.now().await?);
+    record.journal.finish(schema, now);
+    record.set_object(match work {
+        Work::Create => Some(object),
+        Work::Write(changes) => Some(Object {
+            values: object.values.after(schema, changes),
+            ..object
+        }),
+        Work::Delete => None,
+    });
+    // The time that AWS takes does not count against the request.
+    if let Some(proposal) = record.proposal.as_mut().filter(|it| !it.has_failed) {
+        proposal.lapses_at = now + FINISH_WITHIN;
+    }
+    host.commit(Commit::of(&record)).await
+}
+
+async fn fail(host: &impl Writer, mut record: Record, work: &Work, refusal: &Error) -> Result<()> {
+    record.journal.operation = None;
+    if let Work::Write(changes) = work {
+        record.journal.give_up(host.kind().schema(), changes);
+    }
+    if record.phase == Phase::Deleting {
+        let kept = Kept {
+            why: refusal.detail.clone(),
+            is_needed: false,
+        };
+        return delete::keep(host, &record, &kept).await;
+    }
+    ensure::drop_resumed(host, &mut record, refusal).await
+}
+
+/// Lets `job` go on only once AWS is idle, and the request before it has ended.
+pub(super) async fn await_turn(host: &impl Writer, job: &Job) -> Result<()> {
+    let carried = carry_on(host).await;
+    let snapshot = host.load(None).await?;
+    let Some(mut record) = snapshot.record.clone() else {
+        return Ok(());
+    };
+    let own_refusal = record.journal.take_refusal(&job.request, snapshot.now);
+    if own_refusal.is_some() {
+        host.commit(Commit::of(&record)).await?;
+    }
+    if carried.as_ref().is_err_and(|it| !it.is_transient()) {
+        // What is not taken back now is left to the reconciler.
+        let _ = take_back(host).await;
+    }
+    own_refusal.map_or(Ok(()), Err)?;
+    unless_refused(carried)?;
+    unless_refused(reconcile::end_proposal(host, Some(&job.request.dependent)).await)?;
+    let record = host.load(None).await?.record;
+    record.as_ref().map_or(Ok(()), check_idle)
+}
+
+async fn take_back(host: &impl Writer) -> Result<()> {
+    match converge::look(host, host.load(None).await?).await? {
+        Some(record) => reconcile::take_back(host, record).await,
+        None => Ok(()),
+    }
+}
+
+/// A refusal of another's work has been noted for whom it concerns.
+pub(super) fn unless_refused(outcome: Result<()>) -> Result<()> {
+    outcome.or_else(|error| match error.is_transient() {
+        true => Err(error),
+        false => Ok(()),
+    })
+}
+
+/// Those that say what AWS has yet to finish.
+pub(super) fn warnings_among(mut warnings: Vec<Warning>) -> Vec<Warning> {
+    warnings.retain(|it| it.code == WarningCode::UnderWay);
+    warnings
+}
