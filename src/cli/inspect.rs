@@ -227,8 +227,11 @@ pub async fn show(client: &Client, Show { target, refresh }: Show) -> Result<()>
             .other_owner
             .iter()
             .map(|owner| format!("also managed by: {owner}"));
+        let chosen =
+            (detail.part_details.iter()).map(|(part, it)| format!("in AWS: {part} = {it}"));
         drift
             .chain(foreign)
+            .chain(chosen)
             .chain(owner)
             .chain(contacts(detail))
             .chain(item.note.iter().map(|note| format!("note: {note}")))

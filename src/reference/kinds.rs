@@ -56,6 +56,7 @@ fn section(schema: &Schema) -> String {
         }
         Life::Kept => "The registry never collects it.",
         Life::WithDeclarer => "It goes with its publisher.",
+        Life::Found => "The registry never makes or deletes it.",
         Life::WithLastEntry => "It goes with its last value.",
     };
     let outputs = schema

@@ -242,6 +242,9 @@ impl Service {
             other_settings: object
                 .map(|object| object.other_settings.clone())
                 .unwrap_or_default(),
+            part_details: object
+                .map(|object| object.part_details.clone())
+                .unwrap_or_default(),
             fields: self.fields(caller, schema, &record).await?,
             drift: object
                 .filter(|_| is_live)

@@ -102,6 +102,10 @@ pub struct ResourceDetail {
     /// What the cloud also held and no spec can say, by the `aws` provider's names.
     #[schema(value_type = Object)]
     pub other_settings: std::collections::BTreeMap<String, Value>,
+    /// What AWS or the registry has chosen for a part, such as its id or a rule's priority.
+    #[schema(value_type = Object)]
+    #[serde(default, skip_serializing_if = "std::collections::BTreeMap::is_empty")]
+    pub part_details: std::collections::BTreeMap<String, Value>,
     pub fields: Vec<FieldInForce>,
     /// From what the cloud holds to what is declared.
     pub drift: Vec<Change>,

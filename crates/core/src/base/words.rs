@@ -72,6 +72,11 @@ pub fn show(value: &Value) -> String {
     }
 }
 
+/// The same for one that is text, with no quotes.
+pub fn bare(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
 /// What to search for, given text as it is pasted from a policy, a plan or an error.
 pub fn sought<'a>(typed: &'a str, kinds: &[&str]) -> &'a str {
     let bare = typed

@@ -7,12 +7,13 @@ use crate::base::arn::Arn;
 use crate::base::error::{Error, Result};
 use crate::base::input;
 use crate::base::warning::{Warning, WarningCode};
+use crate::base::words::bare;
 use crate::model::account::Account;
 use crate::model::change::Change;
 use crate::model::guardrail;
 use crate::model::guardrail::Rule;
 use crate::model::identity::Identity;
-use crate::model::kind::{Effect, Kind, Outputs, Reference, Subject};
+use crate::model::kind::{Effect, Kind, Outputs, Reference, Sentence, Subject};
 use crate::model::schema::{
     Compare, Declarers, Field, Life, Location, Schema, Takes, USUAL_LAG, fields,
 };
@@ -147,6 +148,27 @@ impl Kind for InstanceProfile {
             passes_rights: true,
         };
         values.text("role").map(role).into_iter().collect()
+    }
+
+    fn tell(&self, change: &Change, _is_new: bool) -> Vec<Sentence> {
+        match change.field.field() {
+            "role" => Sentence::for_each_side(
+                change,
+                |role| {
+                    format!(
+                        "Instances with this profile gain the rights of the role {}.",
+                        bare(role)
+                    )
+                },
+                |role| {
+                    format!(
+                        "Instances with this profile lose the rights of the role {}.",
+                        bare(role)
+                    )
+                },
+            ),
+            _ => Vec::new(),
+        }
     }
 
     fn caution(&self, change: &Change) -> Option<Warning> {

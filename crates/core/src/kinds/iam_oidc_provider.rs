@@ -7,11 +7,12 @@ use crate::base::arn::Arn;
 use crate::base::error::{Error, Result};
 use crate::base::glob::glob_matches;
 use crate::base::input::check_ascii;
+use crate::base::words::bare;
 use crate::base::{input, words};
 use crate::model::account::Account;
 use crate::model::change::Change;
 use crate::model::identity::Identity;
-use crate::model::kind::{Effect, Kind, Outputs, Subject};
+use crate::model::kind::{Effect, Kind, Outputs, Sentence, Subject};
 use crate::model::schema::{
     Declarers, Field, Life, Location, Schema, Shape, Takes, USUAL_LAG, fields,
 };
@@ -157,6 +158,17 @@ impl Kind for OidcProvider {
         let is_unlisted = account.guardrails.allowed_issuers.is_none();
         (is_unlisted && change.field.field() != "tags")
             .then(|| format!("believing the issuer {name}"))
+    }
+
+    fn tell(&self, change: &Change, _is_new: bool) -> Vec<Sentence> {
+        match change.field.field() {
+            "client_ids" => Sentence::for_each_side(
+                change,
+                |id| format!("Tokens for the audience {} are let in.", bare(id)),
+                |id| format!("Tokens for the audience {} are no longer let in.", bare(id)),
+            ),
+            _ => Vec::new(),
+        }
     }
 
     fn effect(&self, change: &Change) -> Effect {

@@ -6,12 +6,13 @@ use super::{iam, tags};
 use crate::base::arn::Arn;
 use crate::base::error::{Error, Result};
 use crate::base::input::check_ascii;
+use crate::base::words::bare;
 use crate::base::{input, words};
 use crate::model::account::Account;
 use crate::model::documents::{self, Document, Lends};
 use crate::model::guardrail;
 use crate::model::identity::Identity;
-use crate::model::kind::{Effect, Kind, Outputs, Reference, Subject};
+use crate::model::kind::{Effect, Kind, Outputs, Reference, Sentence, Subject};
 use crate::model::schema::{
     Compare, Declarers, Field, Life, Location, Schema, Shape, Takes, USUAL_LAG, fields,
 };
@@ -317,6 +318,43 @@ impl Kind for IamRole {
             ));
         }
         Ok(())
+    }
+
+    fn tell(&self, change: &Change, _is_new: bool) -> Vec<Sentence> {
+        let unread = "Cannot tell which actions, as that policy is not read here.";
+        match change.field.field() {
+            "managed_policy_arns" => Sentence::for_each_side(
+                change,
+                |arn| {
+                    format!(
+                        "The role gains what {} allows, and is bound by what it denies. {unread}",
+                        bare(arn)
+                    )
+                },
+                |arn| {
+                    format!(
+                        "The role loses what {} allows, and is freed of what it denies. {unread}",
+                        bare(arn)
+                    )
+                },
+            ),
+            "permissions_boundary" => Sentence::for_each_side(
+                &change.reversed(),
+                |arn| {
+                    format!(
+                        "The role may gain whatever the boundary {} held back.",
+                        bare(arn)
+                    )
+                },
+                |arn| {
+                    format!(
+                        "The role loses whatever the boundary {} does not allow.",
+                        bare(arn)
+                    )
+                },
+            ),
+            _ => Vec::new(),
+        }
     }
 
     fn is_privileged(&self, values: &Values) -> bool {

@@ -9,9 +9,10 @@ use crate::base::error::Result;
 use crate::base::input::check_ascii;
 use crate::base::{input, words};
 use crate::model::account::Account;
+use crate::model::change::Change;
 use crate::model::guardrail::{self, Rule};
 use crate::model::identity::Identity;
-use crate::model::kind::{Kind, Outputs, Subject};
+use crate::model::kind::{Kind, Outputs, Sentence, Subject};
 use crate::model::schema::{Declarers, Field, Life, Location, Schema, Takes, fields};
 use crate::model::types::Type;
 
@@ -73,6 +74,17 @@ impl Kind for Published {
 
     fn read_name(&self, typed: &str) -> Result<String, String> {
         check_ascii(typed, 1..=256, "._-/").map(|()| typed.to_owned())
+    }
+
+    fn tell(&self, change: &Change, _is_new: bool) -> Vec<Sentence> {
+        let before = change
+            .from
+            .as_object()
+            .filter(|_| change.field.field() == "outputs");
+        let names = before.into_iter().flat_map(|outputs| outputs.keys());
+        let lost = names.filter(|name| change.to.get(name).is_none());
+        lost.map(|name| Sentence::taking(format!("Its users lose the output {name}.")))
+            .collect()
     }
 
     fn explain_absence(&self, identity: &Identity, _lacking: &[&str]) -> String {

@@ -29,7 +29,7 @@ pub struct Allow {
     /// The fields in which they may declare, such as `policy_statements`.
     #[serde(with = "lenient::List")]
     pub fields: Vec<String>,
-    /// Holds a bucket's entries to the keys that start with it. `{consumer}` stands for each one's name.
+    /// Holds a bucket's entries to the keys that start with it, and a listener's rules to such paths. `{consumer}` stands for each one's name.
     #[serde(
         default,
         with = "lenient::Text",
@@ -156,13 +156,13 @@ fn check_prefix(prefix: &str, fields: &[&Field]) -> Result<(), String> {
     let has_keys = |field: &&&Field| field.document.is_some_and(|it| it.keeps_to.is_some());
     if let Some(other) = fields.iter().find(|it| !has_keys(it)) {
         return Err(format!(
-            "holds only a bucket's entries, and not `{}`. Give that a rule of its own.",
+            "holds only a bucket's entries and a listener's rules, and not `{}`. Give that a rule of its own.",
             other.name
         ));
     }
     if prefix.replace(CONSUMER, "").contains(NOT_LITERAL) || prefix.starts_with('/') {
         return Err(format!(
-            "must be the plain start of a key, such as `uploads/{CONSUMER}/`."
+            "must be the plain start of a key or a path, with no slash before it, such as `uploads/{CONSUMER}/`."
         ));
     }
     match prefix

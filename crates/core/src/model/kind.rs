@@ -112,6 +112,40 @@ impl Effect {
     }
 }
 
+/// One sentence of a review.
+pub struct Sentence {
+    pub text: String,
+    /// Something goes that someone could rely on.
+    pub takes_away: bool,
+}
+
+impl Sentence {
+    pub(crate) fn giving(text: impl Into<String>) -> Self {
+        Self {
+            text: text.into(),
+            takes_away: false,
+        }
+    }
+
+    pub(crate) fn taking(text: impl Into<String>) -> Self {
+        Self {
+            text: text.into(),
+            takes_away: true,
+        }
+    }
+
+    /// One for the value that comes, and one for the value that goes.
+    pub(crate) fn for_each_side(
+        Change { from, to, .. }: &Change,
+        comes: impl Fn(&Value) -> String,
+        goes: impl Fn(&Value) -> String,
+    ) -> Vec<Self> {
+        let coming = (!to.is_null()).then(|| Self::giving(comes(to)));
+        let going = (!from.is_null()).then(|| Self::taking(goes(from)));
+        coming.into_iter().chain(going).collect()
+    }
+}
+
 /// What a kind's description cannot say as data.
 pub trait Kind: Send + Sync {
     fn schema(&self) -> &'static Schema;
@@ -197,6 +231,16 @@ pub trait Kind: Send + Sync {
         Ok(())
     }
 
+    /// Refuses a step that AWS does not take from where the object is, such as one back.
+    fn check_change(&self, _change: &Change) -> Result<()> {
+        Ok(())
+    }
+
+    /// The parts that AWS gives a new object unasked, and that come off unless they are declared.
+    fn given_unasked(&self) -> &'static [&'static str] {
+        &[]
+    }
+
     /// As much of `values` as AWS takes before the object exists. The rest is written afterwards.
     fn for_create(&self, _account: &Account, _name: &str, values: &Values) -> Values {
         values.clone()
@@ -242,6 +286,16 @@ pub trait Kind: Send + Sync {
     /// An outsider whom a change lets in other than by a document, as it reads in a sentence.
     fn outsider_in(&self, _account: &Account, _name: &str, _change: &Change) -> Option<String> {
         None
+    }
+
+    /// What else of a change needs an admin's consent, as it reads after "to".
+    fn exposes(&self, _change: &Change) -> Option<String> {
+        None
+    }
+
+    /// What a change to a field that is no policy means. `is_new` is whether the resource is made with it.
+    fn tell(&self, _change: &Change, _is_new: bool) -> Vec<Sentence> {
+        Vec::new()
     }
 
     fn references(&self, _values: &Values) -> Vec<Reference> {

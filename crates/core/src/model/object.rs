@@ -7,6 +7,7 @@ use serde_json::Value;
 use uuid::Uuid;
 
 use super::kind::Outputs;
+use super::schema::Schema;
 use super::values::Values;
 use crate::Time;
 
@@ -35,6 +36,9 @@ pub struct Object {
     /// like `aws_kms_key.key_usage`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub other_settings: BTreeMap<String, Value>,
+    /// What AWS or the registry has chosen for a part, such as its id, by its address.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub part_details: BTreeMap<String, Value>,
 }
 
 /// One look at the cloud. Its time is the database's, so that replicas' clocks do not matter.
@@ -52,6 +56,17 @@ impl Object {
         if !value.is_null() && value != "" && value != usual.into() {
             self.other_settings.insert(name.to_owned(), value);
         }
+    }
+
+    pub fn set_child(
+        &mut self,
+        schema: &Schema,
+        (field, key): (&str, &str),
+        value: Value,
+        details: Value,
+    ) {
+        self.values.set_part(schema, field, key, value);
+        self.part_details.insert(format!("{field}.{key}"), details);
     }
 
     pub fn arn(&self) -> &str {

@@ -1,5 +1,6 @@
 //! How a kind describes itself to code that knows no kind.
 
+use std::borrow::Cow;
 use std::time::Duration;
 
 use serde_json::Value;
@@ -90,6 +91,8 @@ pub enum Life {
     WithDeclarer,
     /// Is nothing but its entries, and goes with the last of them.
     WithLastEntry,
+    /// Someone else makes and deletes it. The registry only keeps parts in it.
+    Found,
 }
 
 #[derive(Clone, Copy)]
@@ -102,6 +105,10 @@ pub struct Field {
     pub object: Option<&'static Type>,
     pub read: Reader,
     pub compare: Compare,
+    /// What counts of a value that is no policy, where that is less than all of it.
+    pub meaning: Option<fn(&Value) -> Value>,
+    /// For parts that AWS tells apart by what they hold. This gives each its key, and the typed one is only a label.
+    pub named_by: Option<fn(&Value) -> String>,
     pub keys_ignore_case: bool,
     /// Needed to create the resource.
     pub required: bool,
@@ -184,6 +191,8 @@ impl Field {
             takes,
             read,
             compare: Compare::Exact,
+            meaning: None,
+            named_by: None,
             keys_ignore_case: false,
             required: false,
             immutable: false,
@@ -223,6 +232,22 @@ impl Field {
             written_whole: true,
             document: Some(document),
             ..Self::parts(name, shape, takes, read)
+        }
+    }
+
+    /// Entries that AWS keeps as objects of their own, each with its own calls.
+    pub const fn children(
+        name: &'static str,
+        check_key: fn(&str) -> Result<(), String>,
+        of_type: &'static Type,
+        read: Reader,
+        document: &'static Document,
+    ) -> Self {
+        Self {
+            object: Some(of_type),
+            writing: Writing::InSteps,
+            document: Some(document),
+            ..Self::parts(name, Shape::Map(check_key), Takes::Document, read)
         }
     }
 
@@ -351,9 +376,16 @@ impl Schema {
             Some(Compare::Statements) if !value.is_null() => {
                 policy::meaning(&statements::without_sids(value)).to_string()
             }
-            _ => value.to_string(),
+            _ => self.meaning(address, value).to_string(),
         };
         Fingerprint(Uuid::new_v5(&Uuid::NAMESPACE_OID, text.as_bytes()))
+    }
+
+    fn meaning<'a>(&self, address: &str, value: &'a Value) -> Cow<'a, Value> {
+        match self.field(address).and_then(|field| field.meaning) {
+            Some(meaning) if !value.is_null() => Cow::Owned(meaning(value)),
+            _ => Cow::Borrowed(value),
+        }
     }
 
     /// Whether two values of a field mean the same.
@@ -365,7 +397,7 @@ impl Schema {
             .field(address)
             .map_or(Compare::Exact, |field| field.compare)
         {
-            Compare::Exact => false,
+            Compare::Exact => self.meaning(address, a) == self.meaning(address, b),
             Compare::IgnoreCase => a
                 .as_str()
                 .zip(b.as_str())

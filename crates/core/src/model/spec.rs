@@ -301,6 +301,20 @@ impl Spec {
                 for (part, typed) in parts.iter().filter(|(_, typed)| !typed.is_null()) {
                     let address = Address::of_part(name, part);
                     check_key(part).map_err(at(&address))?;
+                    if let Some(name_of) = field.named_by {
+                        let value = (field.read)(typed).map_err(at(&address))?;
+                        let named = Address::of_part(name, &name_of(&value));
+                        let twin = self.opinion(&schema.key(&named));
+                        if twin.is_some_and(|it| !schema.same(name, it.value(), &value)) {
+                            let why = format!(
+                                "is `{}` to AWS, as another is that differs from it; keep one.",
+                                named.part()
+                            );
+                            return Err(at(&address)(why));
+                        }
+                        self.declare(schema, named, value.into());
+                        continue;
+                    }
                     if let Some(Opinion { address: twin, .. }) = self.opinion(&schema.key(&address))
                     {
                         let reason = if field.document.is_some() {

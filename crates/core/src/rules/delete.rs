@@ -61,10 +61,11 @@ pub fn asked(
     if record.ledger.dependents() > 0 || (is_referenced && !only_forget) {
         return Ok(Asked::InUse);
     }
-    if !only_forget && record.origin == Origin::Adopted && target::has_work(record) {
+    let is_anothers = record.origin == Origin::Adopted || schema.life == Life::Found;
+    if !only_forget && is_anothers && target::has_work(record) {
         return Ok(Asked::UndoAndForget);
     }
-    if only_forget || !schema.is_in_aws() || record.origin == Origin::Adopted {
+    if only_forget || !schema.is_in_aws() || is_anothers {
         return Ok(Asked::Forget);
     }
     if record.origin == Origin::TakenOver {

@@ -6,7 +6,7 @@ use super::consent::{Needs, Question};
 use super::shift::Shift;
 use crate::model::account::Account;
 use crate::model::change::Change;
-use crate::model::kind::{Effect, Kind};
+use crate::model::kind::{Effect, Kind, Reference};
 use crate::model::schema::{Field, Schema};
 use crate::model::values::Values;
 use crate::policy::{self, powers, trust};
@@ -85,10 +85,18 @@ pub(super) fn judge(shift: &Shift, needs: &mut Needs) {
             );
             needs.add(need(Deed::LetOutsiderIn, purpose));
         }
-        let role = job
-            .kind
-            .references(&Values::default().after(schema, [change]));
-        for role in role.into_iter().filter(|it| it.passes_rights) {
+        if let Some(purpose) = job.kind.exposes(change) {
+            needs.add(need(Deed::LetOutsiderIn, purpose));
+        }
+        let [had, roles] = [&change.reversed(), change]
+            .map(|it| job.kind.references(&Values::default().after(schema, [it])));
+        let is_handed_out = |role: &Reference| {
+            role.passes_rights
+                && !had
+                    .iter()
+                    .any(|it| it.passes_rights && it.name == role.name)
+        };
+        for role in roles.into_iter().filter(is_handed_out) {
             let purpose = format!("hand out the role {}, which has a right {WHY}", role.name);
             needs.add_if(
                 Question::RoleHasPower(role.name.clone()),

@@ -84,6 +84,9 @@ pub(super) fn check_plan(
         return Ok(None);
     }
     kind.protect(account, name)?;
+    for change in &plan.changes {
+        kind.check_change(change).map_err(Error::observed)?;
+    }
     let detachments = guard::check_writes(job, snapshot, &plan.changes, &plan.result, widens_spec)?;
     // What only takes parts away cannot break a limit, even on a resource that is already over it.
     if creates || !plan.changes.iter().all(Change::is_removal) {

@@ -10,7 +10,7 @@ use crate::model::address::{self, Key};
 use crate::model::change::Change;
 use crate::model::documents;
 use crate::model::object::Object;
-use crate::model::schema::{Declarers, Field, Schema};
+use crate::model::schema::{Declarers, Field, Life, Schema};
 use crate::model::spec::Declaration;
 use crate::model::values::Values;
 use crate::records::field::InForce;
@@ -106,7 +106,7 @@ impl<'a> Planner<'a> {
             .filter_map(|(key, winner)| Some((key.clone(), winner.opinion.item()?)))
             .collect();
         let lacking = schema.lacking(&values);
-        if self.own.is_none() || !lacking.is_empty() {
+        if self.own.is_none() || !lacking.is_empty() || schema.life == Life::Found {
             let why = self.job.kind.explain_absence(&request.identity, &lacking);
             return Err(Code::NotFound.because(why).observed());
         }
@@ -175,6 +175,10 @@ impl<'a> Planner<'a> {
         }
         let left = self.sort_differences(object, settled, &mut plan)?;
         plan.warnings = drift::warnings(&request.identity, left);
+        let unasked = self.job.kind.given_unasked().iter();
+        let unasked = unasked.filter(|key| is_half_made && self.after.winner(key).is_none());
+        (plan.changes)
+            .extend(unasked.filter_map(|key| settled.values.item(key).map(Change::removal)));
         writes::add_implied(
             self.job.kind,
             self.after,

@@ -55,6 +55,7 @@ pub fn decide(
     let mut detachments = None;
     if !changes.is_empty() {
         kind.protect(account, &identity.name)?;
+        changes.iter().try_for_each(|it| kind.check_change(it))?;
         let result = settled.values.after(schema, &changes);
         detachments = guard::check_repair(kind, account, record, &changes, &result)?;
         conflicts::check_variables(schema, &changes, &result)?;

@@ -21,7 +21,7 @@ use crate::model::account::Account;
 use crate::model::change::Change;
 use crate::model::documents::Document;
 use crate::model::identity::Identity;
-use crate::model::kind::{Effect, Kind, Outputs, Reference};
+use crate::model::kind::{Effect, Kind, Outputs, Reference, Sentence};
 use crate::model::schema::{
     Declarers, Field, Life, Location, Schema, Shape, Takes, USUAL_LAG, fields,
 };
@@ -282,6 +282,22 @@ impl Kind for S3Bucket {
         let mut all = resource_policy::references(&SCHEMA, values);
         all.extend(destinations.chain(readers::key_reference(values.text("kms_key_id"))));
         all
+    }
+
+    fn tell(&self, change: &Change, is_new: bool) -> Vec<Sentence> {
+        match change.field.field() {
+            "block_public_access" if !is_new && change.to == true => {
+                vec![Sentence::taking(
+                    "Everyone loses what a public policy or ACL allows.",
+                )]
+            }
+            "block_public_access" if !is_new && change.from == true => {
+                vec![Sentence::giving(
+                    "Everyone may gain what a public policy or ACL allows.",
+                )]
+            }
+            _ => Vec::new(),
+        }
     }
 
     fn caution(&self, change: &Change) -> Option<Warning> {
