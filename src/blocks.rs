@@ -65,7 +65,7 @@ pub fn argument(value: &Value) -> Expression {
 
 fn of_field(field: &Field, value: &Value) -> Expression {
     match (field.shape, value) {
-        (Shape::Map(_), Value::Object(parts)) if field.is_policy() => object(parts, argument),
+        (Shape::Map(_), Value::Object(parts)) if field.object.is_none() => object(parts, argument),
         (Shape::Map(_), _) => literal(value),
         _ => argument(value),
     }
@@ -107,7 +107,7 @@ impl Block {
         let own = plain.into_iter().fold(self, |block, (name, value)| {
             block.set(
                 name,
-                if name == "tags" {
+                if name == "tags" || name == "labels" {
                     literal(value)
                 } else {
                     argument(value)
@@ -162,7 +162,13 @@ impl Block {
             };
             return as_list(value).iter().map(block).fold(self, Self::nest);
         }
-        self.set(form.attribute(field.name), of_field(field, value))
+        let attribute = form.attribute(field.name);
+        let name = if for_module {
+            form.variable(attribute)
+        } else {
+            attribute
+        };
+        self.set(name, of_field(field, value))
     }
 }
 
@@ -276,17 +282,9 @@ impl Call<'_> {
                 block.set(field.name, of_field(field, value))
             });
         }
-        // In every module, `url` is the registry's.
-        let variable = |attribute| {
-            if attribute == "url" {
-                "issuer_url"
-            } else {
-                attribute
-            }
-        };
         form.naming(self.name)
             .fold(self.open(label, Some(form)), |block, (attribute, text)| {
-                block.set(variable(attribute), text)
+                block.set(form.variable(attribute), text)
             })
             .fields(self.kind.schema(), form, spec, true)
     }

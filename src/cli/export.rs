@@ -1,17 +1,18 @@
 //! `ensured export`: hands a resource back to plain Terraform.
 
 use anyhow::{Context, Result};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::client::Client;
 use super::output;
 use super::target::Target;
 use crate::blocks::{self, Block};
 use ensured_client::wire::{AccountItem, DeleteQuery, ResourceDetail};
-use ensured_core::base::input::{as_list, is_blank};
+use ensured_core::base::input::is_blank;
 use ensured_core::kinds;
 use ensured_core::model::object::MARKER_TAG;
-use ensured_core::model::terraform::{Child, Link};
+use ensured_core::model::schema::Life;
+use ensured_core::model::terraform::{Link, Part};
 use ensured_core::model::values::Values;
 use ensured_core::records::record::Origin;
 
@@ -103,9 +104,7 @@ fn blocks(detail: &ResourceDetail, region: Option<&str>) -> Result<String> {
         form.import_id(&resource.name, &resource.outputs),
     );
     let values = Values::from_spec(schema, &observed);
-    let mut text =
-        format!("# {resource}. The first apply imports it, and takes off any {MARKER_TAG} tag.\n");
-    text += &imported(form.resource, &label, &id, region, |block| {
+    let main = imported(form.resource, &label, &id, region, |block| {
         let block = form
             .naming(&resource.name)
             .fold(block, |block, (attribute, text)| block.set(attribute, text));
@@ -140,6 +139,15 @@ fn blocks(detail: &ResourceDetail, region: Option<&str>) -> Result<String> {
                 .nest(Block::new("lifecycle", &[]).set("ignore_changes", Vec::from_iter(unread))),
         }
     });
+    let is_found = schema.life == Life::Found;
+    let mut text = match is_found {
+        true => format!(
+            "# The parts of {resource}, which is itself managed elsewhere. The first apply imports them.\n"
+        ),
+        false => format!(
+            "# {resource}. The first apply imports it, and takes off any {MARKER_TAG} tag.\n{main}"
+        ),
+    };
     for companion in form.companions {
         let attributes = (companion.to_provider)(&values);
         if is_blank(&attributes) {
@@ -167,7 +175,7 @@ fn blocks(detail: &ResourceDetail, region: Option<&str>) -> Result<String> {
     }
     let mut number = 0;
     for child in form.children {
-        for (key, value) in parts(child, &observed) {
+        for (key, value) in values.parts(child.field) {
             let address = format!("{}.{key}", child.field);
             if detail.foreign_parts.contains(&address) {
                 text += &format!(
@@ -175,49 +183,29 @@ fn blocks(detail: &ResourceDetail, region: Option<&str>) -> Result<String> {
                 );
                 continue;
             }
-            number += 1;
-            let id = child.key.map_or(resource.name.clone(), |(_, joint)| {
-                format!("{}{joint}{key}", resource.name)
-            });
-            text += &imported(
-                child.resource,
-                &format!("{label}_{number}"),
-                &id,
-                region,
-                |block| {
-                    let block = block.set(
-                        child.parent_attribute,
-                        blocks::reference(format!("{}.{label}.name", form.resource)),
-                    );
-                    let block = child
-                        .key
-                        .into_iter()
-                        .fold(block, |block, (attribute, _)| block.set(attribute, key));
-                    child
-                        .value_attribute
-                        .into_iter()
-                        .fold(block, |block, attribute| {
-                            block.set(attribute, blocks::argument(value))
-                        })
-                },
-            );
+            let part = Part {
+                parent: &resource.name,
+                key,
+                value,
+                details: detail.part_details.get(&address).unwrap_or(&Value::Null),
+            };
+            for one in (child.to_provider)(&part) {
+                number += 1;
+                let (link, of_parent) = child.link;
+                let parent = match is_found {
+                    true => resource.name.as_str().into(),
+                    false => blocks::reference(format!("{}.{label}.{of_parent}", form.resource)),
+                };
+                let fill = |block: Block| block.set(link, parent).attributes(&one.attributes);
+                text += &imported(
+                    one.resource,
+                    &format!("{label}_{number}"),
+                    &one.id,
+                    region,
+                    fill,
+                );
+            }
         }
     }
     Ok(text)
-}
-
-/// Each child resource's key and value.
-fn parts<'a>(child: &Child, observed: &'a Map<String, Value>) -> Vec<(&'a str, &'a Value)> {
-    match (observed.get(child.field), child.key) {
-        (None, _) => Vec::new(),
-        (Some(setting), None) => vec![("", setting)],
-        (Some(Value::Object(parts)), _) => parts
-            .iter()
-            .map(|(key, value)| (key.as_str(), value))
-            .collect(),
-        (Some(members), _) => as_list(members)
-            .iter()
-            .map(|member| (member.as_str().unwrap_or_default(), member))
-            .collect(),
-    }
 }

@@ -279,7 +279,7 @@ fn blocks(
         words::plain(&going[0].address)
     );
     let has_policy = |instance: &&Instance| {
-        instance.values()["policy"]
+        instance.values()[form.attribute("policy")]
             .as_str()
             .is_some_and(|policy| !policy.is_empty())
     };

@@ -1,28 +1,10 @@
 //! The module of one kind. Its variables are named as the `aws` provider's attributes are.
 
+use ensured_core::model::identity::DEFAULT;
 use ensured_core::model::schema::{Field, Location, Schema};
 use ensured_core::model::types::{Member, Type};
 
 use super::{Files, Module};
-
-/// Where a kind's name is more than `name`, or `url`, which is the registry's in every module.
-const NAME_VARIABLES: [(&str, &[(&str, &str)]); 2] = [
-    ("iam_oidc_provider", &[("issuer_url", "The issuer's URL.")]),
-    (
-        "route53_record",
-        &[
-            ("zone_id", "The hosted zone's id."),
-            ("name", "The record's whole name, its zone included."),
-            ("type", "The record's type, such as TXT or CNAME."),
-        ],
-    ),
-];
-
-/// Kind, a second name that the `aws` provider has for an output, and the output.
-const OUTPUT_ALIASES: [(&str, &str, &str); 2] = [
-    ("iam_policy", "policy_id", "unique_id"),
-    ("s3_bucket", "bucket", "name"),
-];
 
 /// Lines of `name = value` as `terraform fmt` sets them: a value of several lines ends a column.
 pub fn aligned(depth: usize, pairs: &[(impl AsRef<str>, String)]) -> String {
@@ -158,7 +140,7 @@ fn field_variable(name: &str, field: &Field) -> String {
             )),
         ),
         Type::Map(_) => ("{}", None),
-        Type::Set(_) => ("[]", None),
+        Type::Set(_) if field.is_part() => ("[]", None),
         _ => ("null", None),
     };
     variable(
@@ -170,12 +152,12 @@ fn field_variable(name: &str, field: &Field) -> String {
     )
 }
 
-/// The attribute of the `aws` provider, which may be `block.member`.
+/// As the `aws` provider has its attribute, which may be `block.member`.
 fn attribute(schema: &Schema, field: &Field) -> &'static str {
     schema
         .terraform
         .as_ref()
-        .map_or(field.name, |form| form.attribute(field.name))
+        .map_or(field.name, |form| form.variable(form.attribute(field.name)))
 }
 
 /// One object for the fields that the `aws` provider has in `block`.
@@ -207,16 +189,12 @@ fn block_variable(schema: &Schema, block: &str) -> String {
 }
 
 fn name_variables(schema: &Schema) -> Vec<(&'static str, &'static str)> {
-    match NAME_VARIABLES.iter().find(|(kind, _)| *kind == schema.kind) {
-        Some((_, variables)) => variables.to_vec(),
-        None => vec![(
-            schema
-                .terraform
-                .as_ref()
-                .map_or("name", |form| form.name_attributes[0]),
-            schema.named,
-        )],
-    }
+    let Some(form) = &schema.terraform else {
+        return vec![("name", schema.named)];
+    };
+    let abouts = form.name_abouts.iter().copied().chain([schema.named]);
+    let variables = form.name_attributes.iter().map(|it| form.variable(it));
+    variables.zip(abouts).collect()
 }
 
 fn output(label: &str, name: &str, about: &str) -> String {
@@ -245,10 +223,9 @@ fn outputs(schema: &Schema) -> String {
         &[("name", "The published name.")]
     };
     let blocks = own.iter().flat_map(|(name, about)| {
-        let aliases = OUTPUT_ALIASES
-            .iter()
-            .filter(move |(kind, _, of)| *kind == schema.kind && of == name)
-            .map(|(_, alias, _)| *alias);
+        let aliases = (schema.terraform.iter().flat_map(|form| form.output_aliases))
+            .filter(move |(_, of)| of == name)
+            .map(|(alias, _)| *alias);
         [*name]
             .into_iter()
             .chain(aliases)
@@ -270,6 +247,7 @@ pub fn module(schema: &'static Schema) -> Module {
         .map(|(name, about)| variable(name, about, "string".into(), None, Some(is_given(name))))
         .collect();
     let name = match &names[..] {
+        [] => format!("{DEFAULT:?}"),
         [(only, _)] => format!("var.{only}"),
         parts => format!(
             "\"{}\"",

@@ -421,6 +421,11 @@ impl Judge<'_> {
             before.as_object_mut().map(|members| members.remove(name));
         }
         is_unknown |= read(&before) != stated;
+        // A part that cannot be read for what is unknown may be any.
+        let child = form
+            .child_in(resource_type)
+            .filter(|it| !it.stands_alone && !after.is_null());
+        is_unknown |= child.is_some_and(|it| (it.to_parts)(&after).is_empty());
         let known = match is_new {
             true => overwritten(schema, form, resource_type, &detail, &read(&after)),
             false => stated,
@@ -436,6 +441,13 @@ impl Judge<'_> {
             )));
         }
         let changes = Change::between(schema, &known, &read(&after));
+        let is_declared = |it: &Change| detail.fields.iter().any(|field| field.field == *it.field);
+        let stands_alone = form
+            .child_in(resource_type)
+            .is_some_and(|it| it.stands_alone);
+        if stands_alone && !changes.iter().any(is_declared) {
+            return Ok(None);
+        }
         let unread = changed_unread(schema, form, resource_type, [&before, &after]);
         if changes.is_empty() && unread.is_empty() {
             return Ok(None);

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
+use serde_json::Value;
 
 use super::{Document, Instance};
 use crate::cli::client::Client;
@@ -15,10 +16,10 @@ use ensured_core::model::identity::{DEFAULT, Identity};
 use ensured_core::kinds;
 use ensured_core::model::kind::Kind;
 
-use ensured_core::model::terraform::Form;
+use ensured_core::model::terraform::{self, Form};
 
-/// Named like a part of a resource, but they change nothing for its other users.
-const STAND_ALONE: [&str; 2] = ["aws_s3_bucket_object", "aws_sns_topic_subscription"];
+/// Named like a part of a bucket, but it changes nothing for the bucket's other users.
+const STANDS_ALONE: &str = "aws_s3_bucket_object";
 
 /// Strongest last.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
@@ -33,6 +34,8 @@ pub enum Relation {
 pub struct Named<'a> {
     pub kind: &'static dyn Kind,
     pub identity: Identity,
+    /// The id by which other resources name it, if they do.
+    pub aws_id: Option<String>,
     pub relation: Relation,
     pub instance: &'a Instance,
 }
@@ -43,14 +46,21 @@ pub struct Accounts {
     noted: BTreeSet<String>,
     /// By kind and name: buckets and records, which no ARN puts in an account.
     placed: BTreeMap<(String, String), Identity>,
-    /// By the key's id, which is all that its users know of it.
-    aliases: BTreeMap<String, Identity>,
+    /// By an id that AWS has chosen, which is all that a resource's users know of it.
+    by_id: BTreeMap<String, Identity>,
 }
 
 /// The account and the region of what a state names with neither.
 pub struct Home {
     account: String,
     region: Option<String>,
+}
+
+impl Home {
+    fn identify(&self, kind: &dyn Kind, name: &str, attributes: &Value) -> Option<Identity> {
+        let region = attributes["region"].as_str().or(self.region.as_deref());
+        Identity::new(kind, &self.account, region, name).ok()
+    }
 }
 
 pub fn identity_of(resource: &Resource) -> Option<Identity> {
@@ -69,24 +79,25 @@ impl Accounts {
             known: client.accounts().await?,
             noted: BTreeSet::new(),
             placed: BTreeMap::new(),
-            aliases: BTreeMap::new(),
+            by_id: BTreeMap::new(),
         };
-        for kind in ["s3_bucket", "route53_record", "kms_key"] {
+        for schema in kinds::ALL.iter().map(|kind| kind.schema()) {
+            let needs_telling =
+                |form: &&Form| form.home == terraform::Home::Anywhere || form.id_output.is_some();
+            let Some(form) = schema.terraform.as_ref().filter(needs_telling) else {
+                continue;
+            };
             let query = ResourceQuery {
-                kind: Some(kind.to_owned()),
+                kind: Some(schema.kind.to_owned()),
                 ..Default::default()
             };
             for item in client.resources(&query).await? {
                 let Some(identity) = identity_of(&item.resource) else {
                     continue;
                 };
-                match item
-                    .resource
-                    .outputs
-                    .get("key_id")
-                    .and_then(|id| id.as_str())
-                {
-                    Some(id) => _ = accounts.aliases.insert(id.to_owned(), identity),
+                let outputs = &item.resource.outputs;
+                match form.id_output.and_then(|id| outputs.get(id)?.as_str()) {
+                    Some(id) => _ = accounts.by_id.insert(id.to_owned(), identity),
                     None => accounts.place(identity),
                 }
             }
@@ -131,32 +142,39 @@ impl Accounts {
         })
     }
 
-    /// Takes the buckets and records of `state` to be in the account of its other resources, and learns its keys' aliases.
+    /// Takes the buckets and records of `state` to be in the account of its other resources, and learns the ids that AWS has chosen.
     pub fn place_all(&mut self, state: &Document) {
         let Some(home) = self.home_of(state) else {
             return;
         };
         for instance in &state.instances {
-            if let Some((kind, name)) = instance.own_name() {
-                let region = instance.values()["region"]
-                    .as_str()
-                    .map(str::to_owned)
-                    .or(home.region.clone());
-                Identity::new(kind, &home.account, region.as_deref(), &name)
-                    .into_iter()
-                    .for_each(|identity| self.place(identity));
+            let values = instance.values();
+            if let Some((kind, form, name)) = instance.own_name() {
+                let Some(identity) = home.identify(kind, &name, &values) else {
+                    continue;
+                };
+                match form.id_output.and(values["id"].as_str()) {
+                    Some(id) => _ = self.by_id.entry(id.to_owned()).or_insert(identity),
+                    None if form.home == terraform::Home::Anywhere => self.place(identity),
+                    None => {}
+                }
             } else if instance.resource_type == "aws_kms_alias"
-                && let Some((_, alias)) = self.own(instance)
+                && let Some((_, alias)) = self.own(instance, Some(&home))
             {
-                self.aliases
-                    .entry(super::text(&instance.values()["target_key_id"]))
-                    .or_insert(alias);
+                let id = super::text(&values["target_key_id"]);
+                self.by_id.entry(id).or_insert(alias);
             }
         }
     }
 
-    fn key(&self, id: &str) -> Option<(&'static dyn Kind, Identity)> {
-        Some((&kinds::kms_key::KmsKey, self.aliases.get(id)?.clone()))
+    fn with_id(&self, id: &str) -> Option<(&'static dyn Kind, Identity)> {
+        let identity = self.by_id.get(id)?;
+        Some((kinds::find(&identity.kind).ok()?, identity.clone()))
+    }
+
+    fn id_of(&self, identity: &Identity) -> Option<String> {
+        let found = self.by_id.iter().find(|(_, it)| it.key == identity.key);
+        found.map(|(id, _)| id.clone())
     }
 
     fn resolve(
@@ -166,7 +184,7 @@ impl Accounts {
     ) -> Option<(&'static dyn Kind, Identity)> {
         let (kind, name, account, region) = match mention {
             Mention::Arn(arn) => return self.identify(&arn),
-            Mention::Key(id) => return self.key(&id),
+            Mention::Id(id) => return self.with_id(&id),
             Mention::Name {
                 kind,
                 name,
@@ -174,7 +192,8 @@ impl Accounts {
                 region,
             } => (kinds::find(kind).ok()?, name, account, region),
         };
-        if kind.schema().kind == "s3_bucket" {
+        if (kind.schema().terraform.as_ref()).is_some_and(|it| it.home == terraform::Home::Anywhere)
+        {
             return self.placed(kind, name);
         }
         let account = match account {
@@ -199,25 +218,24 @@ impl Accounts {
         instance: &Instance,
         home: Option<&Home>,
     ) -> Option<(&'static dyn Kind, Identity)> {
-        if let Some(own) = self.own(instance) {
+        if let Some(own) = self.own(instance, home) {
             return Some(own);
         }
-        let (kind, link) = kinds::ALL.iter().find_map(|kind| {
+        let (kind, form, link) = kinds::ALL.iter().find_map(|kind| {
+            let form = kind.schema().terraform.as_ref()?;
             Some((
                 kind.schema().kind,
-                kind.schema()
-                    .terraform
-                    .as_ref()?
-                    .link_of(&instance.resource_type)?,
+                form,
+                form.link_of(&instance.resource_type)?,
             ))
         })?;
         let values = instance.values();
         let text = values[link].as_str()?;
-        let mention = match kind {
-            "kms_key" if Arn::parse(text).is_none() => Mention::Key(text.to_owned()),
-            _ if Arn::parse(text).is_some() => Mention::Arn(text.to_owned()),
+        let mention = match Arn::parse(text) {
+            Some(_) => Mention::Arn(text.to_owned()),
+            None if form.id_output.is_some() => Mention::Id(text.to_owned()),
             // A queue's URL ends in its name.
-            _ => Mention::Name {
+            None => Mention::Name {
                 kind,
                 name: text
                     .rsplit('/')
@@ -242,9 +260,7 @@ impl Accounts {
             let is_attachment =
                 resource_type == "aws_iam_policy_attachment" && kind.schema().kind == "iam_role";
             is_attachment
-                || rest.is_some_and(|rest| {
-                    rest.starts_with('_') && !STAND_ALONE.contains(&resource_type)
-                })
+                || rest.is_some_and(|rest| rest.starts_with('_') && resource_type != STANDS_ALONE)
         };
         let mentioned = mentions(resource_type, &instance.values()).into_iter();
         let resolved = mentioned.filter_map(|mention| self.resolve(mention, home));
@@ -268,9 +284,16 @@ impl Accounts {
     }
 
     /// The resource that `instance` is, or holds a document of.
-    pub fn own(&mut self, instance: &Instance) -> Option<(&'static dyn Kind, Identity)> {
+    fn own(
+        &mut self,
+        instance: &Instance,
+        home: Option<&Home>,
+    ) -> Option<(&'static dyn Kind, Identity)> {
         match instance.own_name() {
-            Some((kind, name)) => self.placed(kind, name),
+            Some((kind, form, name)) if form.home == terraform::Home::Anywhere => {
+                self.placed(kind, name)
+            }
+            Some((kind, _, name)) => Some((kind, home?.identify(kind, &name, &instance.values())?)),
             None => self.identify(&instance.own_arn()?),
         }
     }
@@ -283,7 +306,7 @@ impl Accounts {
             .strip_prefix("key/")
             .filter(|_| arn.service == "kms")
         {
-            return self.key(id);
+            return self.with_id(id);
         }
         let (kind, name) = kinds::ALL
             .iter()
@@ -341,30 +364,18 @@ impl Instance {
         kinds::of_provider_type(&self.resource_type).is_some()
     }
 
-    /// For the kinds whose ARN, if they have one, names no account.
-    fn own_name(&self) -> Option<(&'static dyn Kind, String)> {
-        let is_of = |form: &Form| {
-            form.resource == self.resource_type
-                || form
-                    .companions
-                    .iter()
-                    .any(|companion| companion.resource == self.resource_type)
+    /// For the kinds whose ARN, if they have one, lacks their account or their name.
+    fn own_name(&self) -> Option<(&'static dyn Kind, &'static Form, String)> {
+        let is_of = |form: &&Form| {
+            let mut companions = form.companions.iter();
+            form.home != terraform::Home::Arn
+                && (form.resource == self.resource_type
+                    || companions.any(|companion| companion.resource == self.resource_type))
         };
-        let unplaced: [&dyn Kind; 2] = [
-            &kinds::s3_bucket::S3Bucket,
-            &kinds::route53_record::Route53Record,
-        ];
-        let (kind, form) = unplaced.into_iter().find_map(|kind| {
-            Some((
-                kind,
-                kind.schema()
-                    .terraform
-                    .as_ref()
-                    .filter(|form| is_of(form))?,
-            ))
-        })?;
+        let (kind, form) = (kinds::ALL.iter())
+            .find_map(|kind| Some((*kind, kind.schema().terraform.as_ref().filter(is_of)?)))?;
         let name = form.name_in(&self.values())?;
-        Some((kind, kind.read_name(&name).ok()?))
+        Some((kind, form, kind.read_name(&name).ok()?))
     }
 
     fn own_arn(&self) -> Option<String> {
@@ -398,7 +409,7 @@ impl Document {
                         Relation::Mentions,
                     ))
                 });
-            for ((kind, identity), relation) in own.into_iter().chain(mentioned) {
+            for ((kind, identity), relation) in Vec::from_iter(own.into_iter().chain(mentioned)) {
                 if named
                     .get(&identity.key)
                     .is_none_or(|known| known.relation < relation)
@@ -407,6 +418,7 @@ impl Document {
                         identity.key.clone(),
                         Named {
                             kind,
+                            aws_id: accounts.id_of(&identity),
                             identity,
                             relation,
                             instance,

@@ -96,7 +96,10 @@ pub fn changed_unread(
         let carried = values_in(schema, form, resource_type, attributes);
         let left = unread(schema, form, resource_type, attributes, &carried).into_iter();
         // No spec can say a resource's whole policy, but a review reads it.
-        BTreeSet::from_iter(left.filter(|(path, _)| !carried.has(path)))
+        let is_read = |path: &str| {
+            carried.has(path) || (carried.has("policy") && path == form.attribute("policy"))
+        };
+        BTreeSet::from_iter(left.filter(|(path, _)| !is_read(path)))
     });
     before
         .symmetric_difference(&after)
@@ -148,7 +151,15 @@ fn unread(
         .find(|companion| companion.resource == resource_type)
     {
         let mut written = Vec::new();
-        leaves("", &(companion.to_provider)(carried), &mut written);
+        let attributes = (companion.to_provider)(carried);
+        leaves("", &attributes, &mut written);
+        // A state has a document as text.
+        let members = attributes.as_object().into_iter().flatten();
+        known.extend(
+            members
+                .filter(|(_, it)| it.is_object())
+                .map(|(name, _)| name.clone()),
+        );
         known.extend(
             written
                 .iter()
@@ -177,7 +188,7 @@ pub fn resources(state: &Document, named: &Named, form: &Form) -> Vec<String> {
     let links = Vec::from_iter(
         form.children
             .iter()
-            .map(|child| child.resource)
+            .flat_map(|child| child.resources.iter().copied())
             .chain(form.companions.iter().map(|companion| companion.resource))
             .filter_map(|part| form.link_of(part)),
     );

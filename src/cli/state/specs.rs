@@ -3,7 +3,7 @@
 use ensured_core::base::input;
 use ensured_core::base::input::{as_list, is_blank};
 use ensured_core::model::object::is_own_tag;
-use ensured_core::model::schema::{Field, Schema, Shape};
+use ensured_core::model::schema::{Field, Life, Schema, Shape};
 use ensured_core::model::spec::Spec;
 use ensured_core::model::terraform::{Child, Companion, Form, Link};
 use ensured_core::model::values::Values;
@@ -51,17 +51,11 @@ fn with_all_tags(mut attributes: Value) -> Value {
     attributes
 }
 
-/// The key and the value of one part, from a child resource or from an item of its parent's list.
-fn part_in(child: &Child, attributes: &Value) -> (String, Value) {
-    let member = |name: Option<&str>| {
-        name.map(|name| attributes[name].clone())
-            .unwrap_or_default()
-    };
-    let key = attributes.as_str().map_or_else(
-        || text(&member(child.key.map(|(name, _)| name))),
-        str::to_owned,
-    );
-    (key, member(child.value_attribute))
+/// The keys and values of the parts in a child resource, or in an item of its parent's list.
+fn parts_in(child: &Child, attributes: &Value) -> Vec<(String, Value)> {
+    let mut parts = (child.to_parts)(attributes);
+    parts.retain(|(key, _)| !key.is_empty());
+    parts
 }
 
 fn listed(child: &Child, parent: &Value) -> Vec<(String, Value)> {
@@ -70,17 +64,30 @@ fn listed(child: &Child, parent: &Value) -> Vec<(String, Value)> {
         .map_or(&[][..], |name| as_list(&parent[name]));
     items
         .iter()
-        .map(|item| part_in(child, item))
-        .filter(|(key, _)| !key.is_empty())
+        .flat_map(|item| parts_in(child, item))
         .collect()
 }
 
+/// Objects with one key are one part, and their lists are joined.
 fn as_field(field: &Field, parts: Vec<(String, Value)>) -> Value {
-    match field.shape {
-        Shape::Setting => parts.into_iter().next().unwrap_or_default().1,
-        Shape::Set => parts.into_iter().map(|(key, _)| key).collect(),
-        Shape::Map(_) => parts.into_iter().collect(),
+    if matches!(field.shape, Shape::Set) {
+        return parts.into_iter().map(|(key, _)| key).collect();
     }
+    let mut all = Map::new();
+    for (key, value) in parts {
+        match (all.get_mut(&key), value) {
+            (Some(Value::Object(known)), Value::Object(more)) => {
+                for (name, member) in more {
+                    match (known.get_mut(&name), member) {
+                        (Some(Value::Array(list)), Value::Array(items)) => list.extend(items),
+                        (_, member) => _ = known.insert(name, member),
+                    }
+                }
+            }
+            (_, value) => _ = all.insert(key, value),
+        }
+    }
+    all.into()
 }
 
 fn is_companions(form: &Form, field: &Field) -> bool {
@@ -102,8 +109,8 @@ pub fn values_in(schema: &Schema, form: &Form, resource_type: &str, attributes: 
         .unwrap_or_default();
     for field in schema.declarable().filter(|_| !attributes.is_null()) {
         spec[field.name] = match form.child(field.name) {
-            Some(child) if child.resource == resource_type => {
-                as_field(field, vec![part_in(child, attributes)])
+            Some(child) if child.resources.contains(&resource_type) => {
+                as_field(field, parts_in(child, attributes))
             }
             Some(child) if is_main => as_field(field, listed(child, attributes)),
             None if is_main && !is_companions(form, field) => own(attributes, form, field),
@@ -126,9 +133,10 @@ pub fn values_in(schema: &Schema, form: &Form, resource_type: &str, attributes: 
             values.set(schema, item.address.clone(), Value::clone(&item.value))
         });
     }
-    let holds_policy = is_main || companion.is_some();
-    if holds_policy && schema.has("policy", |rest| !rest.declarable) && attributes["policy"] != "" {
-        values.set(schema, "policy", parsed(&attributes["policy"]));
+    let holds_policy = is_main || companion.is_some_and(|it| it.fields.contains(&"policy"));
+    let policy = &attributes[form.attribute("policy")];
+    if holds_policy && schema.has("policy", |rest| !rest.declarable) && policy != "" {
+        values.set(schema, "policy", parsed(policy));
     }
     values
 }
@@ -155,7 +163,7 @@ impl Document {
         others: &[&Document],
     ) -> Converted<'a> {
         let (mut converted, schema) = (Converted::default(), named.kind.schema());
-        let is_managed = named.relation == Relation::Manages;
+        let is_managed = named.relation == Relation::Manages && schema.life != Life::Found;
         let main = if is_managed {
             with_all_tags(named.instance.values())
         } else {
@@ -183,7 +191,7 @@ impl Document {
                     let mut parts = Vec::from_iter(
                         sources
                             .iter()
-                            .map(|source| part_in(child, &source.values())),
+                            .flat_map(|source| parts_in(child, &source.values())),
                     );
                     // The parent's list also shows what other states attached.
                     let elsewhere = others.iter().flat_map(|other| other.children(named, child));
@@ -192,7 +200,8 @@ impl Document {
                             .iter()
                             .copied()
                             .chain(elsewhere)
-                            .map(|instance| part_in(child, &instance.values()).0),
+                            .flat_map(|instance| parts_in(child, &instance.values()))
+                            .map(|(key, _)| key),
                     );
                     parts.extend(
                         listed(child, &main)
@@ -255,15 +264,13 @@ impl Document {
     }
 
     fn children(&self, named: &Named, child: &Child) -> Vec<&Instance> {
+        let name = named.aws_id.as_ref().unwrap_or(&named.identity.name);
         let is_its = |instance: &&Instance| {
-            is_linked(
-                &instance.values(),
-                child.parent_attribute,
-                named,
-                &named.identity.name,
-            )
+            let values = instance.values();
+            is_linked(&values, child.link.0, named, name) && !parts_in(child, &values).is_empty()
         };
-        self.managed(child.resource).filter(is_its).collect()
+        let all = child.resources.iter().flat_map(|it| self.managed(it));
+        all.filter(is_its).collect()
     }
 }
 
@@ -280,7 +287,9 @@ pub(super) fn is_linked(attributes: &Value, link: &str, named: &Named, name: &st
         .zip(named.identity.region.as_deref())
         .is_none_or(|(theirs, own)| theirs == own);
     is_in_region
-        && (last == name || (named.identity.ignores_case && last.eq_ignore_ascii_case(name)))
+        && (link == name
+            || last == name
+            || (named.identity.ignores_case && last.eq_ignore_ascii_case(name)))
 }
 
 fn own(values: &Value, form: &Form, field: &Field) -> Value {

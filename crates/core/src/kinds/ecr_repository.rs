@@ -21,7 +21,7 @@ use crate::model::schema::{
     Declarers, Field, Life, Location, Schema, Shape, Takes, USUAL_LAG, fields,
 };
 use crate::model::statements;
-use crate::model::terraform::{Child, Companion, Form, Repeated};
+use crate::model::terraform::{Companion, Form, Link, Repeated};
 use crate::model::values::Values;
 use crate::policy::Usage;
 
@@ -122,20 +122,24 @@ pub static SCHEMA: Schema = Schema {
             attribute: "filter",
             constant: ("filter_type", "WILDCARD"),
         }],
-        children: &[Child {
-            field: "lifecycle_policy",
-            resource: "aws_ecr_lifecycle_policy",
-            parent_attribute: "repository",
-            key: None,
-            value_attribute: Some("policy"),
-            listed_in: None,
-        }],
-        companions: &[Companion::policy(
-            "aws_ecr_repository_policy",
-            "repository",
-            "name",
-            |values| Companion::policy_of(&SCHEMA, values),
-        )],
+        companions: &[
+            Companion::policy(
+                "aws_ecr_repository_policy",
+                "repository",
+                "name",
+                |values| Companion::policy_of(&SCHEMA, values),
+            ),
+            Companion {
+                resource: "aws_ecr_lifecycle_policy",
+                link: Link::ToMain("repository"),
+                id: "name",
+                fields: &["lifecycle_policy"],
+                to_provider: |values| {
+                    readers::pruned(json!({"policy": values.get("lifecycle_policy")}))
+                },
+                to_spec: |state| json!({"lifecycle_policy": state["policy"]}),
+            },
+        ],
         ..Form::new("aws_ecr_repository", "ecr-repository")
     }),
 };

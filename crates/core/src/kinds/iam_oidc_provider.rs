@@ -67,6 +67,9 @@ pub static SCHEMA: Schema = Schema {
     fields: FIELDS,
     terraform: Some(Form {
         name_attributes: &["url"],
+        name_abouts: &["The issuer's URL."],
+        // In every module, `url` is the registry's.
+        variables: &[("url", "issuer_url")],
         name_prefix: SCHEME,
         import_id: Some("arn"),
         renamed: &[

@@ -83,6 +83,7 @@ pub static SCHEMA: Schema = Schema {
     fields: FIELDS,
     terraform: Some(Form {
         import_id: Some("arn"),
+        output_aliases: &[("policy_id", "unique_id")],
         ..Form::new("aws_iam_policy", "iam-policy")
     }),
 };

@@ -17,7 +17,7 @@ use crate::model::schema::{
     Compare, Declarers, Field, Life, Location, Schema, Shape, Takes, USUAL_LAG, fields,
 };
 use crate::model::statements;
-use crate::model::terraform::{Child, Form};
+use crate::model::terraform::{Child, Exported, Form};
 use crate::model::values::Values;
 use crate::policy;
 use crate::policy::Usage;
@@ -114,19 +114,38 @@ pub static SCHEMA: Schema = Schema {
         children: &[
             Child {
                 field: "inline_policies",
-                resource: "aws_iam_role_policy",
-                parent_attribute: "role",
-                key: Some(("name", ':')),
-                value_attribute: Some("policy"),
+                resources: &["aws_iam_role_policy"],
+                link: ("role", "name"),
                 listed_in: Some("inline_policy"),
+                stands_alone: false,
+                to_parts: |it| vec![(bare(&it["name"]).to_owned(), it["policy"].clone())],
+                to_provider: |part| {
+                    vec![Exported {
+                        resource: "aws_iam_role_policy",
+                        id: format!("{}:{}", part.parent, part.key),
+                        attributes: json!({"name": part.key, "policy": part.value}),
+                    }]
+                },
             },
             Child {
                 field: "managed_policy_arns",
-                resource: "aws_iam_role_policy_attachment",
-                parent_attribute: "role",
-                key: Some(("policy_arn", '/')),
-                value_attribute: None,
+                resources: &["aws_iam_role_policy_attachment"],
+                link: ("role", "name"),
                 listed_in: Some("managed_policy_arns"),
+                stands_alone: false,
+                to_parts: |it| {
+                    vec![(
+                        bare(it.get("policy_arn").unwrap_or(it)).to_owned(),
+                        Value::Null,
+                    )]
+                },
+                to_provider: |part| {
+                    vec![Exported {
+                        resource: "aws_iam_role_policy_attachment",
+                        id: format!("{}/{}", part.parent, part.key),
+                        attributes: json!({"policy_arn": part.key}),
+                    }]
+                },
             },
         ],
         ..Form::new("aws_iam_role", "iam-role")

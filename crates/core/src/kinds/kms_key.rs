@@ -102,6 +102,7 @@ pub static SCHEMA: Schema = Schema {
             },
             Companion::policy("aws_kms_key_policy", "key_id", "key_id", |_| Value::Null),
         ],
+        id_output: Some("key_id"),
         ..Form::new("aws_kms_alias", "kms-key")
     }),
 };

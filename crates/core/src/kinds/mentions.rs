@@ -53,8 +53,8 @@ pub enum Mention {
         account: Option<String>,
         region: Option<String>,
     },
-    /// A KMS key's id.
-    Key(String),
+    /// One that AWS has chosen, as for a key.
+    Id(String),
 }
 
 fn named(kind: &'static str, name: &str, account: Option<&str>, region: Option<&str>) -> Mention {
@@ -125,7 +125,7 @@ impl Search<'_> {
                 None if is_key && text.starts_with("alias/") => {
                     Some(named("kms_key", text, None, region))
                 }
-                None => is_key.then(|| Mention::Key(text.to_owned())),
+                None => is_key.then(|| Mention::Id(text.to_owned())),
             });
     }
 }
@@ -197,7 +197,7 @@ mod tests {
                 json!({"kms_key_id": "alias/a", "region": "eu-west-1"}),
                 named("kms_key", "alias/a", None, region),
             ),
-            (json!({"kms_key_id": "1234"}), Mention::Key("1234".into())),
+            (json!({"kms_key_id": "1234"}), Mention::Id("1234".into())),
         ] {
             assert_eq!(mentions("aws_thing", &values), [expected]);
         }

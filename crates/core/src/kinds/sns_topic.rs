@@ -89,7 +89,7 @@ pub static SCHEMA: Schema = Schema {
         is_implied: |field, value| match field {
             "signature_version" => *value == 1,
             "tracing_config" => *value == "PassThrough",
-            _ => false,
+            _ => *value == false,
         },
         companions: &[Companion::policy(
             "aws_sns_topic_policy",

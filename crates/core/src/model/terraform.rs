@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
+use super::identity::DEFAULT;
 use super::kind::Outputs;
 use super::schema::{Compare, Schema, Shape};
 use super::statements;
@@ -15,12 +16,21 @@ pub struct Form {
     pub module: &'static str,
     /// If there are several, slashes join them in the name.
     pub name_attributes: &'static [&'static str],
+    /// What each of them is, where the kind's `named` does not say it.
+    pub name_abouts: &'static [&'static str],
     /// Stands before the name in that attribute.
     pub name_prefix: &'static str,
     /// The output that `import` takes, if it does not take the name.
     pub import_id: Option<&'static str>,
     /// Fields whose attribute has another name. `block.attribute` lies in a nested block.
     pub renamed: &'static [(&'static str, &'static str)],
+    /// Attributes whose variable in the module has another name, as theirs is taken there.
+    pub variables: &'static [(&'static str, &'static str)],
+    /// Second names that the provider has for outputs, each with its output.
+    pub output_aliases: &'static [(&'static str, &'static str)],
+    pub home: Home,
+    /// The output by which other resources name it, if that is an id which AWS chooses.
+    pub id_output: Option<&'static str>,
     pub repeated: &'static [Repeated],
     pub children: &'static [Child],
     pub companions: &'static [Companion],
@@ -28,7 +38,7 @@ pub struct Form {
     pub unread: &'static [&'static str],
     /// How the provider spells a member of a set, given the resource's name.
     pub respell: fn(&str, &str) -> String,
-    /// Whether AWS does not show this value of a field, so that the provider would plan to set it.
+    /// Whether an export leaves this value of a field out: it is off, or AWS does not show it.
     pub is_implied: fn(&str, &Value) -> bool,
 }
 
@@ -41,16 +51,48 @@ pub struct Repeated {
     pub constant: (&'static str, &'static str),
 }
 
-/// A field that the provider keeps in resources of their own.
+/// How to tell from a state which resource one of the provider's is.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Home {
+    /// By its ARN.
+    Arn,
+    /// By its name, in the account of the state's other resources.
+    State,
+    /// By its name alone, which no other account can have.
+    Anywhere,
+}
+
+/// A field whose parts the provider keeps in resources of their own.
 pub struct Child {
     pub field: &'static str,
-    pub resource: &'static str,
-    pub parent_attribute: &'static str,
-    /// The attribute with a part's key, and what joins parent and key in an import id.
-    pub key: Option<(&'static str, char)>,
-    pub value_attribute: Option<&'static str>,
+    /// Several of them may add up to one part.
+    pub resources: &'static [&'static str],
+    /// Their attribute that names the parent, and the parent's attribute that it holds.
+    pub link: (&'static str, &'static str),
     /// The parent's attribute that lists all of them, whoever manages each.
     pub listed_in: Option<&'static str>,
+    /// One that nobody declares concerns none of the parent's other users.
+    pub stands_alone: bool,
+    /// The keys and values in a resource's attributes, or in an item of that list. None if no spec could say the same.
+    pub to_parts: fn(&Value) -> Vec<(String, Value)>,
+    pub to_provider: fn(&Part) -> Vec<Exported>,
+}
+
+/// One part of the resource `parent`, as AWS has it.
+pub struct Part<'a> {
+    pub parent: &'a str,
+    pub key: &'a str,
+    pub value: &'a Value,
+    pub details: &'a Value,
+}
+
+/// One of the provider's resources.
+pub struct Exported {
+    pub resource: &'static str,
+    /// What `import` takes.
+    pub id: String,
+    /// As a state has them, without the link.
+    pub attributes: Value,
 }
 
 /// A resource of the provider that holds some fields whole, and so wipes out what others add to them.
@@ -104,15 +146,20 @@ impl Form {
             resource,
             module,
             name_attributes: &["name"],
+            name_abouts: &[],
             name_prefix: "",
             import_id: None,
             renamed: &[],
+            variables: &[],
+            output_aliases: &[],
+            home: Home::Arn,
+            id_output: None,
             repeated: &[],
             children: &[],
             companions: &[],
             unread: &[],
             respell: |_, member| member.to_owned(),
-            is_implied: |_, _| false,
+            is_implied: |_, value| *value == false,
         }
     }
 
@@ -123,7 +170,10 @@ impl Form {
             whole.or(attributes[attribute].as_str())
         };
         let parts: Option<Vec<&str>> = self.name_attributes.iter().map(part).collect();
-        Some(parts?.join("/"))
+        Some(match parts? {
+            none if none.is_empty() => DEFAULT.to_owned(),
+            parts => parts.join("/"),
+        })
     }
 
     /// One for each of its attributes. Of three, the second may itself hold slashes.
@@ -180,10 +230,7 @@ impl Form {
                     .any(|companion| companion.fields.contains(&field))
         };
         spec.retain(|field, value| {
-            is_own(field)
-                && !input::is_blank(value)
-                && *value != false
-                && !(self.is_implied)(field, value)
+            is_own(field) && !input::is_blank(value) && !(self.is_implied)(field, value)
         });
         spec
     }
@@ -195,6 +242,11 @@ impl Form {
             .map_or(field, |(_, attribute)| attribute)
     }
 
+    pub fn variable(&self, attribute: &'static str) -> &'static str {
+        let renamed = self.variables.iter().find(|(name, _)| *name == attribute);
+        renamed.map_or(attribute, |(_, variable)| variable)
+    }
+
     pub fn repeated(&self, field: &str) -> Option<&Repeated> {
         self.repeated
             .iter()
@@ -203,20 +255,21 @@ impl Form {
 
     /// For a child or a companion, its attribute that tells whose it is.
     pub fn link_of(&self, resource_type: &str) -> Option<&'static str> {
-        let child = self
-            .children
-            .iter()
-            .find(|child| child.resource == resource_type);
+        let child = self.child_in(resource_type);
         let companion = self
             .companions
             .iter()
             .find(|companion| companion.resource == resource_type);
         child
-            .map(|child| child.parent_attribute)
+            .map(|child| child.link.0)
             .or(companion.map(|companion| match companion.link {
                 Link::ToMain(attribute) => attribute,
                 Link::FromMain(_) => companion.id,
             }))
+    }
+
+    pub fn child_in(&self, resource_type: &str) -> Option<&Child> {
+        (self.children.iter()).find(|child| child.resources.contains(&resource_type))
     }
 
     pub fn child(&self, field: &str) -> Option<&Child> {

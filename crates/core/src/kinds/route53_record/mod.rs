@@ -16,7 +16,7 @@ use crate::model::documents::{Document, Lends};
 use crate::model::identity::Identity;
 use crate::model::kind::{Kind, Outputs, Spelling};
 use crate::model::schema::{Declarers, Field, Life, Location, Schema, Shape, Takes, fields};
-use crate::model::terraform::Form;
+use crate::model::terraform::{Form, Home};
 use crate::model::values::Values;
 
 pub const DEFAULT_TTL: i64 = 300;
@@ -73,6 +73,12 @@ pub static SCHEMA: Schema = Schema {
     fields: FIELDS,
     terraform: Some(Form {
         name_attributes: &["zone_id", "name", "type"],
+        name_abouts: &[
+            "The hosted zone's id.",
+            "The record's whole name, its zone included.",
+            "The record's type, such as TXT or CNAME.",
+        ],
+        home: Home::Anywhere,
         respell: |name, value| match Name::of(name).is_text() {
             true => txt::for_provider(value),
             false => value.to_owned(),

@@ -26,7 +26,7 @@ use crate::model::schema::{
     Declarers, Field, Life, Location, Schema, Shape, Takes, USUAL_LAG, fields,
 };
 use crate::model::statements;
-use crate::model::terraform::Form;
+use crate::model::terraform::{Form, Home};
 use crate::model::values::Values;
 use crate::policy;
 
@@ -140,6 +140,8 @@ pub static SCHEMA: Schema = Schema {
     fields: FIELDS,
     terraform: Some(Form {
         name_attributes: &["bucket"],
+        output_aliases: &[("bucket", "name")],
+        home: Home::Anywhere,
         companions: provider::COMPANIONS,
         ..Form::new("aws_s3_bucket", "s3-bucket")
     }),
