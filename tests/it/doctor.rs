@@ -134,17 +134,13 @@ async fn the_printed_role_runs_every_kinds_life_and_cannot_lift_its_own_limits()
             .await
             .does("create");
     }
-    let zone = w.aws.make_zone("example.com").await;
-    for mut sample in samples::all("/shared/", ["left", "right"]) {
+    for sample in samples::all("/shared/", ["left", "right"]) {
+        let mut sample = w.aws.furnish(sample).await;
         if sample.kind == "iam_role" {
             sample.first = sample.first.and(within.clone());
             sample.second = sample.second.and(within.clone());
         }
-        let name = sample
-            .name
-            .replace('#', &w.aws.account)
-            .replace("DOMAIN", "example.com")
-            .replace("ZONE", &zone);
+        let name = sample.name.replace('#', &w.aws.account);
         let asking = |spec| request("a", sample.kind, &name, spec);
         let [first, second] =
             sample.specs((sample.kind == "s3_bucket").then_some(&format!("arn:aws:s3:::{name}")));

@@ -19,7 +19,6 @@ struct Sample {
     is_tagged: bool,
     /// Tells this test's bucket from those of others, as their names are global.
     account: String,
-    zone: String,
 }
 
 impl Deref for Sample {
@@ -38,12 +37,14 @@ async fn start(kind: &str, create: &'static str) -> (World, Sample) {
     let is_tagged = kinds::find(kind).unwrap().schema().has_tags();
     let mut cases = samples::all("/team/", ["left", "right"]).into_iter();
     let sample = Sample {
-        case: cases.find(|case| case.kind == kind).unwrap(),
+        case: w
+            .aws
+            .furnish(cases.find(|case| case.kind == kind).unwrap())
+            .await,
         create,
         is_collected: is_tagged && kind.starts_with("iam_"),
         is_tagged,
         account: w.aws.account.clone(),
-        zone: w.aws.make_zone("example.com").await,
     };
     (w, sample)
 }
@@ -51,11 +52,7 @@ async fn start(kind: &str, create: &'static str) -> (World, Sample) {
 impl Sample {
     /// `stage` is 0 for the first spec, and 1 for the second.
     fn asks(&self, consumer: &str, number: usize, stage: usize) -> Value {
-        let name = self
-            .name
-            .replace('#', &format!("{}{number}", self.account))
-            .replace("DOMAIN", "example.com")
-            .replace("ZONE", &self.zone);
+        let name = self.name.replace('#', &format!("{}{number}", self.account));
         let kind = kinds::find(self.kind).unwrap();
         let account = Account {
             id: self.account.clone(),
@@ -159,7 +156,7 @@ async fn lives_through_conflict_update_drift_release_and_delete(w: World, it: Sa
 
     assert_mentions(
         &w.ensure(&rival).await.refused(409, "spec_conflict"),
-        &[it.contested],
+        &[it.contested.unwrap()],
     );
     let updated = w.ensure(&second).await.does("update");
     assert_eq!(updated["resource"]["outputs"], made["resource"]["outputs"]);
@@ -179,7 +176,7 @@ async fn lives_through_conflict_update_drift_release_and_delete(w: World, it: Sa
     assert!(
         w.replan(&second).await.does("update")["changes"]
             .each("field")
-            .contains(&it.contested)
+            .contains(&it.contested.unwrap())
     );
     w.ensure(&second).await.does("update");
     w.replan(&second).await.does("none");

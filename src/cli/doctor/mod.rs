@@ -1,8 +1,10 @@
 //! `ensured doctor`: what would go wrong on the first day, and the cure for each.
 
 mod accounts;
+mod beside;
 mod live;
 mod service;
+mod trial;
 
 use std::fmt::Display;
 use std::path::PathBuf;
@@ -32,9 +34,8 @@ pub struct Doctor {
     /// Create, change and delete one throw-away resource of each kind in that account. It asks first
     #[arg(long, requires = "account")]
     live: bool,
-    /// A hosted zone in which --live may try a TXT record
-    #[arg(long, requires = "live", value_name = "ID/DOMAIN")]
-    zone: Option<String>,
+    #[command(flatten)]
+    beside: beside::Beside,
     /// Do not ask
     #[arg(long, requires = "live")]
     yes: bool,

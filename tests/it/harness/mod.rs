@@ -15,6 +15,7 @@ mod postgres;
 mod process;
 pub mod proxy;
 mod s3;
+mod samples;
 mod server;
 mod shared;
 mod terraform;

@@ -23,19 +23,17 @@ async fn each_kind_is_created_changed_and_released(program: &'static str) {
     for name in ["left", "right"] {
         w.aws.make_role(name, trust()).await;
     }
-    let zone = w.aws.make_zone("example.com").await;
-    let all = samples::all("/", ["left", "right"]);
+    let mut all = Vec::new();
+    for sample in samples::all("/", ["left", "right"]) {
+        all.push(w.aws.furnish(sample).await);
+    }
     assert_eq!(all.len() + 1, kinds::ALL.len());
     let tf = Terraform::with_provider(&w, program, "a", "").await;
     for is_first in [true, false] {
         let blocks = all.iter().map(|sample| {
             let (schema, name) = (
                 kinds::find(sample.kind).unwrap().schema(),
-                sample
-                    .name
-                    .replace('#', &w.aws.account)
-                    .replace("DOMAIN", "example.com")
-                    .replace("ZONE", &zone),
+                sample.name.replace('#', &w.aws.account),
             );
             let spec = &sample
                 .specs((sample.kind == "s3_bucket").then_some(&format!("arn:aws:s3:::{name}")))

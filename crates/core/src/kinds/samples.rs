@@ -6,17 +6,36 @@ use serde_json::{Value, json};
 pub struct Sample {
     pub kind: &'static str,
     /// `#` stands for what tells one resource from the next.
-    pub name: &'static str,
+    pub name: String,
     pub first: Value,
     pub second: Value,
-    /// A field about which the two disagree.
-    pub contested: &'static str,
+    /// A setting or a tag about which the two disagree. A kind that has only entries has none.
+    pub contested: Option<&'static str>,
 }
 
 /// Stands for the resource's own ARN in a spec.
 const OWN_ARN: &str = "arn:#";
 
 impl Sample {
+    /// Says what `<word>` stands for in the name and the specs: something that the sample needs beside it.
+    pub fn give(&mut self, word: &str, value: &str) {
+        let word = format!("<{word}>");
+        self.name = self.name.replace(&word, value);
+        let quoted = Value::from(value).to_string();
+        for spec in [&mut self.first, &mut self.second] {
+            let text = spec
+                .to_string()
+                .replace(&word, &quoted[1..quoted.len() - 1]);
+            *spec = serde_json::from_str(&text).expect("the value is escaped");
+        }
+    }
+
+    /// The first such word that has yet to be given.
+    pub fn lacks(&self) -> Option<String> {
+        let text = format!("{}{}{}", self.name, self.first, self.second);
+        Some(text.split_once('<')?.1.split_once('>')?.0.to_owned())
+    }
+
     /// The two specs, for the resource whose ARN is `arn`, as far as that is known before it exists.
     pub fn specs(&self, arn: Option<&str>) -> [Value; 2] {
         [&self.first, &self.second].map(|spec| {
@@ -26,18 +45,17 @@ impl Sample {
     }
 }
 
-/// `roles` are two that exist, for a profile to carry. `ZONE` in a name stands for a hosted zone's id,
-/// and `DOMAIN` for its domain.
+/// `roles` are two that exist, for a profile to carry.
 pub fn all(path: &str, roles: [&str; 2]) -> Vec<Sample> {
-    let sample = |kind, name, contested, mut first: Value, mut second: Value| {
+    let sample = |kind, name: &str, contested, mut first: Value, mut second: Value| {
         first["tags"] = json!({"Team": "a", "First": "x"});
         second["tags"] = json!({"Team": "b", "Second": "x"});
         Sample {
             kind,
-            name,
+            name: name.to_owned(),
             first,
             second,
-            contested,
+            contested: Some(contested),
         }
     };
     let document = |statement: Value| json!({"Version": "2012-10-17", "Statement": [statement]});
@@ -91,10 +109,10 @@ pub fn all(path: &str, roles: [&str; 2]) -> Vec<Sample> {
         ),
         Sample {
             kind: "iam_service_linked_role",
-            name: "#.amazonaws.com",
+            name: "#.amazonaws.com".into(),
             first: json!({"description": "one"}),
             second: json!({"description": "two"}),
-            contested: "description",
+            contested: Some("description"),
         },
         sample(
             "ecr_repository",
@@ -152,10 +170,10 @@ pub fn all(path: &str, roles: [&str; 2]) -> Vec<Sample> {
         ),
         Sample {
             kind: "route53_record",
-            name: "ZONE/_ensured-sample-#.DOMAIN/TXT",
+            name: "<zone>/_ensured-sample-#.<domain>/TXT".into(),
             first: json!({"ttl": 60, "records": ["one"]}),
             second: json!({"ttl": 90, "records": ["two \"quoted\""]}),
-            contested: "ttl",
+            contested: Some("ttl"),
         },
     ]
 }

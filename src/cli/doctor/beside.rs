@@ -1,0 +1,24 @@
+//! What some kinds need beside them for `--live`. A kind whose flags are not given is skipped.
+
+use anyhow::{Context, Result};
+
+#[derive(clap::Args)]
+pub struct Beside {
+    /// A hosted zone in which --live may try a TXT record
+    #[arg(long, requires = "live", value_name = "ID/DOMAIN")]
+    zone: Option<String>,
+}
+
+impl Beside {
+    /// By the words that stand for them in the samples.
+    pub fn words(&self) -> Result<Vec<(&'static str, &str)>> {
+        let form = "--zone must be ID/DOMAIN, as in Z0123456789ABC/example.com";
+        let zone = (self.zone.as_deref()).map(|zone| zone.rsplit_once('/').context(form));
+        let (zone, domain) = zone.transpose()?.unzip();
+        let all = [("zone", zone), ("domain", domain)];
+        Ok(Vec::from_iter(
+            all.into_iter()
+                .filter_map(|(word, value)| Some((word, value?.trim()))),
+        ))
+    }
+}
