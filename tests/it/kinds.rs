@@ -7,6 +7,7 @@ use ensured_core::kinds;
 use ensured_core::kinds::samples;
 use ensured_core::model::account::Account;
 use ensured_core::model::identity::Identity;
+use ensured_core::model::schema::Life;
 use futures_util::future::join_all;
 use nix::sys::signal::Signal;
 
@@ -72,9 +73,18 @@ impl Sample {
         )
     }
 
-    /// A record is nothing but its values: it goes with them, and each write is the call that creates.
+    fn life(&self) -> Life {
+        kinds::find(self.kind).unwrap().schema().life
+    }
+
+    /// It is nothing but its entries, and goes with them.
     fn is_record(&self) -> bool {
-        self.kind == "route53_record"
+        self.life() == Life::WithLastEntry
+    }
+
+    /// Its changes are the same call as its create.
+    fn creates_by_writing(&self) -> bool {
+        self.is_record() || self.kind == "api_gateway_account"
     }
 }
 
@@ -154,30 +164,34 @@ async fn lives_through_conflict_update_drift_release_and_delete(w: World, it: Sa
     let second = rival.clone().and(json!({"spec_version": 2}));
     let made = w.ensure(&first).await.does("create");
 
-    assert_mentions(
-        &w.ensure(&rival).await.refused(409, "spec_conflict"),
-        &[it.contested.unwrap()],
-    );
+    if let Some(contested) = it.contested {
+        let refusal = w.ensure(&rival).await.refused(409, "spec_conflict");
+        assert_mentions(&refusal, &[contested]);
+    }
     let updated = w.ensure(&second).await.does("update");
     assert_eq!(updated["resource"]["outputs"], made["resource"]["outputs"]);
     assert_eq!(
         w.replan(&first).await.does("none")["warnings"].each("code"),
-        ["behind"]
+        Vec::from_iter(it.contested.map(|_| "behind"))
     );
 
     // Within the lag, the earlier value would pass for a stale read.
     w.advance(HOUR).await;
     let other_database = Cluster::shared().database().await;
     let stranger = w.replica(&[("DATABASE_URL", &other_database.url)]).await;
-    stranger
-        .ensure(&first.clone().and(json!({"take_over": true})))
-        .await
-        .does("update");
-    assert!(
-        w.replan(&second).await.does("update")["changes"]
-            .each("field")
-            .contains(&it.contested.unwrap())
-    );
+    let mut meddling = first.clone().and(json!({"take_over": true}));
+    // Where there is nothing to disagree about, the stranger takes the second's entry off.
+    let entry = updated["changes"][0]["field"].text();
+    if it.contested.is_none() {
+        let taking = rival
+            .clone()
+            .and(json!({"consumer": "a", "take_over": true}));
+        stranger.ensure(&taking).await.ok();
+        meddling["remove"] = json!([entry]);
+    }
+    stranger.ensure(&meddling).await.does("update");
+    let drifted = w.replan(&second).await.does("update");
+    assert!((drifted["changes"].each("field")).contains(&it.contested.unwrap_or(entry)));
     w.ensure(&second).await.does("update");
     w.replan(&second).await.does("none");
 
@@ -299,7 +313,8 @@ async fn converges(w: World, it: Sample, kills: bool) {
             .filter(|write| write == it.create)
             .count();
         // A create that names its object is safe to send again, and CreateKey is not.
-        let may_repeat = it.is_record() || (!kills && action == it.create && it.kind != "kms_key");
+        let may_repeat =
+            it.creates_by_writing() || (!kills && action == it.create && it.kind != "kms_key");
         assert!(
             creates == 1 || may_repeat,
             "{creates} creates after {action}"
@@ -344,5 +359,6 @@ conforms!(
     sqs_queue by "CreateQueue",
     sns_topic by "CreateTopic",
     kms_key by "CreateKey",
-    route53_record by "ChangeResourceRecordSets"
+    route53_record by "ChangeResourceRecordSets",
+    log_resource_policy by "PutResourcePolicy"
 );

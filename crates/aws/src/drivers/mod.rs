@@ -11,6 +11,8 @@ mod iam_service_linked_role;
 mod kms_key;
 #[cfg(feature = "logs")]
 mod log_group;
+#[cfg(feature = "logs")]
+mod log_resource_policy;
 #[cfg(feature = "route53")]
 mod route53_record;
 #[cfg(feature = "s3")]
@@ -47,6 +49,8 @@ pub fn of(kind: &dyn Kind) -> Result<&'static dyn Driver> {
         "sns_topic" => &sns_topic::SnsTopicDriver,
         #[cfg(feature = "sqs")]
         "sqs_queue" => &sqs_queue::SqsQueueDriver,
+        #[cfg(feature = "logs")]
+        "log_resource_policy" => &log_resource_policy::LogResourcePolicyDriver,
         other => {
             let why = format!("this server was built without {other}. Use the default features.");
             return Err(Error::invalid("kind", why));

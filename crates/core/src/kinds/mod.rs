@@ -8,6 +8,7 @@ pub mod iam_role;
 pub mod iam_service_linked_role;
 pub mod kms_key;
 pub mod log_group;
+pub mod log_resource_policy;
 pub mod published;
 pub mod route53_record;
 pub mod s3_bucket;
@@ -39,6 +40,7 @@ pub static ALL: &[&dyn Kind] = &[
     &sns_topic::SnsTopic,
     &kms_key::KmsKey,
     &route53_record::Route53Record,
+    &log_resource_policy::LogResourcePolicy,
     &published::Published,
 ];
 

@@ -76,6 +76,7 @@ pub fn all(path: &str, roles: [&str; 2]) -> Vec<Sample> {
         json!({"rules": [{"rulePriority": 1, "selection": selection, "action": {"type": "expire"}}]})
     };
     let denying = |key: &str, action: &str, resource: Option<&str>| json!({key: {"Effect": "Deny", "Principal": {"Service": "ec2.amazonaws.com"}, "Action": action, "Resource": resource}});
+    let shutting_out_logs = |key: &str, action| json!({"policy_statements": denying(key, action, Some("arn:<partition>:logs:<region>:<account>:log-group:/ensured/sample:*"))});
     let objects = format!("{OWN_ARN}/*");
     vec![
         sample(
@@ -174,6 +175,13 @@ pub fn all(path: &str, roles: [&str; 2]) -> Vec<Sample> {
             first: json!({"ttl": 60, "records": ["one"]}),
             second: json!({"ttl": 90, "records": ["two \"quoted\""]}),
             contested: Some("ttl"),
+        },
+        Sample {
+            kind: "log_resource_policy",
+            name: "ensured-sample-#".into(),
+            first: shutting_out_logs("one", "logs:PutLogEvents"),
+            second: shutting_out_logs("two", "logs:CreateLogStream"),
+            contested: None,
         },
     ]
 }
