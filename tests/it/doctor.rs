@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use ensured_core::kinds::samples;
+use ensured_core::kinds::{self, samples};
+use ensured_core::model::schema::Life;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
@@ -147,8 +148,8 @@ async fn the_printed_role_runs_every_kinds_life_and_cannot_lift_its_own_limits()
         let made = server.ensure(&asking(first)).await.does("create");
         server.ensure(&asking(second)).await.does("update");
         server.release(&asking(Value::Null)).await.ok();
-        // A record has gone with its last value.
-        if sample.kind != "route53_record" {
+        // Else it has gone with its last entry.
+        if kinds::find(sample.kind).unwrap().schema().life != Life::WithLastEntry {
             assert_eq!(server.delete(&made).await.ok()["removed_from_cloud"], true);
         }
     }
@@ -370,8 +371,13 @@ async fn the_live_check_asks_first_and_leaves_nothing_behind() {
     assert_eq!(it.w.aws.take_writes(), NONE);
 
     let zone = it.w.aws.make_zone("example.com").await + "/example.com";
+    let mut live = Vec::from(["--live", "--account=default", "--yes"].map(String::from));
+    live.push(format!("--zone={zone}"));
+    for flag in ["gateway-role"] {
+        live.push(format!("--{flag}={}", it.w.aws.make_beside(flag).await));
+    }
     let result = it
-        .doctor(&["--live", "--account", "default", "--yes", "--zone", &zone])
+        .doctor(&Vec::from_iter(live.iter().map(String::as_str)))
         .await
         .ok()
         .stdout;

@@ -360,5 +360,6 @@ conforms!(
     sns_topic by "CreateTopic",
     kms_key by "CreateKey",
     route53_record by "ChangeResourceRecordSets",
-    log_resource_policy by "PutResourcePolicy"
+    log_resource_policy by "PutResourcePolicy",
+    api_gateway_account by "UpdateAccount"
 );

@@ -27,7 +27,7 @@ pub struct Reach<'a> {
 }
 
 impl Reach<'_> {
-    /// The roles that a profile may carry: those under the path, or exempt from it.
+    /// The roles that may be handed out: those under the path, or exempt from it.
     pub fn roles_to_pass(&self) -> Value {
         let guardrails = &self.account.guardrails;
         let roles = |guardrails, names| {
@@ -47,6 +47,17 @@ impl Reach<'_> {
             .map(|names| roles(Guardrails::default(), names));
         let all = std::iter::once(roles(guardrails.clone(), "*")).chain(others);
         all.flat_map(|arns| as_list(&arns).to_vec()).collect()
+    }
+
+    /// The right to hand those roles to `service`.
+    pub fn passing(&self, sid: &str, service: &str) -> Value {
+        let passing = allow(sid, "iam", "PassRole", self.roles_to_pass());
+        only_if(
+            passing,
+            "StringEquals",
+            "iam:PassedToService",
+            Some(service),
+        )
     }
 
     /// The IAM resources of one type that may be written.

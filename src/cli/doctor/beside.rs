@@ -7,6 +7,9 @@ pub struct Beside {
     /// A hosted zone in which --live may try a TXT record
     #[arg(long, requires = "live", value_name = "ID/DOMAIN")]
     zone: Option<String>,
+    /// A role that --live may give API Gateway for its logs, if the region has none. A second is tried after it
+    #[arg(long, requires = "live", value_name = "ARN")]
+    gateway_role: Vec<String>,
 }
 
 impl Beside {
@@ -15,7 +18,18 @@ impl Beside {
         let form = "--zone must be ID/DOMAIN, as in Z0123456789ABC/example.com";
         let zone = (self.zone.as_deref()).map(|zone| zone.rsplit_once('/').context(form));
         let (zone, domain) = zone.transpose()?.unzip();
-        let all = [("zone", zone), ("domain", domain)];
+        let all = [
+            (
+                "gateway-role",
+                self.gateway_role.first().map(String::as_str),
+            ),
+            (
+                "second-gateway-role",
+                self.gateway_role.last().map(String::as_str),
+            ),
+            ("zone", zone),
+            ("domain", domain),
+        ];
         Ok(Vec::from_iter(
             all.into_iter()
                 .filter_map(|(word, value)| Some((word, value?.trim()))),

@@ -73,6 +73,12 @@ impl Call {
                 (false, true) => "GetHostedZone".into(),
                 (false, false) => "CreateHostedZone".into(),
             },
+            ("apigateway", _) => match (uri.starts_with("/account"), method == Method::GET) {
+                (true, true) => "GetAccount".into(),
+                (true, false) => "UpdateAccount".into(),
+                (false, true) => "GetRestApis".into(),
+                (false, false) => "CreateRestApi".into(),
+            },
             (_, Some(action)) => action.clone(),
             (_, None) => header("x-amz-target")
                 .rsplit('.')
@@ -114,6 +120,7 @@ impl Call {
         match renamed.filter(|_| self.service == "s3") {
             Some(("Delete", name)) if name != "BucketPolicy" => format!("s3:Put{name}"),
             Some((verb, name)) => format!("s3:{verb}{name}"),
+            None if self.service == "apigateway" => format!("apigateway:{}", self.method),
             None => format!("{}:{}", self.service, self.action),
         }
     }
@@ -143,7 +150,10 @@ impl Call {
         let error = format!("<Error><Code>{code}</Code><Message>{message}</Message></Error>");
         let body = match self.service.as_str() {
             "s3" => error,
-            _ if self.headers.contains_key("x-amz-target") => {
+            service
+                if self.headers.contains_key("x-amz-target")
+                    || ["apigateway", "eks"].contains(&service) =>
+            {
                 serde_json::json!({"__type": code, "message": message}).to_string()
             }
             _ => format!("<ErrorResponse>{error}</ErrorResponse>"),

@@ -35,6 +35,8 @@ def resource_of(account, region):
         return f"arn:aws:s3:::{request.path.strip('/')}" if request.path != "/" else "*"
     if service == "route53":
         return f"arn:aws:route53:::hostedzone/{request.path.split('/')[3]}"
+    if service == "apigateway":
+        return f"arn:aws:apigateway:{region}::{request.path}"
     if service in ("kms", "sns", "sqs"):
         return f"arn:aws:{service}:{region}:{account}:any"
     if "X-Amz-Target" in request.headers:

@@ -260,6 +260,7 @@ impl Proxy {
             .unwrap();
         for name in [
             "location",
+            "x-amzn-errortype",
             "x-amz-bucket-region",
             "x-amz-transition-default-minimum-object-size",
         ] {

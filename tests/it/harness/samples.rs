@@ -2,7 +2,7 @@
 
 use ensured_core::kinds::samples::Sample;
 
-use super::Proxy;
+use super::{Proxy, json, trust, xml};
 
 impl Proxy {
     /// Makes what the sample lacks.
@@ -14,13 +14,26 @@ impl Proxy {
         sample
     }
 
-    async fn make_beside(&self, word: &str) -> String {
+    /// Under the path that the strictest test's guardrails ask for, with their boundary if it is there.
+    async fn make_role_beside(&self, name: &str) -> String {
+        let boundary = format!("arn:aws:iam::{}:policy/ensured-boundary", self.account);
+        let mut role =
+            json!({"RoleName": name, "Path": "/shared/", "AssumeRolePolicyDocument": trust()});
+        let asked = json!({"PolicyArn": boundary});
+        if self.try_by_hand("iam", "GetPolicy", asked).await.0 == 200 {
+            role["PermissionsBoundary"] = boundary.into();
+        }
+        xml(&self.iam("CreateRole", role).await, "Arn")[0].to_owned()
+    }
+
+    pub async fn make_beside(&self, word: &str) -> String {
         match word {
             "account" | "run" => self.account.clone(),
             "partition" => "aws".into(),
             "region" => "us-east-1".into(),
             "zone" => self.make_zone("example.com").await,
             "domain" => "example.com".into(),
+            "gateway-role" | "second-gateway-role" => self.make_role_beside(word).await,
             other => panic!("nothing stands for <{other}>"),
         }
     }

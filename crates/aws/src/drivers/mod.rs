@@ -1,5 +1,7 @@
 //! Each kind's calls to AWS.
 
+#[cfg(feature = "apigateway")]
+mod api_gateway_account;
 #[cfg(feature = "ecr")]
 mod ecr_repository;
 mod iam_instance_profile;
@@ -51,6 +53,8 @@ pub fn of(kind: &dyn Kind) -> Result<&'static dyn Driver> {
         "sqs_queue" => &sqs_queue::SqsQueueDriver,
         #[cfg(feature = "logs")]
         "log_resource_policy" => &log_resource_policy::LogResourcePolicyDriver,
+        #[cfg(feature = "apigateway")]
+        "api_gateway_account" => &api_gateway_account::ApiGatewayAccountDriver,
         other => {
             let why = format!("this server was built without {other}. Use the default features.");
             return Err(Error::invalid("kind", why));

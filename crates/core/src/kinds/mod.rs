@@ -1,5 +1,6 @@
 //! The kinds, each described once. CONTRIBUTING.md says how to add one.
 
+pub mod api_gateway_account;
 pub mod ecr_repository;
 pub mod iam_instance_profile;
 pub mod iam_oidc_provider;
@@ -17,6 +18,7 @@ pub mod sqs_queue;
 
 pub mod iam;
 pub mod mentions;
+mod passed_roles;
 mod readers;
 mod resource_policy;
 pub mod samples;
@@ -41,6 +43,7 @@ pub static ALL: &[&dyn Kind] = &[
     &kms_key::KmsKey,
     &route53_record::Route53Record,
     &log_resource_policy::LogResourcePolicy,
+    &api_gateway_account::ApiGatewayAccount,
     &published::Published,
 ];
 

@@ -183,5 +183,12 @@ pub fn all(path: &str, roles: [&str; 2]) -> Vec<Sample> {
             second: shutting_out_logs("two", "logs:CreateLogStream"),
             contested: None,
         },
+        Sample {
+            kind: "api_gateway_account",
+            name: "default".into(),
+            first: json!({"cloudwatch_role_arn": "<gateway-role>"}),
+            second: json!({"cloudwatch_role_arn": "<second-gateway-role>"}),
+            contested: Some("cloudwatch_role_arn"),
+        },
     ]
 }
