@@ -2,6 +2,8 @@
 
 #[cfg(any(feature = "sns", feature = "sqs"))]
 mod attributes;
+#[cfg(feature = "sns")]
+mod children;
 mod connection;
 pub mod drivers;
 #[cfg(any(feature = "route53", feature = "s3"))]

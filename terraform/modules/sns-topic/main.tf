@@ -13,6 +13,7 @@ locals {
       signature_version           = var.signature_version
       tracing_config              = var.tracing_config
       policy_statements           = var.policy_statements
+      subscriptions               = var.subscriptions
       tags                        = var.tags
     }
   }

@@ -64,6 +64,20 @@ variable "policy_statements" {
   }
 }
 
+variable "subscriptions" {
+  description = "The account's queues and functions that get its messages, by a key of your own. They are united with other consumers'."
+  type = map(object({
+    protocol             = string
+    endpoint             = string
+    raw_message_delivery = optional(bool)
+    filter_policy        = optional(string)
+    filter_policy_scope  = optional(string)
+    redrive_policy       = optional(string)
+  }))
+  default  = {}
+  nullable = false
+}
+
 variable "tags" {
   description = "Tags. They are united with other consumers'."
   type        = map(string)

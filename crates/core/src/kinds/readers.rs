@@ -123,3 +123,20 @@ pub fn messaging_name(typed: &str, most: usize) -> Result<String, String> {
     let stem = typed.strip_suffix(".fifo").unwrap_or(typed);
     check_ascii(stem, 1..=most - (typed.len() - stem.len()), "_-").map(|()| typed.to_owned())
 }
+
+/// The typed key of a part that is [named by](crate::model::schema::Field::named_by) its value.
+pub fn label(key: &str) -> Result<(), String> {
+    match (1..=700).contains(&key.len()) && !key.contains(char::is_control) {
+        true => Ok(()),
+        false => Err("must be one line of 1 to 700 bytes.".into()),
+    }
+}
+
+/// Those of a state's attributes that have one of `names`, and are set.
+pub fn picked(attributes: &Value, names: &str) -> Value {
+    let all = names
+        .split_whitespace()
+        .map(|name| (name, attributes[name].clone()));
+    all.filter(|(_, value)| !input::is_blank(value) && value != "")
+        .collect()
+}

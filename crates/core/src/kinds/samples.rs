@@ -77,6 +77,11 @@ pub fn all(path: &str, roles: [&str; 2]) -> Vec<Sample> {
     };
     let denying = |key: &str, action: &str, resource: Option<&str>| json!({key: {"Effect": "Deny", "Principal": {"Service": "ec2.amazonaws.com"}, "Action": action, "Resource": resource}});
     let shutting_out_logs = |key: &str, action| json!({"policy_statements": denying(key, action, Some("arn:<partition>:logs:<region>:<account>:log-group:/ensured/sample:*"))});
+    // No such queue exists.
+    let subscribing = |key: &str| {
+        let endpoint = format!("arn:<partition>:sqs:<region>:<account>:ensured-none-<run>-{key}");
+        json!({key: {"protocol": "sqs", "endpoint": endpoint, "filter_policy": json!({"sort": [key]}).to_string()}})
+    };
     let objects = format!("{OWN_ARN}/*");
     vec![
         sample(
@@ -156,8 +161,10 @@ pub fn all(path: &str, roles: [&str; 2]) -> Vec<Sample> {
             "sns_topic",
             "ensured-sample-#",
             "display_name",
-            json!({"display_name": "one", "policy_statements": denying("one", "sns:Publish", Some(OWN_ARN))}),
-            json!({"display_name": "two", "kms_master_key_id": "alias/aws/sns",
+            json!({"display_name": "one", "subscriptions": subscribing("one"),
+"policy_statements": denying("one", "sns:Publish", Some(OWN_ARN))}),
+            json!({"display_name": "two", "subscriptions": subscribing("two"),
+"kms_master_key_id": "alias/aws/sns",
                 "policy_statements": denying("two", "sns:Subscribe", Some(OWN_ARN))}),
         ),
         sample(

@@ -1,4 +1,6 @@
-//! `sns_topic`: a topic, whose policy its consumers share.
+//! `sns_topic`: a topic, whose policy and subscriptions its consumers share.
+
+pub mod subscription;
 
 use serde_json::{Value, json};
 
@@ -6,18 +8,19 @@ use super::resource_policy;
 use super::resource_policy::{ENTRIES, Limits};
 use super::{readers, tags};
 use crate::base::arn::Arn;
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::input;
 use crate::model::account::Account;
 use crate::model::change::Change;
 use crate::model::documents::Document;
 use crate::model::identity::Identity;
-use crate::model::kind::{Effect, Kind, Outputs, Reference};
+use crate::model::kind::{Effect, Kind, Outputs, Reference, Sentence};
 use crate::model::schema::{Declarers, Field, Life, Location, Schema, Takes, USUAL_LAG, fields};
 use crate::model::statements;
 use crate::model::terraform::{Companion, Form};
 use crate::model::values::Values;
 use crate::policy;
+use subscription::SUBSCRIPTIONS;
 
 const LIMITS: Limits = Limits {
     service: "SNS",
@@ -36,10 +39,16 @@ const POLICY: Document = Document {
     ),
     needed_actions: &[
         "sns:GetTopicAttributes",
+        "sns:ListSubscriptionsByTopic",
         "sns:ListTagsForResource",
         "sns:SetTopicAttributes",
     ],
     ..Document::titled("topic policy")
+};
+
+const SUBSCRIBERS: Document = Document {
+    does_less: subscription::gets_less,
+    ..Document::titled("subscriptions")
 };
 
 pub struct SnsTopic;
@@ -68,6 +77,11 @@ fields! {
         Policy = statements::REST,
         /// Statements of its policy, by a key of your own.
         PolicyStatements = statements::field(ENTRIES, "policy", &POLICY, read_entry),
+        /// The account's queues and functions that get its messages, by a key of your own.
+        Subscriptions = Field {
+            named_by: Some(subscription::name),
+            ..Field::children(SUBSCRIPTIONS, readers::label, &subscription::TYPE, subscription::read, &SUBSCRIBERS)
+        },
         /// Tags.
         Tags = tags::FIELD,
     }
@@ -75,7 +89,7 @@ fields! {
 
 pub static SCHEMA: Schema = Schema {
     kind: "sns_topic",
-    about: "An SNS topic, with its policy.",
+    about: "An SNS topic, with its policy and subscriptions.",
     named: "The topic's name. One that ends in .fifo makes a FIFO topic.",
     outputs: &[("arn", "Its ARN."), ("name", "Its name, as AWS spells it.")],
     location: Location::Regional,
@@ -91,6 +105,7 @@ pub static SCHEMA: Schema = Schema {
             "tracing_config" => *value == "PassThrough",
             _ => *value == false,
         },
+        children: &[subscription::CHILD],
         companions: &[Companion::policy(
             "aws_sns_topic_policy",
             "arn",
@@ -130,6 +145,12 @@ fn read_display_name(typed: &Value) -> Result<Value, String> {
     }
 }
 
+fn endpoints(values: &Values) -> impl Iterator<Item = Arn<'_>> {
+    values
+        .parts(SUBSCRIPTIONS)
+        .filter_map(|(endpoint, _)| Arn::parse(endpoint))
+}
+
 pub fn outputs(arn: &str, name: &str) -> Outputs {
     Outputs::from_iter([("arn".into(), json!(arn)), ("name".into(), json!(name))])
 }
@@ -163,21 +184,63 @@ impl Kind for SnsTopic {
         false
     }
 
-    fn check_limits(&self, _account: &Account, values: &Values) -> Result<()> {
+    fn check_limits(&self, account: &Account, values: &Values) -> Result<()> {
+        if let Some(other) = endpoints(values).find(|arn| arn.account != account.id) {
+            let why = format!(
+                "{} is in account {}, which must subscribe it itself. Let it in `policy_statements`.",
+                other.resource, other.account
+            );
+            return Err(Error::invalid("spec.subscriptions", why));
+        }
         LIMITS.check(&SCHEMA, values)?;
         tags::check_count(values)
     }
 
     fn check_for_name(&self, name: &str, values: &Values) -> Result<()> {
+        let fits = |arn: &Arn| match name.ends_with(".fifo") {
+            true => arn.service == "sqs",
+            false => !arn.resource.ends_with(".fifo"),
+        };
+        if let Some(Arn { resource, .. }) = endpoints(values).find(|arn| !fits(arn)) {
+            let why = format!(
+                "SNS cannot send to {resource}: a FIFO topic takes only queues, and no other topic a FIFO queue."
+            );
+            return Err(Error::invalid("spec.subscriptions", why));
+        }
         resource_policy::check_fifo(name, "fifo_topic", values)
     }
 
     fn effect(&self, change: &Change) -> Effect {
-        resource_policy::effect(&SCHEMA, change)
+        match change.field.field() {
+            SUBSCRIPTIONS => Effect::narrows_if(change.is_removal()),
+            _ => resource_policy::effect(&SCHEMA, change),
+        }
+    }
+
+    fn tell(&self, change: &Change, _is_new: bool) -> Vec<Sentence> {
+        let endpoint = change.field.part();
+        let which = match change.to["filter_policy"].as_str() {
+            Some(filter) => format!("the messages that match {filter}"),
+            None => "all of the topic's messages".to_owned(),
+        };
+        match (
+            change.field.field(),
+            change.from.is_null(),
+            change.is_removal(),
+        ) {
+            (SUBSCRIPTIONS, _, true) => vec![Sentence::taking(format!(
+                "{endpoint} gets no more messages."
+            ))],
+            (SUBSCRIPTIONS, true, _) => vec![Sentence::giving(format!("{endpoint} gets {which}."))],
+            (SUBSCRIPTIONS, ..) => vec![Sentence::taking(format!("{endpoint} now gets {which}."))],
+            _ => Vec::new(),
+        }
     }
 
     fn references(&self, values: &Values) -> Vec<Reference> {
         let mut all = resource_policy::references(&SCHEMA, values);
+        let queues = endpoints(values).filter(|arn| arn.service == "sqs");
+        all.extend(queues.map(|arn| Reference::to("sqs_queue", &arn)));
         all.extend(readers::key_reference(values.text("kms_master_key_id")));
         all
     }
@@ -200,5 +263,36 @@ mod tests {
             let statement = json!({"Effect": "Allow", "Principal": {"AWS": role_arn("a")}, "Action": [action], "Resource": "*"});
             assert_eq!(read_entry(&statement).is_ok(), is_taken, "{action}");
         }
+    }
+
+    fn subscribing(consumer: &str, label: &str, queue: &str) -> Job {
+        let endpoint = format!("arn:aws:sqs:us-east-1:123456789012:{queue}");
+        let all = json!({label: {"protocol": "sqs", "endpoint": endpoint}});
+        team(consumer, SCHEMA.kind, json!({SUBSCRIPTIONS: all}))
+    }
+
+    #[test]
+    fn another_teams_subscription_needs_consent_and_goes_with_it() {
+        let mut world = World::after([subscribing("owner", "own", "own")]);
+        let asking = subscribing("ads", "any", "ads");
+        assert_eq!(
+            world.asks(&asking),
+            ["Owner Declare subscriptions.arn:aws:sqs:us-east-1:123456789012:ads"]
+        );
+        world.ensure_approved(&asking);
+        world
+            .ensure(&subscribing("ads", "renamed", "ads"))
+            .does(Action::None);
+        assert_eq!(world.release("ads").trace.writes.len(), 1);
+    }
+
+    #[test]
+    fn a_queue_that_sns_cannot_reach_is_refused_in_the_plan() {
+        let refusal = World::of(SCHEMA.kind).plan(&subscribing("a", "a", "a.fifo"));
+        assert!(
+            refusal
+                .refused(Code::Invalid)
+                .contains("cannot send to a.fifo")
+        );
     }
 }

@@ -1,5 +1,7 @@
 //! The calls for `sns_topic`.
 
+mod subscriptions;
+
 use async_trait::async_trait;
 use aws_sdk_sns::Client;
 use aws_sdk_sns::types::Tag;
@@ -27,7 +29,10 @@ fn attribute(field: TopicField) -> Option<String> {
         TopicField::Key => "KmsMasterKeyId",
         TopicField::SignatureVersion => "SignatureVersion",
         TopicField::Tracing => "TracingConfig",
-        TopicField::Policy | TopicField::PolicyStatements | TopicField::Tags => return None,
+        TopicField::Policy
+        | TopicField::PolicyStatements
+        | TopicField::Subscriptions
+        | TopicField::Tags => return None,
     };
     Some(name.to_owned())
 }
@@ -110,14 +115,15 @@ async fn read(aws: &Session, name: &str) -> Outcome<Object> {
         object.note_other(&format!("aws_sns_topic.{name}"), text(attribute), usual);
     }
     tags::note(&mut object, &SCHEMA, &read_tags(aws, &arn).await?);
+    subscriptions::note(aws, &mut object).await?;
     marker::identify(&mut object);
     Ok(object)
 }
 
 #[async_trait]
 impl Driver for SnsTopicDriver {
-    fn cost_of_look(&self, _last: Option<&Object>) -> (&'static str, u32) {
-        ("sns", 2)
+    fn cost_of_look(&self, last: Option<&Object>) -> (&'static str, u32) {
+        ("sns", 3 + last.map_or(0, |it| it.part_details.len() as u32))
     }
 
     async fn observe(
@@ -173,6 +179,7 @@ impl Driver for SnsTopicDriver {
                 aws.change("sns:SetTopicAttributes", || request.clone().send())
                     .await?;
             }
+            (TopicField::Subscriptions, _) => subscriptions::write(aws, arn, write).await?,
             (TopicField::Tags, _) => {
                 for (key, value) in write.parts() {
                     match value.as_str() {
@@ -207,16 +214,7 @@ impl Driver for SnsTopicDriver {
 
     /// DeleteTopic would delete them too. An endpoint may hold a secret, so only its protocol is told.
     async fn users(&self, aws: &Session, object: &Object) -> Outcome<Vec<CloudUser>> {
-        let request = aws
-            .client(Client::new)
-            .list_subscriptions_by_topic()
-            .topic_arn(object.arn());
-        let send = |token| request.clone().set_next_token(token).send();
-        let all = aws
-            .pages("sns:ListSubscriptionsByTopic", send, |page| {
-                (page.subscriptions.unwrap_or_default(), page.next_token)
-            })
-            .await?;
+        let all = subscriptions::all(aws, object.arn()).await?;
         Ok(all
             .iter()
             .map(|one| {
@@ -255,12 +253,16 @@ impl Driver for SnsTopicDriver {
 
     fn rights(&self, reach: &Reach) -> Vec<Value> {
         let actions = "ListTopics GetTopicAttributes ListTagsForResource ListSubscriptionsByTopic CreateTopic \
-            SetTopicAttributes TagResource UntagResource DeleteTopic";
-        vec![allow(
-            "Topics",
-            "sns",
-            actions,
-            reach.account.arn("sns", Some("*"), "*"),
-        )]
+            SetTopicAttributes Subscribe TagResource UntagResource DeleteTopic";
+        let of_subscriptions = "GetSubscriptionAttributes SetSubscriptionAttributes Unsubscribe";
+        vec![
+            allow(
+                "Topics",
+                "sns",
+                actions,
+                reach.account.arn("sns", Some("*"), "*"),
+            ),
+            allow("Subscriptions", "sns", of_subscriptions, "*"),
+        ]
     }
 }
