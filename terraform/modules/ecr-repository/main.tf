@@ -10,6 +10,7 @@ locals {
       image_tag_mutability_exclusions = var.image_tag_mutability_exclusions
       scan_on_push                    = try(var.image_scanning_configuration.scan_on_push, null)
       lifecycle_policy                = var.lifecycle_policy
+      lifecycle_rules                 = var.lifecycle_rules
       encryption_type                 = try(var.encryption_configuration.encryption_type, null)
       kms_key                         = try(var.encryption_configuration.kms_key, null)
       policy_statements               = var.policy_statements

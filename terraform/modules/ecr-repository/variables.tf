@@ -38,13 +38,25 @@ variable "image_scanning_configuration" {
 }
 
 variable "lifecycle_policy" {
-  description = "The lifecycle policy. As JSON."
+  description = "A whole lifecycle policy. Consumers that each have rules of their own use lifecycle_rules instead. As JSON."
   type        = string
   default     = null
 
   validation {
     condition     = var.lifecycle_policy == null || can(jsondecode(var.lifecycle_policy))
     error_message = "The lifecycle_policy must be JSON, as jsonencode gives."
+  }
+}
+
+variable "lifecycle_rules" {
+  description = "Rules of the lifecycle policy, by a key of your own. The registry numbers them. Each as JSON. They are united with other consumers'."
+  type        = map(string)
+  default     = {}
+  nullable    = false
+
+  validation {
+    condition     = alltrue([for entry in values(var.lifecycle_rules) : entry == null || can(jsondecode(entry))])
+    error_message = "Each of the lifecycle_rules must be JSON, as jsonencode gives."
   }
 }
 

@@ -11,7 +11,7 @@ use futures_util::future::join3;
 use serde_json::Value;
 
 use ensured_core::kinds::ecr_repository::{
-    EXCLUSIONS, RepositoryField, SCHEMA, outputs, tidy_lifecycle,
+    EXCLUSIONS, RepositoryField, SCHEMA, lifecycle, outputs,
 };
 use ensured_core::model::kind::CloudUser;
 use ensured_core::model::object::Object;
@@ -131,7 +131,7 @@ impl Driver for EcrRepositoryDriver {
         }
 
         let request = ecr.list_tags_for_resource().resource_arn(object.arn());
-        let (lifecycle, policy, tagged) = join3(
+        let (rules, policy, tagged) = join3(
             aws.call("ecr:GetLifecyclePolicy", || {
                 ecr.get_lifecycle_policy().repository_name(name).send()
             }),
@@ -139,12 +139,13 @@ impl Driver for EcrRepositoryDriver {
             aws.call("ecr:ListTagsForResource", || request.clone().send()),
         )
         .await;
-        let lifecycle = lifecycle
+        let rules = rules
             .or_missing()?
             .and_then(|answer| answer.lifecycle_policy_text);
-        let lifecycle = lifecycle
-            .map(|text| serde_json::from_str(&text).map_or(Value::from(text), tidy_lifecycle));
-        object.values.set(&SCHEMA, "lifecycle_policy", lifecycle);
+        lifecycle::note(
+            &mut object.values,
+            rules.as_deref().map(iam::decode).unwrap_or_default(),
+        );
 
         let encryption = repository.encryption_configuration();
         object.values.set(
@@ -208,19 +209,23 @@ impl Driver for EcrRepositoryDriver {
                 })
                 .await?;
             }
-            RepositoryField::LifecyclePolicy if after.is_null() => {
-                let request = ecr.delete_lifecycle_policy().repository_name(name);
-                aws.call("ecr:DeleteLifecyclePolicy", || request.clone().send())
-                    .await
-                    .or_missing()?;
-            }
-            RepositoryField::LifecyclePolicy => {
-                let request = ecr
-                    .put_lifecycle_policy()
-                    .repository_name(name)
-                    .lifecycle_policy_text(after.to_string());
-                aws.change("ecr:PutLifecyclePolicy", || request.clone().send())
-                    .await?;
+            RepositoryField::LifecyclePolicy | RepositoryField::LifecycleRules => {
+                match lifecycle::join(&write.result()) {
+                    Value::Null => {
+                        let request = ecr.delete_lifecycle_policy().repository_name(name);
+                        aws.call("ecr:DeleteLifecyclePolicy", || request.clone().send())
+                            .await
+                            .or_missing()?;
+                    }
+                    rules => {
+                        let request = ecr
+                            .put_lifecycle_policy()
+                            .repository_name(name)
+                            .lifecycle_policy_text(rules.to_string());
+                        aws.change("ecr:PutLifecyclePolicy", || request.clone().send())
+                            .await?;
+                    }
+                }
             }
             RepositoryField::Encryption | RepositoryField::Key => {
                 return Err(CloudError::immutable(write));

@@ -75,6 +75,10 @@ pub fn all(path: &str, roles: [&str; 2]) -> Vec<Sample> {
             json!({"tagStatus": "any", "countType": "imageCountMoreThan", "countNumber": count});
         json!({"rules": [{"rulePriority": 1, "selection": selection, "action": {"type": "expire"}}]})
     };
+    let expiring = |key: &str| {
+        let selection = json!({"tagStatus": "tagged", "tagPrefixList": [key], "countType": "imageCountMoreThan", "countNumber": 5});
+        json!({key: {"selection": selection, "action": {"type": "expire"}}})
+    };
     let denying = |key: &str, action: &str, resource: Option<&str>| json!({key: {"Effect": "Deny", "Principal": {"Service": "ec2.amazonaws.com"}, "Action": action, "Resource": resource}});
     let shutting_out_logs = |key: &str, action| json!({"policy_statements": denying(key, action, Some("arn:<partition>:logs:<region>:<account>:log-group:/ensured/sample:*"))});
     // No such queue exists.
@@ -125,8 +129,10 @@ pub fn all(path: &str, roles: [&str; 2]) -> Vec<Sample> {
             "ensured/sample-#",
             "image_tag_mutability",
             json!({"image_tag_mutability": "IMMUTABLE", "scan_on_push": true, "lifecycle_policy": keeping(10), "encryption_type": "AES256",
+                "lifecycle_rules": expiring("one"),
                 "policy_statements": denying("one", "ecr:PutImage", None)}),
             json!({"image_tag_mutability": "MUTABLE", "scan_on_push": false, "lifecycle_policy": keeping(20),
+                "lifecycle_rules": expiring("two"),
                 "policy_statements": denying("two", "ecr:BatchGetImage", None)}),
         ),
         sample(

@@ -1,6 +1,6 @@
 //! `ecr_repository`: a private container image repository.
 
-use std::collections::BTreeSet;
+pub mod lifecycle;
 
 use serde_json::{Value, json};
 
@@ -52,6 +52,11 @@ const POLICY: Document = Document {
     ..Document::titled("repository policy")
 };
 
+const LIFECYCLE: Document = Document {
+    clash: lifecycle::overlap,
+    ..Document::titled("lifecycle policy")
+};
+
 pub struct EcrRepository;
 
 fields! {
@@ -66,11 +71,17 @@ fields! {
         },
         /// Whether images are scanned when pushed.
         ScanOnPush = Field::setting("scan_on_push", Takes::Flag, readers::flag).or("false"),
-        /// The lifecycle policy.
+        /// A whole lifecycle policy. Consumers that each have rules of their own use lifecycle_rules instead.
         LifecyclePolicy = Field {
             removable: true,
             empty_is_omitted: true,
-            ..Field::setting("lifecycle_policy", Takes::Document, read_lifecycle)
+            written_whole: true,
+            ..Field::setting(lifecycle::BASE, Takes::Document, lifecycle::read_base)
+        },
+        /// Rules of the lifecycle policy, by a key of your own. The registry numbers them.
+        LifecycleRules = Field {
+            written_with: Some(lifecycle::BASE),
+            ..Field::entries(lifecycle::RULES, Shape::Map(lifecycle::check_key), Takes::Document, lifecycle::read_rule, &LIFECYCLE)
         },
         /// AES256, KMS or KMS_DSSE.
         Encryption = Field {
@@ -133,11 +144,20 @@ pub static SCHEMA: Schema = Schema {
                 resource: "aws_ecr_lifecycle_policy",
                 link: Link::ToMain("repository"),
                 id: "name",
-                fields: &["lifecycle_policy"],
-                to_provider: |values| {
-                    readers::pruned(json!({"policy": values.get("lifecycle_policy")}))
+                fields: &[lifecycle::BASE, lifecycle::RULES],
+                to_provider: |values| match lifecycle::join(values) {
+                    Value::Null => Value::Null,
+                    policy => json!({"policy": policy}),
                 },
-                to_spec: |state| json!({"lifecycle_policy": state["policy"]}),
+                to_spec: |state| {
+                    let mut values = Values::default();
+                    let policy = input::object(&state["policy"]);
+                    lifecycle::note(
+                        &mut values,
+                        policy.map_or(state["policy"].clone(), Value::from),
+                    );
+                    values.to_spec(&SCHEMA).into()
+                },
             },
         ],
         ..Form::new("aws_ecr_repository", "ecr-repository")
@@ -147,63 +167,6 @@ pub static SCHEMA: Schema = Schema {
 fn read_exclusion(typed: &Value) -> Result<Value, String> {
     let filter = input::text(typed)?;
     check_ascii(filter.trim(), 1..=128, "._*-").map(|()| filter.trim().into())
-}
-
-/// Equal for policies that differ only in order, quoted numbers or blanks.
-pub fn tidy_lifecycle(mut policy: Value) -> Value {
-    fn tidy(value: &mut Value) {
-        match value {
-            Value::Object(members) => members.retain(|key, member| {
-                if let ("rulePriority" | "countNumber", Ok(number)) =
-                    (key.as_str(), input::integer(member))
-                {
-                    *member = number.into();
-                }
-                tidy(member);
-                !input::is_blank(member)
-            }),
-            Value::Array(items) => {
-                items.iter_mut().for_each(tidy);
-                items.sort_by_key(|item| (item["rulePriority"].as_i64(), item.to_string()));
-            }
-            _ => {}
-        }
-    }
-    tidy(&mut policy);
-    policy
-}
-
-fn read_lifecycle(typed: &Value) -> Result<Value, String> {
-    let policy = tidy_lifecycle(input::object(typed)?.into());
-    let rules = policy["rules"]
-        .as_array()
-        .ok_or("needs `rules`, a list with at least one rule.")?;
-    let mut priorities = BTreeSet::new();
-    for rule in rules {
-        let priority = rule["rulePriority"]
-            .as_i64()
-            .filter(|priority| *priority > 0 && priorities.insert(*priority));
-        let priority = priority.ok_or("each rule needs its own positive `rulePriority`.")?;
-        let needed = [
-            "/selection/tagStatus",
-            "/selection/countType",
-            "/selection/countNumber",
-            "/action/type",
-        ];
-        if let Some(lacking) = needed
-            .iter()
-            .find(|pointer| rule.pointer(pointer).is_none())
-        {
-            return Err(format!(
-                "rule {priority} needs `{}`.",
-                lacking[1..].replace('/', ".")
-            ));
-        }
-    }
-    if policy.to_string().len() > 30_720 {
-        return Err("is longer than ECR's 30720 characters.".into());
-    }
-    Ok(policy)
 }
 
 pub fn outputs(arn: Option<&str>, name: &str, url: Option<&str>) -> Outputs {
@@ -266,6 +229,8 @@ impl Kind for EcrRepository {
 
     fn check_limits(&self, _account: &Account, values: &Values) -> Result<()> {
         LIMITS.check(&SCHEMA, values)?;
+        lifecycle::check_together(values)
+            .map_err(|why| Error::invalid("spec.lifecycle_rules", why))?;
         let exclusions = values.parts(EXCLUSIONS).count();
         let why = match values.text("image_tag_mutability") {
             _ if exclusions > MAX_EXCLUSIONS => {
@@ -302,8 +267,16 @@ impl Kind for EcrRepository {
     }
 
     fn caution(&self, change: &Change) -> Option<Warning> {
-        let message = "The new lifecycle policy may expire images that other consumers still pull.";
-        (change.field.field() == "lifecycle_policy" && !change.to.is_null())
-            .then(|| WarningCode::DataLoss.saying(message))
+        let loss = match change.field.field() {
+            _ if change.is_removal() => return None,
+            lifecycle::BASE => "The new lifecycle policy may expire images".to_owned(),
+            lifecycle::RULES => format!(
+                "`{}` may expire {}",
+                change.field,
+                lifecycle::images(&change.to)
+            ),
+            _ => return None,
+        };
+        Some(WarningCode::DataLoss.saying(format!("{loss} that other consumers still pull.")))
     }
 }
