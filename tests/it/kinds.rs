@@ -115,7 +115,7 @@ async fn is_created_once_under_a_race_and_reads_back_with_no_drift(w: World, it:
     let predicted = &planned["resource"]["outputs"]["arn"];
     assert_eq!(
         predicted,
-        if it.is_tagged && it.kind != "kms_key" {
+        if it.is_tagged && !["kms_key", "security_group"].contains(&it.kind) {
             &answers[0]["resource"]["outputs"]["arn"]
         } else {
             &Value::Null
@@ -148,7 +148,9 @@ async fn is_adopted_with_no_write_and_changed_only_when_taken_over(w: World, it:
     w.release(&first).await.ok();
     w.collect().await;
     // By its tag, the registry made it and has lost its database. Only entries are its own again.
-    let has_entries = it.is_tagged && first["spec"].get("policy_statements").is_some();
+    let mut documents = kinds::find(it.kind).unwrap().schema().documents();
+    let has_entries =
+        it.is_tagged && documents.any(|field| first["spec"].get(field.name).is_some());
     assert_eq!(w.aws.take_writes().is_empty(), !has_entries);
 
     let taken = w
@@ -361,5 +363,6 @@ conforms!(
     kms_key by "CreateKey",
     route53_record by "ChangeResourceRecordSets",
     log_resource_policy by "PutResourcePolicy",
-    api_gateway_account by "UpdateAccount"
+    api_gateway_account by "UpdateAccount",
+    security_group by "CreateSecurityGroup"
 );

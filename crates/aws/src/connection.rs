@@ -18,6 +18,9 @@ use ensured_core::model::region::partition_of;
 /// IAM is global, but a request must be signed for some region.
 const SIGNING_REGION: &str = "us-east-1";
 
+pub(crate) const CONNECT_WITHIN: Duration = Duration::from_secs(3);
+pub(crate) const ANSWER_WITHIN: Duration = Duration::from_secs(10);
+
 type Clients = HashMap<(TypeId, Option<String>), Box<dyn Any + Send>>;
 
 /// By service and region, as AWS counts.
@@ -50,8 +53,8 @@ impl Connection {
     /// The service's own credentials and region, from the standard AWS variables and files.
     pub async fn base() -> SdkConfig {
         let timeouts = TimeoutConfig::builder()
-            .connect_timeout(Duration::from_secs(3))
-            .operation_attempt_timeout(Duration::from_secs(10));
+            .connect_timeout(CONNECT_WITHIN)
+            .operation_attempt_timeout(ANSWER_WITHIN);
         // Sessions retry, so that each attempt is paced, counted and checked against the claim.
         aws_config::from_env()
             .retry_config(RetryConfig::disabled())

@@ -66,23 +66,29 @@ impl CloudError {
             .into_iter()
             .chain(particulars(body, of_batch.is_some()));
         match (error.code().or(of_batch), status) {
-            (Some(code), Some(status)) => Self::new(
-                sort(code, status),
-                action,
-                code,
-                message.collect::<Vec<_>>().join(" "),
-            ),
-            (None, Some(status @ 400..)) => Self::new(
-                sort("", status),
-                action,
-                &format!("HTTP {status}"),
-                "no reason given",
-            ),
+            (Some(code), Some(status)) => {
+                Self::answered(action, status, code, message.collect::<Vec<_>>().join(" "))
+            }
+            (None, Some(status @ 400..)) => {
+                Self::answered(action, status, &format!("HTTP {status}"), "no reason given")
+            }
             _ => Self::unanswered(action, error.source()),
         }
     }
 
-    fn unanswered(action: &'static str, first: Option<&(dyn std::error::Error + 'static)>) -> Self {
+    pub(crate) fn answered(
+        action: &'static str,
+        status: u16,
+        code: &str,
+        message: impl Into<String>,
+    ) -> Self {
+        Self::new(sort(code, status), action, code, message)
+    }
+
+    pub(crate) fn unanswered(
+        action: &'static str,
+        first: Option<&(dyn std::error::Error + 'static)>,
+    ) -> Self {
         let causes = || std::iter::successors(first, |&cause| cause.source());
         if let Some(assuming) = causes()
             .find_map(|cause| cause.downcast_ref::<SdkError<AssumeRoleError, HttpResponse>>())
@@ -239,12 +245,18 @@ fn sort(code: &str, status: u16) -> Fault {
         | "IDPCommunicationError"
         | "EntityTemporarilyUnmodifiable" => Fault::Busy,
         "NoSuchEntity"
+        | "InvalidGroup.NotFound"
+        | "InvalidPermission.NotFound"
+        | "InvalidSecurityGroupRuleId.NotFound"
         | "NoSuchBucket"
         | "NotFound"
         | "ResourceNotFound"
         | "QueueDoesNotExist"
         | "AWS.SimpleQueueService.NonExistentQueue" => Fault::Missing,
-        "BucketAlreadyOwnedByYou" | "QueueNameExists" => Fault::Exists,
+        "BucketAlreadyOwnedByYou"
+        | "InvalidGroup.Duplicate"
+        | "InvalidPermission.Duplicate"
+        | "QueueNameExists" => Fault::Exists,
         _ if code.ends_with("NotFoundException") => Fault::Missing,
         _ if code.contains("AlreadyExists") => Fault::Exists,
         _ if status == 429 => Fault::Busy,
@@ -291,8 +303,12 @@ impl From<CloudError> for Error {
         } = error;
         let words = format!("{code}: {}", message.trim_end_matches('.'));
         let cure = match code.as_str() {
-            "AccessDenied" | "AccessDeniedException" | "AuthorizationError" => denial,
-            "InvalidClientTokenId"
+            "AccessDenied"
+            | "AccessDeniedException"
+            | "AuthorizationError"
+            | "UnauthorizedOperation" => denial,
+            "AuthFailure"
+            | "InvalidClientTokenId"
             | "InvalidAccessKeyId"
             | "SignatureDoesNotMatch"
             | "ExpiredToken"
@@ -300,7 +316,10 @@ impl From<CloudError> for Error {
                 "AWS does not accept the service's credentials; give `ensured serve` valid ones."
                     .to_owned()
             }
-            "LimitExceeded" | "LimitExceededException" => {
+            code if code
+                .trim_end_matches("Exception")
+                .ends_with("LimitExceeded") =>
+            {
                 "Ask AWS to raise the quota, or make room under it.".to_owned()
             }
             _ => "Correct the spec, or what it refers to, and try again.".to_owned(),

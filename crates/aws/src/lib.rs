@@ -2,10 +2,12 @@
 
 #[cfg(any(feature = "sns", feature = "sqs"))]
 mod attributes;
-#[cfg(feature = "sns")]
+#[cfg(any(feature = "ec2", feature = "sns"))]
 mod children;
 mod connection;
 pub mod drivers;
+#[cfg(feature = "ec2")]
+mod ec2;
 #[cfg(any(feature = "route53", feature = "s3"))]
 mod entries;
 mod error;

@@ -31,6 +31,12 @@ impl<E: ProvideErrorMetadata + std::error::Error + 'static> AwsFailure
     }
 }
 
+impl AwsFailure for CloudError {
+    fn sorted(&self, _action: &'static str) -> CloudError {
+        self.clone()
+    }
+}
+
 pub struct Session {
     connection: Arc<Connection>,
     region: Option<String>,

@@ -10,6 +10,9 @@ pub struct Beside {
     /// A role that --live may give API Gateway for its logs, if the region has none. A second is tried after it
     #[arg(long, requires = "live", value_name = "ARN")]
     gateway_role: Vec<String>,
+    /// A VPC in which --live may try a security group
+    #[arg(long, requires = "live", value_name = "ID")]
+    vpc: Option<String>,
 }
 
 impl Beside {
@@ -27,6 +30,7 @@ impl Beside {
                 "second-gateway-role",
                 self.gateway_role.last().map(String::as_str),
             ),
+            ("vpc", self.vpc.as_deref()),
             ("zone", zone),
             ("domain", domain),
         ];

@@ -150,6 +150,7 @@ impl Call {
         let error = format!("<Error><Code>{code}</Code><Message>{message}</Message></Error>");
         let body = match self.service.as_str() {
             "s3" => error,
+            "ec2" => format!("<Response><Errors>{error}</Errors></Response>"),
             service
                 if self.headers.contains_key("x-amz-target")
                     || ["apigateway", "eks"].contains(&service) =>

@@ -175,10 +175,15 @@ impl Proxy {
         parameters: Value,
     ) -> Answer {
         headers.extend(Call::signature(key, service));
-        let (content_type, body) = if ["iam", "sts", "sns"].contains(&service) {
-            let mut form = url::form_urlencoded::Serializer::new(format!(
-                "Action={action}&Version=2010-05-08"
-            ));
+        let version = match service {
+            "iam" | "sts" | "sns" => Some("2010-05-08"),
+            "ec2" => Some("2016-11-15"),
+            "elasticloadbalancing" => Some("2015-12-01"),
+            _ => None,
+        };
+        let (content_type, body) = if let Some(version) = version {
+            let mut form =
+                url::form_urlencoded::Serializer::new(format!("Action={action}&Version={version}"));
             for (name, value) in parameters.as_object().unwrap() {
                 form.append_pair(
                     name,

@@ -37,6 +37,8 @@ def resource_of(account, region):
         return f"arn:aws:route53:::hostedzone/{request.path.split('/')[3]}"
     if service == "apigateway":
         return f"arn:aws:apigateway:{region}::{request.path}"
+    if service == "ec2":
+        return f"arn:aws:ec2:{region}:{account}:security-group/any"
     if service in ("kms", "sns", "sqs"):
         return f"arn:aws:{service}:{region}:{account}:any"
     if "X-Amz-Target" in request.headers:

@@ -91,6 +91,9 @@ fn moto() -> &'static str {
     static MOTO: OnceLock<(String, Daemon)> = OnceLock::new();
     let (url, _) = MOTO.get_or_init(|| {
         let (port, dir) = (free_port(), scratch().keep());
+        let mut sh = command("sh");
+        // Else each account's first call to EC2 loads a thousand images.
+        sh.env("MOTO_EC2_LOAD_DEFAULT_AMIS", "false");
         let (log, arguments) = (
             dir.join("log"),
             [
@@ -103,7 +106,7 @@ concat!(env!("CARGO_MANIFEST_DIR"), "/tests/it/harness/moto_server.py"), "--host
         );
         (
             format!("http://127.0.0.1:{port}"),
-            Daemon::start(command("sh"), &arguments, "TERM", &log, Some(&dir))
+            Daemon::start(sh, &arguments, "TERM", &log, Some(&dir))
                 .await_port(port, &log),
         )
     });

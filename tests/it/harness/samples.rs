@@ -14,6 +14,11 @@ impl Proxy {
         sample
     }
 
+    pub async fn make_vpc(&self) -> String {
+        let made = self.by_hand("ec2", "CreateVpc", json!({"CidrBlock": "10.0.0.0/16"}));
+        xml(&made.await, "vpcId")[0].to_owned()
+    }
+
     /// Under the path that the strictest test's guardrails ask for, with their boundary if it is there.
     async fn make_role_beside(&self, name: &str) -> String {
         let boundary = format!("arn:aws:iam::{}:policy/ensured-boundary", self.account);
@@ -34,6 +39,7 @@ impl Proxy {
             "zone" => self.make_zone("example.com").await,
             "domain" => "example.com".into(),
             "gateway-role" | "second-gateway-role" => self.make_role_beside(word).await,
+            "vpc" => self.make_vpc().await,
             other => panic!("nothing stands for <{other}>"),
         }
     }

@@ -19,6 +19,8 @@ mod log_resource_policy;
 mod route53_record;
 #[cfg(feature = "s3")]
 mod s3_bucket;
+#[cfg(feature = "ec2")]
+mod security_group;
 #[cfg(feature = "sns")]
 mod sns_topic;
 #[cfg(feature = "sqs")]
@@ -55,6 +57,8 @@ pub fn of(kind: &dyn Kind) -> Result<&'static dyn Driver> {
         "log_resource_policy" => &log_resource_policy::LogResourcePolicyDriver,
         #[cfg(feature = "apigateway")]
         "api_gateway_account" => &api_gateway_account::ApiGatewayAccountDriver,
+        #[cfg(feature = "ec2")]
+        "security_group" => &security_group::SecurityGroupDriver,
         other => {
             let why = format!("this server was built without {other}. Use the default features.");
             return Err(Error::invalid("kind", why));

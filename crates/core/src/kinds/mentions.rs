@@ -53,7 +53,7 @@ pub enum Mention {
         account: Option<String>,
         region: Option<String>,
     },
-    /// One that AWS has chosen, as for a key.
+    /// One that AWS has chosen, as for a key or a security group.
     Id(String),
 }
 
@@ -119,13 +119,14 @@ impl Search<'_> {
         let is_repository = self.resource_type.starts_with("aws_ecr_")
             && ["repository", "repository_name"].contains(&key);
         let is_key = key.contains("kms") || key.ends_with("key_id");
+        let is_group = text.starts_with("sg-") && key != "id";
         self.found
             .extend(match by_key.or(is_repository.then_some("ecr_repository")) {
                 Some(kind) => Some(named(kind, text, None, region)),
                 None if is_key && text.starts_with("alias/") => {
                     Some(named("kms_key", text, None, region))
                 }
-                None => is_key.then(|| Mention::Id(text.to_owned())),
+                None => (is_key || is_group).then(|| Mention::Id(text.to_owned())),
             });
     }
 }

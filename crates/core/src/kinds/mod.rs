@@ -13,6 +13,7 @@ pub mod log_resource_policy;
 pub mod published;
 pub mod route53_record;
 pub mod s3_bucket;
+pub mod security_group;
 pub mod sns_topic;
 pub mod sqs_queue;
 
@@ -44,6 +45,7 @@ pub static ALL: &[&dyn Kind] = &[
     &route53_record::Route53Record,
     &log_resource_policy::LogResourcePolicy,
     &api_gateway_account::ApiGatewayAccount,
+    &security_group::SecurityGroup,
     &published::Published,
 ];
 

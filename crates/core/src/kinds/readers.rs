@@ -1,7 +1,9 @@
 //! Readers for values that several kinds take.
 
+use std::net::IpAddr;
 use std::ops::RangeInclusive;
 
+use ipnet::IpNet;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -139,4 +141,33 @@ pub fn picked(attributes: &Value, names: &str) -> Value {
         .map(|name| (name, attributes[name].clone()));
     all.filter(|(_, value)| !input::is_blank(value) && value != "")
         .collect()
+}
+
+/// A range of addresses as AWS keeps it, with no host bits. One address is a range of one.
+pub fn cidr(typed: &str) -> Result<IpNet, String> {
+    let typed = typed.trim();
+    let range = typed
+        .parse::<IpNet>()
+        .or_else(|_| typed.parse::<IpAddr>().map(IpNet::from));
+    range.map(|it| it.trunc()).map_err(|_| {
+        format!(
+            "`{}` must be a range of addresses, such as 10.0.0.0/16.",
+            words::shorten(typed, 80)
+        )
+    })
+}
+
+/// An id that EC2 has chosen, such as `sg-0a1b2c3d`.
+pub fn ec2_id(prefix: &str, typed: &str) -> Result<String, String> {
+    let id = typed.trim().to_lowercase();
+    let digits = id.strip_prefix(prefix).and_then(|it| it.strip_prefix('-'));
+    match digits
+        .is_some_and(|it| (1..=32).contains(&it.len()) && it.bytes().all(|b| b.is_ascii_hexdigit()))
+    {
+        true => Ok(id),
+        false => Err(format!(
+            "`{}` must be an id such as {prefix}-0a1b2c3d.",
+            words::shorten(typed, 80)
+        )),
+    }
 }

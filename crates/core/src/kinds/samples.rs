@@ -86,6 +86,8 @@ pub fn all(path: &str, roles: [&str; 2]) -> Vec<Sample> {
         let endpoint = format!("arn:<partition>:sqs:<region>:<account>:ensured-none-<run>-{key}");
         json!({key: {"protocol": "sqs", "endpoint": endpoint, "filter_policy": json!({"sort": [key]}).to_string()}})
     };
+    // That range is kept for documentation.
+    let opening = |port: u16| json!({"one": {"ip_protocol": "tcp", "from_port": port, "cidr_ipv4": "192.0.2.0/24", "description": "a sample"}});
     let objects = format!("{OWN_ARN}/*");
     vec![
         sample(
@@ -203,5 +205,12 @@ pub fn all(path: &str, roles: [&str; 2]) -> Vec<Sample> {
             second: json!({"cloudwatch_role_arn": "<second-gateway-role>"}),
             contested: Some("cloudwatch_role_arn"),
         },
+        sample(
+            "security_group",
+            "<vpc>/ensured-sample-#",
+            "tags.Team",
+            json!({"description": "A sample", "ingress_rules": opening(1), "egress_rules": opening(1)}),
+            json!({"ingress_rules": opening(2), "egress_rules": {"own": {"ip_protocol": "-1", "referenced_security_group_id": "self"}}}),
+        ),
     ]
 }

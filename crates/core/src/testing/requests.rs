@@ -84,7 +84,14 @@ pub fn team_token(consumer: &str) -> Arc<Caller> {
 }
 
 pub fn identity_of(kind: &dyn Kind) -> Identity {
-    let mut names = ["shared", "id.example.com", "Z1/example.com/A", "default"].into_iter();
+    let mut names = [
+        "shared",
+        "id.example.com",
+        "Z1/example.com/A",
+        "default",
+        "vpc-1/shared",
+    ]
+    .into_iter();
     let name = names.find(|name| kind.read_name(name).is_ok()).unwrap();
     Identity::new(kind, DEFAULT, Some("us-east-1"), name).unwrap()
 }
