@@ -373,7 +373,7 @@ async fn the_live_check_asks_first_and_leaves_nothing_behind() {
     let zone = it.w.aws.make_zone("example.com").await + "/example.com";
     let mut live = Vec::from(["--live", "--account=default", "--yes"].map(String::from));
     live.push(format!("--zone={zone}"));
-    for flag in ["gateway-role", "vpc"] {
+    for flag in ["gateway-role", "vpc", "listener", "target-group"] {
         live.push(format!("--{flag}={}", it.w.aws.make_beside(flag).await));
     }
     let result = it

@@ -248,6 +248,8 @@ fn sort(code: &str, status: u16) -> Fault {
         | "InvalidGroup.NotFound"
         | "InvalidPermission.NotFound"
         | "InvalidSecurityGroupRuleId.NotFound"
+        | "ListenerNotFound"
+        | "RuleNotFound"
         | "NoSuchBucket"
         | "NotFound"
         | "ResourceNotFound"

@@ -2,7 +2,7 @@
 
 #[cfg(any(feature = "sns", feature = "sqs"))]
 mod attributes;
-#[cfg(any(feature = "ec2", feature = "sns"))]
+#[cfg(any(feature = "ec2", feature = "elb", feature = "sns"))]
 mod children;
 mod connection;
 pub mod drivers;

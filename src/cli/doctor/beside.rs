@@ -13,6 +13,12 @@ pub struct Beside {
     /// A VPC in which --live may try a security group
     #[arg(long, requires = "live", value_name = "ID")]
     vpc: Option<String>,
+    /// A listener on which --live may try a rule, for a host that no request names
+    #[arg(long, requires = "live", value_name = "ARN")]
+    listener: Option<String>,
+    /// The target group that this rule forwards to
+    #[arg(long, requires = "listener", value_name = "ARN")]
+    target_group: Option<String>,
 }
 
 impl Beside {
@@ -31,6 +37,8 @@ impl Beside {
                 self.gateway_role.last().map(String::as_str),
             ),
             ("vpc", self.vpc.as_deref()),
+            ("listener", self.listener.as_deref()),
+            ("target-group", self.target_group.as_deref()),
             ("zone", zone),
             ("domain", domain),
         ];

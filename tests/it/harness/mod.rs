@@ -46,7 +46,7 @@ pub use wire::Wire;
 pub const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
 
 /// The usual pace would make the larger tests wait for nothing.
-pub const UNPACED: &str = "calls_per_second = { ec2 = 1000, apigateway = 1000, ecr = 1000, iam = 1000, kms = 1000, logs = 1000, route53 = 1000, s3 = 1000, sns = 1000, sqs = 1000, sts = 1000 }";
+pub const UNPACED: &str = "calls_per_second = { elasticloadbalancing = 1000, ec2 = 1000, apigateway = 1000, ecr = 1000, iam = 1000, kms = 1000, logs = 1000, route53 = 1000, s3 = 1000, sns = 1000, sqs = 1000, sts = 1000 }";
 
 /// What replicas share.
 pub struct Ground {

@@ -39,6 +39,9 @@ def resource_of(account, region):
         return f"arn:aws:apigateway:{region}::{request.path}"
     if service == "ec2":
         return f"arn:aws:ec2:{region}:{account}:security-group/any"
+    if service == "elasticloadbalancing":
+        named = form.get("ListenerArn") or form.get("RuleArn") or form.get("ResourceArns.member.1")
+        return named or form.get("RulePriorities.member.1.RuleArn")
     if service in ("kms", "sns", "sqs"):
         return f"arn:aws:{service}:{region}:{account}:any"
     if "X-Amz-Target" in request.headers:

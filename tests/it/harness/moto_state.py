@@ -4,6 +4,8 @@ import json
 
 from flask import request
 from moto.ecr.models import ecr_backends
+from moto.elbv2.exceptions import PriorityInUseError
+from moto.elbv2.models import ELBv2Backend
 from moto.iam.models import IAMBackend
 from moto.kms.models import kms_backends
 from moto.route53.models import ChangeList
@@ -97,6 +99,20 @@ def answer(self, action, answer_plainly=S3Response.serialized):
     return answer_plainly(self, action)
 
 
+def set_rule_priorities(self, rule_priorities):
+    """moto refuses a swap. Source: ELB API Reference, SetRulePriorities: any order with no clash is taken."""
+    rules = [self.describe_rules(None, [pair["RuleArn"]])[0] for pair in rule_priorities]
+    wanted = {rule.arn: int(pair["Priority"]) for rule, pair in zip(rules, rule_priorities)}
+    beside = [rule for rule in self.describe_rules(rules[0].listener_arn, None) if rule.priority != "default"]
+    result = [wanted.get(rule.arn, int(rule.priority)) for rule in beside]
+    if len(set(result)) < len(result):
+        raise PriorityInUseError()
+    for rule in rules:
+        rule.priority = type(rule.priority)(wanted[rule.arn])
+    return rules
+
+
+ELBv2Backend.set_rule_priorities = set_rule_priorities
 IAMBackend.delete_role = delete_role
 Queue._set_attributes = set_queue_attributes
 FakeBucket.set_lifecycle = set_lifecycle

@@ -2,7 +2,7 @@
 
 use ensured_core::kinds::samples::Sample;
 
-use super::{Proxy, json, trust, xml};
+use super::{Proxy, Value, json, trust, xml};
 
 impl Proxy {
     /// Makes what the sample lacks.
@@ -17,6 +17,48 @@ impl Proxy {
     pub async fn make_vpc(&self) -> String {
         let made = self.by_hand("ec2", "CreateVpc", json!({"CidrBlock": "10.0.0.0/16"}));
         xml(&made.await, "vpcId")[0].to_owned()
+    }
+
+    /// In two zones of a new VPC.
+    pub async fn make_subnets(&self) -> [String; 2] {
+        let vpc = self.make_vpc().await;
+        let make = async |range, zone| {
+            let asked = json!({"VpcId": vpc, "CidrBlock": range, "AvailabilityZone": zone});
+            xml(
+                &self.by_hand("ec2", "CreateSubnet", asked).await,
+                "subnetId",
+            )[0]
+            .to_owned()
+        };
+        [
+            make("10.0.1.0/24", "us-east-1a").await,
+            make("10.0.2.0/24", "us-east-1b").await,
+        ]
+    }
+
+    pub async fn elb(&self, action: &str, parameters: Value) -> String {
+        self.by_hand("elasticloadbalancing", action, parameters)
+            .await
+    }
+
+    pub async fn make_listener(&self) -> String {
+        let [one, two] = self.make_subnets().await;
+        let asked = json!({"Name": one, "Subnets.member.1": one, "Subnets.member.2": two});
+        let balancer = self.elb("CreateLoadBalancer", asked).await;
+        let asked = json!({"LoadBalancerArn": xml(&balancer, "LoadBalancerArn")[0], "Protocol": "HTTP", "Port": 80,
+            "DefaultActions.member.1.Type": "fixed-response", "DefaultActions.member.1.FixedResponseConfig.StatusCode": 404,
+            "DefaultActions.member.1.FixedResponseConfig.ContentType": "text/plain"});
+        xml(&self.elb("CreateListener", asked).await, "ListenerArn")[0].to_owned()
+    }
+
+    pub async fn make_target_group(&self, name: &str) -> String {
+        let made = self
+            .elb(
+                "CreateTargetGroup",
+                json!({"Name": name, "TargetType": "lambda"}),
+            )
+            .await;
+        xml(&made, "TargetGroupArn")[0].to_owned()
     }
 
     /// Under the path that the strictest test's guardrails ask for, with their boundary if it is there.
@@ -40,6 +82,8 @@ impl Proxy {
             "domain" => "example.com".into(),
             "gateway-role" | "second-gateway-role" => self.make_role_beside(word).await,
             "vpc" => self.make_vpc().await,
+            "listener" => self.make_listener().await,
+            "target-group" => self.make_target_group("sample").await,
             other => panic!("nothing stands for <{other}>"),
         }
     }

@@ -11,6 +11,8 @@ mod iam_role;
 mod iam_service_linked_role;
 #[cfg(feature = "kms")]
 mod kms_key;
+#[cfg(feature = "elb")]
+mod lb_listener;
 #[cfg(feature = "logs")]
 mod log_group;
 #[cfg(feature = "logs")]
@@ -59,6 +61,8 @@ pub fn of(kind: &dyn Kind) -> Result<&'static dyn Driver> {
         "api_gateway_account" => &api_gateway_account::ApiGatewayAccountDriver,
         #[cfg(feature = "ec2")]
         "security_group" => &security_group::SecurityGroupDriver,
+        #[cfg(feature = "elb")]
+        "lb_listener" => &lb_listener::LbListenerDriver,
         other => {
             let why = format!("this server was built without {other}. Use the default features.");
             return Err(Error::invalid("kind", why));

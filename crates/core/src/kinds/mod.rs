@@ -8,6 +8,7 @@ pub mod iam_policy;
 pub mod iam_role;
 pub mod iam_service_linked_role;
 pub mod kms_key;
+pub mod lb_listener;
 pub mod log_group;
 pub mod log_resource_policy;
 pub mod published;
@@ -46,6 +47,7 @@ pub static ALL: &[&dyn Kind] = &[
     &log_resource_policy::LogResourcePolicy,
     &api_gateway_account::ApiGatewayAccount,
     &security_group::SecurityGroup,
+    &lb_listener::LbListener,
     &published::Published,
 ];
 

@@ -88,6 +88,8 @@ pub fn all(path: &str, roles: [&str; 2]) -> Vec<Sample> {
     };
     // That range is kept for documentation.
     let opening = |port: u16| json!({"one": {"ip_protocol": "tcp", "from_port": port, "cidr_ipv4": "192.0.2.0/24", "description": "a sample"}});
+    // No request names such a host.
+    let routing = |path: &str| json!({"rules": {"ensured-sample": {"host_headers": ["ensured-sample.invalid"], "path_patterns": [path], "target_group_arn": "<target-group>"}}});
     let objects = format!("{OWN_ARN}/*");
     vec![
         sample(
@@ -212,5 +214,12 @@ pub fn all(path: &str, roles: [&str; 2]) -> Vec<Sample> {
             json!({"description": "A sample", "ingress_rules": opening(1), "egress_rules": opening(1)}),
             json!({"ingress_rules": opening(2), "egress_rules": {"own": {"ip_protocol": "-1", "referenced_security_group_id": "self"}}}),
         ),
+        Sample {
+            kind: "lb_listener",
+            name: "<listener>".into(),
+            first: routing("/one/*"),
+            second: routing("/two/*"),
+            contested: Some("rules.ensured-sample"),
+        },
     ]
 }

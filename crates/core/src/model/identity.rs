@@ -38,6 +38,7 @@ impl Identity {
         let name = kind
             .read_name(typed_name.trim())
             .map_err(|why| Error::invalid("name", why))?;
+        let region = kind.region_in(&name).or(region);
         let region = match (schema.location == Location::Regional, region) {
             (false, _) => None,
             (true, Some(region)) => Some(read_region(region)?),

@@ -153,6 +153,11 @@ pub trait Kind: Send + Sync {
     /// Checks a typed name and gives its clean form.
     fn read_name(&self, typed: &str) -> Result<String, String>;
 
+    /// The region that a clean name holds, which then counts in place of any other.
+    fn region_in<'a>(&self, _name: &'a str) -> Option<&'a str> {
+        None
+    }
+
     /// The form of a clean name that is equal for all spellings of one resource.
     fn fold_name(&self, name: &str) -> String {
         if self.schema().names_ignore_case {

@@ -90,6 +90,7 @@ pub fn identity_of(kind: &dyn Kind) -> Identity {
         "Z1/example.com/A",
         "default",
         "vpc-1/shared",
+        "arn:aws:elasticloadbalancing:us-east-1:123456789012:listener/app/a/1/2",
     ]
     .into_iter();
     let name = names.find(|name| kind.read_name(name).is_ok()).unwrap();
