@@ -9,7 +9,8 @@ use ensured_core::base::words;
 use crate::pace::Pace;
 
 /// Well under each service's quota, which all callers in the account share.
-const USUAL: [(&str, u32); 12] = [
+const USUAL: [(&str, u32); 13] = [
+    ("eks", 10),
     ("elasticloadbalancing", 10),
     ("ec2", 20),
     ("apigateway", 5),

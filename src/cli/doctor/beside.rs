@@ -19,6 +19,15 @@ pub struct Beside {
     /// The target group that this rule forwards to
     #[arg(long, requires = "listener", value_name = "ARN")]
     target_group: Option<String>,
+    /// Lets --live make an EKS cluster with this role. That takes about half an hour, and costs money
+    #[arg(long, requires_all = ["live", "node_role", "subnet"], value_name = "ARN")]
+    cluster_role: Option<String>,
+    /// The role of that cluster's node group, which starts no node
+    #[arg(long, requires = "cluster_role", value_name = "ARN")]
+    node_role: Option<String>,
+    /// Two subnets for that cluster, in different zones
+    #[arg(long, requires = "cluster_role", value_name = "ID", num_args = 2)]
+    subnet: Vec<String>,
 }
 
 impl Beside {
@@ -39,6 +48,10 @@ impl Beside {
             ("vpc", self.vpc.as_deref()),
             ("listener", self.listener.as_deref()),
             ("target-group", self.target_group.as_deref()),
+            ("cluster-role", self.cluster_role.as_deref()),
+            ("node-role", self.node_role.as_deref()),
+            ("subnet", self.subnet.first().map(String::as_str)),
+            ("second-subnet", self.subnet.last().map(String::as_str)),
             ("zone", zone),
             ("domain", domain),
         ];

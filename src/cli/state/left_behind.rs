@@ -117,6 +117,7 @@ fn unread(
     let mut known: Vec<String> = form
         .name_attributes
         .iter()
+        .chain(form.computed)
         .chain(&form.link_of(resource_type))
         .map(ToString::to_string)
         .collect();

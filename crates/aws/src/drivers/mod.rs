@@ -4,6 +4,8 @@
 mod api_gateway_account;
 #[cfg(feature = "ecr")]
 mod ecr_repository;
+#[cfg(feature = "eks")]
+mod eks_cluster;
 mod iam_instance_profile;
 mod iam_oidc_provider;
 mod iam_policy;
@@ -63,6 +65,8 @@ pub fn of(kind: &dyn Kind) -> Result<&'static dyn Driver> {
         "security_group" => &security_group::SecurityGroupDriver,
         #[cfg(feature = "elb")]
         "lb_listener" => &lb_listener::LbListenerDriver,
+        #[cfg(feature = "eks")]
+        "eks_cluster" => &eks_cluster::EksClusterDriver,
         other => {
             let why = format!("this server was built without {other}. Use the default features.");
             return Err(Error::invalid("kind", why));

@@ -44,6 +44,7 @@ pub static SCHEMA: Schema = Schema {
     terraform: Some(Form {
         name_attributes: &[],
         import_id: Some("account_id"),
+        computed: &["api_key_version", "features", "throttle_settings"],
         home: Home::State,
         ..Form::new("aws_api_gateway_account", "api-gateway-account")
     }),

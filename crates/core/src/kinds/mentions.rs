@@ -118,6 +118,8 @@ impl Search<'_> {
             .map(|(kind, _)| *kind);
         let is_repository = self.resource_type.starts_with("aws_ecr_")
             && ["repository", "repository_name"].contains(&key);
+        let is_cluster = self.resource_type.starts_with("aws_eks_") && key == "cluster_name";
+        let by_key = by_key.or(is_cluster.then_some("eks_cluster"));
         let is_key = key.contains("kms") || key.ends_with("key_id");
         let is_group = text.starts_with("sg-") && key != "id";
         self.found

@@ -2,6 +2,7 @@
 
 pub mod api_gateway_account;
 pub mod ecr_repository;
+pub mod eks_cluster;
 pub mod iam_instance_profile;
 pub mod iam_oidc_provider;
 pub mod iam_policy;
@@ -48,6 +49,7 @@ pub static ALL: &[&dyn Kind] = &[
     &api_gateway_account::ApiGatewayAccount,
     &security_group::SecurityGroup,
     &lb_listener::LbListener,
+    &eks_cluster::EksCluster,
     &published::Published,
 ];
 

@@ -1,5 +1,6 @@
 //! Readers for values that several kinds take.
 
+use std::collections::BTreeSet;
 use std::net::IpAddr;
 use std::ops::RangeInclusive;
 
@@ -170,4 +171,13 @@ pub fn ec2_id(prefix: &str, typed: &str) -> Result<String, String> {
             words::shorten(typed, 80)
         )),
     }
+}
+
+/// A list whose order and repeats mean nothing.
+pub fn sorted(
+    typed: &[String],
+    read: impl Fn(&str) -> Result<String, String>,
+) -> Result<Vec<String>, String> {
+    let all: Result<BTreeSet<_>, _> = typed.iter().map(|it| read(it.trim())).collect();
+    all.map(Vec::from_iter)
 }

@@ -90,6 +90,12 @@ pub fn all(path: &str, roles: [&str; 2]) -> Vec<Sample> {
     let opening = |port: u16| json!({"one": {"ip_protocol": "tcp", "from_port": port, "cidr_ipv4": "192.0.2.0/24", "description": "a sample"}});
     // No request names such a host.
     let routing = |path: &str| json!({"rules": {"ensured-sample": {"host_headers": ["ensured-sample.invalid"], "path_patterns": [path], "target_group_arn": "<target-group>"}}});
+    // It starts no node.
+    let pool = |most: u8| json!({"sample": {"node_role_arn": "<node-role>", "subnet_ids": ["<subnet>"], "min_size": 0, "max_size": most, "labels": {"most": most.to_string()}}});
+    let viewing = |namespace: &str| {
+        let policy = "arn:<partition>:eks::aws:cluster-access-policy/AmazonEKSViewPolicy";
+        json!({"sample": {"principal_arn": "<cluster-role>", "policy_associations": [{"policy_arn": policy, "namespaces": [namespace]}]}})
+    };
     let objects = format!("{OWN_ARN}/*");
     vec![
         sample(
@@ -221,5 +227,12 @@ pub fn all(path: &str, roles: [&str; 2]) -> Vec<Sample> {
             second: routing("/two/*"),
             contested: Some("rules.ensured-sample"),
         },
+        sample(
+            "eks_cluster",
+            "ensured-sample-#",
+            "tags.Team",
+            json!({"role_arn": "<cluster-role>", "subnet_ids": ["<subnet>", "<second-subnet>"], "node_groups": pool(1), "access_entries": viewing("one")}),
+            json!({"enabled_cluster_log_types": ["scheduler"], "node_groups": pool(2), "access_entries": viewing("two")}),
+        ),
     ]
 }

@@ -36,6 +36,8 @@ pub struct Form {
     pub companions: &'static [Companion],
     /// Attributes that the registry does not read, and that an export therefore tells Terraform to leave.
     pub unread: &'static [&'static str],
+    /// Attributes that AWS works out, so that an import leaves nothing behind in them.
+    pub computed: &'static [&'static str],
     /// How the provider spells a member of a set, given the resource's name.
     pub respell: fn(&str, &str) -> String,
     /// Whether an export leaves this value of a field out: it is off, or AWS does not show it.
@@ -158,6 +160,7 @@ impl Form {
             children: &[],
             companions: &[],
             unread: &[],
+            computed: &[],
             respell: |_, member| member.to_owned(),
             is_implied: |_, value| *value == false,
         }

@@ -164,6 +164,16 @@ impl World {
         Vec::from_iter(description.into_iter().chain(policies)).join(" ")
     }
 
+    /// A cluster's node groups, like `a=small b=large`.
+    pub fn groups(&self) -> String {
+        let all = self
+            .cloud
+            .iter()
+            .flat_map(|it| it.values.parts("node_groups"));
+        Vec::from_iter(all.map(|(key, it)| format!("{key}={}", word_of(&it["instance_types"][0]))))
+            .join(" ")
+    }
+
     /// `Null` if it is absent.
     pub fn holds(&self, key: &str) -> &Value {
         (self.cloud.as_ref()).map_or(&Value::Null, |object| object.values.get(key))

@@ -241,3 +241,14 @@ pub fn team(consumer: &str, kind: &str, spec: Value) -> Job {
 pub fn on_bucket(effect: &str, name: &str, action: &str, keys: &str) -> Value {
     json!({"Effect": effect, "Principal": {"AWS": role_arn(name)}, "Action": action, "Resource": format!("arn:aws:s3:::shared{keys}")})
 }
+
+/// `groups` is like `a=small b=large`: node groups, each with its instance type.
+pub fn cluster(consumer: &str, groups: &str) -> Job {
+    let groups = groups.split_whitespace().map(|group| {
+        let (key, sort) = group.split_once('=').unwrap();
+        let group = json!({"node_role_arn": role_arn("nodes"), "subnet_ids": "subnet-a", "instance_types": sort, "min_size": 1, "max_size": 3});
+        (key, group)
+    });
+    let spec = json!({"role_arn": role_arn("eks"), "subnet_ids": ["subnet-a", "subnet-b"], "node_groups": groups.collect::<Value>()});
+    job(consumer, "eks_cluster", 1, spec, &[])
+}

@@ -78,6 +78,7 @@ pub static SCHEMA: Schema = Schema {
         name_abouts: &["The VPC's id.", "The group's name."],
         import_id: Some("security_group_id"),
         output_aliases: &[("id", "security_group_id")],
+        computed: &["owner_id"],
         home: Home::State,
         id_output: Some("security_group_id"),
         children: provider::CHILDREN,

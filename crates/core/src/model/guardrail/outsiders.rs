@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::{Guard, grants};
 use crate::base::arn::{Arn, is_account_id};
+use crate::base::error::Result;
 use crate::model::account::Account;
 use crate::model::change::Change;
 use crate::model::documents;
@@ -48,6 +49,27 @@ impl Guard<'_> {
         let mut services = policy::statements(&new).iter().filter_map(first_service);
         let named = named.err().map(|error| error.detail);
         named.or_else(|| services.find_map(|it| self.served_outsider(&it, is_trust)))
+    }
+
+    /// For a principal whom a resource lets in other than by a policy.
+    pub fn check_admitted(&self, account: &Account, principal: &str) -> Result<()> {
+        let statement = json!({"Effect": "Allow", "Principal": {"AWS": principal}, "Action": "*"});
+        self.check_grants(&json!({"Statement": [statement]}), &account.id)
+    }
+
+    /// The same principal, if it is an outsider, as that reads in a sentence.
+    pub fn outsider_admitted(mut self, account: &Account, principal: &str) -> Option<String> {
+        self.insiders = Some(
+            account
+                .fellow_ids
+                .iter()
+                .chain([&account.id])
+                .cloned()
+                .collect(),
+        );
+        self.check_admitted(account, principal)
+            .err()
+            .map(|error| error.detail)
     }
 
     fn is_insider(&self, name: &str) -> bool {
