@@ -2,6 +2,7 @@
 
 use ensured_core::kinds;
 use ensured_core::model::schema::{Field, Shape, Takes};
+use ensured_core::model::types;
 use utoipa::openapi::schema::{AdditionalProperties, SchemaType};
 use utoipa::openapi::{ArrayBuilder, ObjectBuilder, RefOr, Schema, Type};
 
@@ -36,9 +37,10 @@ fn property(field: &Field) -> RefOr<Schema> {
         .filter_map(|(holds, note)| holds.then_some(note))
         .collect();
     let description = Some(notes.join(" ")).filter(|text| !text.is_empty());
+    let is_list = matches!(field.of_type(), types::Type::Set(_));
     match field.shape {
-        Shape::Setting => value.description(description).into(),
-        Shape::Set => ArrayBuilder::new()
+        Shape::Setting if !is_list => value.description(description).into(),
+        Shape::Setting | Shape::Set => ArrayBuilder::new()
             .items(value)
             .description(description)
             .into(),

@@ -9,7 +9,9 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use ensured_client::WAITS_FOR_AWS;
 use ensured_core::kinds;
+use ensured_core::model::schema::Schema;
 
 /// Text by file name.
 type Files = BTreeMap<&'static str, String>;
@@ -27,6 +29,8 @@ struct Module {
     about: &'static str,
     /// Whether it takes the variables that say how its spec is merged.
     declares: bool,
+    /// `None` if its caller chooses the kind.
+    schema: Option<&'static Schema>,
     files: Files,
 }
 
@@ -36,12 +40,14 @@ fn all() -> Vec<Module> {
             folder: "use",
             about: "Depends on a resource of any kind, with no opinion on it.",
             declares: false,
+            schema: None,
             files: templates!("use": "main.tf", "outputs.tf", "variables.tf"),
         },
         Module {
             folder: "resource",
             about: "A resource of any kind, with an untyped spec.",
             declares: true,
+            schema: None,
             files: templates!("resource": "main.tf", "outputs.tf", "variables.tf"),
         },
     ];
@@ -50,6 +56,23 @@ fn all() -> Vec<Module> {
         .map(|kind| typed::module(kind.schema()))
         .chain(untyped)
         .collect()
+}
+
+/// How often an ensure is sent again. While AWS is at work, the registry asks for a pause of five seconds.
+fn attempts(module: &Module) -> String {
+    let longer = format!("ceil({} / (5 + var.wait))", WAITS_FOR_AWS.as_secs());
+    let slow = kinds::ALL
+        .iter()
+        .map(|kind| kind.schema())
+        .filter(|it| it.is_slow());
+    let slow = Vec::from_iter(slow.map(|it| it.kind));
+    match module.schema {
+        Some(schema) if schema.is_slow() => format!("var.retries + {longer}"),
+        None if module.declares => {
+            format!("var.retries + (contains({slow:?}, trimspace(var.kind)) ? {longer} : 0)")
+        }
+        _ => "var.retries".to_owned(),
+    }
 }
 
 /// Every file by its path. Each module has its own copy of what they share, as links break in archives.
@@ -65,7 +88,9 @@ fn files() -> BTreeMap<String, String> {
                 .extend(templates!(".": "variables_declaration.tf"));
         }
         files.insert(format!("{}/README.md", module.folder), readme::of(&module));
+        let attempts = attempts(&module);
         for (name, text) in module.files {
+            let text = text.replace("ENSURE_ATTEMPTS", &attempts);
             let text = if name.ends_with(".tf") {
                 format!("# {NOTICE}\n\n{text}")
             } else {

@@ -318,6 +318,7 @@ pub fn module(schema: &'static Schema) -> Module {
             .map_or("publish", |form| form.module),
         about: schema.about,
         declares: schema.is_in_aws(),
+        schema: Some(schema),
         files: Files::from([
             ("main.tf", format!("locals {}\n", braced(&locals))),
             ("outputs.tf", outputs(schema)),

@@ -142,7 +142,7 @@ data "http" "ensure" {
   }
 
   retry {
-    attempts     = var.retries
+    attempts     = ENSURE_ATTEMPTS
     min_delay_ms = 200
     max_delay_ms = 4000
   }

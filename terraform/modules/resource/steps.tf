@@ -144,7 +144,7 @@ data "http" "ensure" {
   }
 
   retry {
-    attempts     = var.retries
+    attempts     = var.retries + (contains(["eks_cluster"], trimspace(var.kind)) ? ceil(3600 / (5 + var.wait)) : 0)
     min_delay_ms = 200
     max_delay_ms = 4000
   }
