@@ -155,8 +155,7 @@ impl Driver for LbListenerDriver {
             listed.into_iter().map(|it| (it.arn, it.placed)).unzip();
         let misplaced = order::misplaced(&all);
         for (arn, Placed { key, mut rule, at }) in arns.into_iter().zip(all) {
-            // It then differs from what is declared, which is drift.
-            rule.priority = rule.priority.or(at.filter(|_| misplaced.contains(&key)));
+            rule.misplaced = misplaced.contains(&key);
             object.set_child(
                 &SCHEMA,
                 (RULES, &key),

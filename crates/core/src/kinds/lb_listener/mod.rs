@@ -192,6 +192,7 @@ impl Kind for LbListener {
     fn tell(&self, change: &Change, _is_new: bool) -> Vec<Sentence> {
         let unpinned = |entry| Rule {
             priority: None,
+            misplaced: false,
             ..Rule::of(entry)
         };
         if unpinned(&change.from) == unpinned(&change.to) {

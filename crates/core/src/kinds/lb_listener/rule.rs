@@ -30,6 +30,8 @@ pub struct Rule {
     /// Only a foreign rule has these two.
     pub other_conditions: bool,
     pub other_actions: bool,
+    /// Someone has moved it behind a wider rule, or before a narrower. It then differs from what is declared.
+    pub misplaced: bool,
 }
 
 pub(super) const TYPE: Type = Type::Object(&[
@@ -91,7 +93,7 @@ fn check_path(path: &str) -> Result<(), String> {
 
 pub(super) fn read(typed: &Value) -> Result<Value, String> {
     let mut rule: Rule = readers::members(typed)?;
-    if rule.other_conditions || rule.other_actions {
+    if rule.other_conditions || rule.other_actions || rule.misplaced {
         return Err("can only match hosts and paths, and forward to one group. Keep any other rule in the `aws` provider.".into());
     }
     let group = rule
