@@ -93,6 +93,9 @@ impl Service {
             .await?
             .concat();
         let cure = match documents::holding(job.kind.schema(), &key) {
+            Some(entries) if entries.named_by.is_some() => {
+                "AWS has one of these, under any key. Make them agree,".to_owned()
+            }
             Some(entries) if entries.name == difference.field.field() => {
                 "Choose another key, make them agree,".to_owned()
             }

@@ -448,7 +448,11 @@ fn not_ours(schema: &Schema, request: &Request, origin: Origin, differences: Vec
     let is_foreign_entry = |change: &Change| {
         !change.from.is_null() && schema.has(&change.field, |field| field.document.is_some())
     };
+    let is_named = |change: &Change| schema.has(&change.field, |field| field.named_by.is_some());
     let cure = match differences.iter().any(is_foreign_entry) {
+        true if differences.iter().any(is_named) => {
+            "The registry never changes an entry that it did not write, and AWS has one of these under any key: match it."
+        }
         true => {
             "The registry never changes an entry that it did not write: match it, or choose another key."
         }
