@@ -10,7 +10,7 @@ use ensured_core::model::change::Change;
 use ensured_core::model::identity::Identity;
 use ensured_core::model::kind::Kind;
 use ensured_core::model::object::{MARKER_TAG, Object};
-use ensured_core::model::schema::{Field, Life, Writing};
+use ensured_core::model::schema::{Field, Life};
 use ensured_core::model::values::Values;
 use ensured_core::rules::delete::detachments;
 use ensured_core::rules::writes;
@@ -194,11 +194,7 @@ impl Trial<'_> {
         };
         let schema = self.kind.schema();
         let mut going = self.changes(&object, &Values::default());
-        going.retain(|it| {
-            schema.has(&it.field, |field| {
-                field.is_part() && field.writing != Writing::AtOnce
-            })
-        });
+        going.retain(|it| schema.has(&it.field, |field| field.is_part() && field.takes_steps()));
         if self.is_found() {
             return self.write(object, going).await.map(drop);
         }

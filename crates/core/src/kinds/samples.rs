@@ -9,7 +9,7 @@ pub struct Sample {
     pub name: String,
     pub first: Value,
     pub second: Value,
-    /// A setting or a tag about which the two disagree. A kind that has only entries has none.
+    /// The start of a field about which the two disagree. A kind that has only entries has none.
     pub contested: Option<&'static str>,
 }
 
@@ -230,7 +230,7 @@ pub fn all(path: &str, roles: [&str; 2]) -> Vec<Sample> {
         sample(
             "eks_cluster",
             "ensured-sample-#",
-            "tags.Team",
+            "access_entries.",
             json!({"role_arn": "<cluster-role>", "subnet_ids": ["<subnet>", "<second-subnet>"], "node_groups": pool(1), "access_entries": viewing("one")}),
             json!({"enabled_cluster_log_types": ["scheduler"], "node_groups": pool(2), "access_entries": viewing("two")}),
         ),

@@ -271,6 +271,10 @@ impl Field {
         self.attachment && !self.is_part()
     }
 
+    pub fn takes_steps(&self) -> bool {
+        self.writing != Writing::AtOnce
+    }
+
     pub fn is_slow(&self) -> bool {
         self.writing == Writing::Slowly
     }

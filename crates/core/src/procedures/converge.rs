@@ -97,7 +97,11 @@ pub(super) async fn converge(
         let key = schema.key(&call[0].field);
         // What the journal owes may then be a request's, which is not to be taken back.
         let is_owed = record.journal.owes(&key);
-        if record.is_busy(schema) && (is_owed || schema.has(&key, Field::is_slow)) {
+        let is_slow = schema.has(&key, Field::is_slow);
+        if is_slow && asked.is_none() && record.journal.is_resting(&key, host.now().await?) {
+            continue;
+        }
+        if record.is_busy(schema) && (is_owed || is_slow) {
             if let Some(object) = record
                 .object()
                 .cloned()

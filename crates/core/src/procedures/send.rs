@@ -5,7 +5,7 @@ use crate::base::error::{Code, Error, Result};
 use crate::model::change::Change;
 use crate::model::documents;
 use crate::model::object::Object;
-use crate::model::schema::Writing;
+use crate::model::schema::Field;
 use crate::model::spec::Declaration;
 use crate::policy::principals::Names;
 use crate::records::journal::Work;
@@ -79,7 +79,7 @@ async fn attempt(host: &impl Writer, record: &mut Record, write: &FieldWrite<'_>
     let unanswered = host.unanswered();
     let outcome = host.write(&object, write).await;
     let was_repeated = host.unanswered() > unanswered;
-    let takes_steps = schema.has(first, |field| field.writing != Writing::AtOnce);
+    let takes_steps = schema.has(first, Field::takes_steps);
     if let Err(error) = &outcome
         && takes_steps
         && (error.code == Code::InProgress || !error.is_transient())

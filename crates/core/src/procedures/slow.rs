@@ -112,7 +112,14 @@ async fn finish(host: &impl Writer, mut record: Record, object: Object, work: &W
 async fn fail(host: &impl Writer, mut record: Record, work: &Work, refusal: &Error) -> Result<()> {
     record.journal.operation = None;
     if let Work::Write(changes) = work {
-        record.journal.give_up(host.kind().schema(), changes);
+        let schema = host.kind().schema();
+        record.journal.give_up(schema, changes);
+        // What a request leaves half done is taken back at once.
+        if !record.is_busy(schema) {
+            record
+                .journal
+                .rest(&schema.key(&changes[0].field), host.now().await?);
+        }
     }
     if record.phase == Phase::Deleting {
         let kept = Kept {
@@ -165,4 +172,103 @@ pub(super) fn unless_refused(outcome: Result<()>) -> Result<()> {
 pub(super) fn warnings_among(mut warnings: Vec<Warning>) -> Vec<Warning> {
     warnings.retain(|it| it.code == WarningCode::UnderWay);
     warnings
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::*;
+
+    fn with_a_small_group() -> World {
+        World::after([cluster("a", "a=small")]).taking_time()
+    }
+
+    #[test]
+    fn a_create_outlives_its_request_and_the_reconciler_commits_it() {
+        let mut world = World::of("eks_cluster").taking_time();
+        world
+            .ensure(&cluster("a", "a=small"))
+            .refused(Code::InProgress);
+        assert_eq!(world.findings(), ["under_way"]);
+        world
+            .ensure(&cluster("b", "b=small"))
+            .refused(Code::InProgress);
+        assert_eq!(world.settle().groups(), "a=small");
+        world.ensure(&cluster("a", "a=small")).does(Action::None);
+    }
+
+    #[test]
+    fn the_time_that_aws_takes_does_not_count_against_the_request() {
+        let mut world = with_a_small_group();
+        world
+            .ensure(&cluster("a", "a=large"))
+            .refused(Code::InProgress);
+        world.wait(DAY).reconcile().ok();
+        assert_eq!(world.settle().groups(), "a=large");
+    }
+
+    #[test]
+    fn others_plan_and_join_meanwhile_and_wait_their_turn_to_write() {
+        let mut world = with_a_small_group();
+        world
+            .ensure(&cluster("a", "a=large"))
+            .refused(Code::InProgress);
+        assert_eq!(
+            world
+                .plan(&cluster("b", "b=small"))
+                .does(Action::Update)
+                .codes(),
+            ["under_way"]
+        );
+        world.ensure(&cluster("c", "")).does(Action::Join);
+        world
+            .ensure(&cluster("b", "b=small"))
+            .refused(Code::InProgress);
+        assert_eq!(world.groups(), "a=small");
+    }
+
+    #[test]
+    fn a_failure_that_came_while_its_caller_was_away_is_told_once() {
+        let (mut world, larger) = (with_a_small_group(), cluster("a", "a=large"));
+        world.ensure(&larger).refused(Code::InProgress);
+        assert_eq!(world.end_task(false).settle().groups(), "a=small");
+        assert!(
+            world
+                .ensure(&larger)
+                .refused(Code::CloudRefused)
+                .contains("given up")
+        );
+        world.ensure(&larger).refused(Code::InProgress);
+    }
+
+    #[test]
+    fn a_group_that_aws_cannot_delete_leaves_others_their_turn_and_is_tried_again() {
+        let (mut world, other) = (with_a_small_group(), cluster("b", "b=small"));
+        world.release("a").ok();
+        world
+            .end_task(false)
+            .ensure(&other)
+            .refused(Code::InProgress);
+        world.end_task(true).ensure(&other).ok();
+        world.reconcile().ok();
+        assert!(world.task().is_none() && world.findings().contains(&"unfinished"));
+        assert_eq!(world.wait(HOUR).settle().groups(), "b=small");
+    }
+
+    #[test]
+    fn a_release_does_not_wait_and_says_so() {
+        let mut world = with_a_small_group();
+        let (_, warnings) = world
+            .release_with(
+                Permission::Write,
+                "a",
+                crate::rules::release::Holders::All,
+                &[],
+            )
+            .ok();
+        assert_eq!(
+            warnings[0].code,
+            crate::base::warning::WarningCode::UnderWay
+        );
+        assert!(world.dependencies.is_empty() && world.task().is_some());
+    }
 }

@@ -52,6 +52,9 @@ struct Written {
     at: Time,
     /// What a lagging read may still show, and when each was replaced.
     former: BTreeMap<Fingerprint, Time>,
+    /// AWS has given up on it slowly, so it leaves others their turn before it is tried again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    rests_until: Option<Time>,
 }
 
 /// A call that may yet take effect.
@@ -95,6 +98,7 @@ impl Written {
             is_acknowledged: false,
             at,
             former: BTreeMap::new(),
+            rests_until: None,
         }
     }
 
@@ -121,7 +125,7 @@ impl Written {
     fn judge(&self, schema: &Schema, read: &Value, at: Time) -> Verdict {
         let shows = |value: &Value| schema.same(&self.address, read, value);
         // Half done, it may read as anything. Done, it stands until its request has ended.
-        if self.is_owed() && schema.has(&self.address, Field::is_slow) {
+        if self.is_owed() && schema.has(&self.address, Field::takes_steps) {
             return match self.is_acknowledged && !shows(&self.sent) {
                 true => Verdict::Stale,
                 false => Verdict::Believed,
@@ -433,7 +437,7 @@ impl Journal {
         let unanswered = &self.unanswered;
         Arc::make_mut(&mut self.keys).retain(|key, written| {
             let is_off = believed.is_some_and(|it| !schema.same(key, it.get(key), written.due()));
-            let may_be_half_done = believed.is_some() && schema.has(key, Field::is_slow);
+            let may_be_half_done = believed.is_some() && schema.has(key, Field::takes_steps);
             let is_open = match written.is_owed() {
                 true => is_off || may_be_half_done || at < last_sight(schema, written.at),
                 false => at < written.at + schema.lag,

@@ -8,6 +8,7 @@ mod entries;
 mod history;
 mod promises;
 mod scopes;
+mod slow;
 mod steps;
 
 use std::fmt::Debug;
@@ -67,6 +68,22 @@ fn no_short_history_gives_a_contributor_what_nobody_consented_to() {
     let broken =
         Vec::from_iter(scopes.filter_map(|it| run(&it, it.name, it.steps.len(), it.depth)));
     assert!(broken.is_empty(), "{}", broken.join("\n"));
+}
+
+#[test]
+fn every_short_history_of_slow_writes_ends_as_it_is_declared() {
+    let scopes = slow::scopes().into_iter();
+    let broken =
+        Vec::from_iter(scopes.filter_map(|it| run(&it, it.name, it.steps.len(), it.depth)));
+    assert!(broken.is_empty(), "{}", broken.join("\n"));
+}
+
+#[test]
+fn a_registry_that_forgets_what_is_under_way_is_found_out() {
+    let mut scope = slow::scopes().pop().unwrap();
+    scope.loses_operations = true;
+    let told = search(&scope, 3).unwrap_err();
+    assert!(told.contains("while another was under way"), "{told}");
 }
 
 #[test]

@@ -16,6 +16,7 @@ use crate::model::change::Change;
 use crate::model::identity::Dependent;
 use crate::model::kind::{CloudUser, Kind};
 use crate::model::object::{MARKER_TAG, Object, Observation};
+use crate::model::schema::Field;
 use crate::model::values::Values;
 use crate::procedures::{Commit, DependencyChange, Reader, Writer};
 use crate::records::access::Caller;
@@ -386,12 +387,13 @@ impl Writer for Host<'_> {
                 .extend(Change::between(schema, &Values::default(), &values));
             trace.creates = true;
             world.make(values, marker);
+            world.begin_create();
             Ok(None)
         })
     }
 
     async fn check_made(&self, _: &Object) -> Result<()> {
-        Ok(())
+        self.call(Call::Read, |world, _, _| world.check_made())
     }
 
     async fn write(&self, _: &Object, write: &FieldWrite<'_>) -> Result<()> {
@@ -402,6 +404,9 @@ impl Writer for Host<'_> {
                 result: write.result(),
                 sent_at: world.now,
             };
+            if world.slow.is_some() && write.schema.has(write.name(), Field::is_slow) {
+                return world.write_slowly(packet, write.token);
+            }
             if matches!(fault, Some(Fault::Late | Fault::Repeated)) {
                 world.in_flight = Some(packet.clone());
                 trace.unanswered += usize::from(!world.hides_repeats);
@@ -432,6 +437,7 @@ impl Writer for Host<'_> {
                 return Err(Code::CloudRefused.because("Something is attached."));
             }
             drop(keys);
+            world.delete_slowly()?;
             trace.deletes = world.cloud.take().is_some();
             Ok(())
         })

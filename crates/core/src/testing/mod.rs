@@ -4,11 +4,13 @@ mod cloud;
 mod host;
 mod outcome;
 mod requests;
+mod slow;
 mod world;
 
 pub use host::{Call, Fault, Trace};
 pub use outcome::Outcome;
 pub use requests::*;
+pub use slow::Task;
 pub use world::{Backup, World};
 
 pub use crate::base::error::Code;

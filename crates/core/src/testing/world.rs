@@ -12,6 +12,7 @@ use uuid::Uuid;
 
 use super::cloud::Packet;
 use super::host::Host;
+use super::slow::Slow;
 use super::{Call, Fault, MINUTE, Outcome, identity_of, token};
 use crate::Time;
 use crate::base::error::{Code, Result};
@@ -84,6 +85,8 @@ pub struct World {
     pub respells: Option<(&'static str, &'static str)>,
     /// The read that follows a request's writes lacks the last of them.
     pub reads_back_stale: bool,
+    /// Set if AWS takes its time over what a kind calls slow.
+    pub slow: Option<Slow>,
     pub(super) objects_made: u8,
 }
 
@@ -126,6 +129,7 @@ impl World {
             hides_repeats: false,
             respells: None,
             reads_back_stale: false,
+            slow: None,
             objects_made: 0,
         }
     }

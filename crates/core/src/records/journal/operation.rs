@@ -8,15 +8,18 @@ use serde::{Deserialize, Serialize};
 use super::Journal;
 use crate::Time;
 use crate::base::error::{Code, Error};
+use crate::model::address::Key;
 use crate::model::change::Change;
 use crate::model::identity::{Dependent, Identity};
-use crate::model::schema::Schema;
+use crate::model::schema::{Field, Schema};
 use crate::model::spec::Declaration;
 use crate::records::proposal::FINISH_WITHIN;
 use crate::records::request::Request;
 
 /// AWS gives up on its own work long before that.
 const WATCHED_FOR: Duration = Duration::from_secs(30 * 24 * 3600);
+/// Else one group that EKS cannot delete would keep its cluster busy for ever.
+const REST: Duration = Duration::from_secs(1800);
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Operation {
@@ -103,12 +106,35 @@ impl Journal {
     /// AWS has refused `changes`, perhaps half-way. What is to go back or come off stays owed.
     /// A value in force that cannot be written is drift, and is not tried for ever.
     pub fn give_up(&mut self, schema: &Schema, changes: &[Change]) {
-        for key in changes.iter().map(|it| schema.key(&it.field)) {
-            let written = self.keys.get(&key);
-            if written.is_some_and(|it| it.prior.is_none() && !it.sent.is_null()) {
-                Arc::make_mut(&mut self.keys).remove(&key);
+        for change in changes
+            .iter()
+            .filter(|it| !schema.same(&it.field, &it.from, &it.to))
+        {
+            let (key, keys) = (schema.key(&change.field), Arc::make_mut(&mut self.keys));
+            match keys
+                .get_mut(&key)
+                .filter(|it| it.prior.is_none() && !it.sent.is_null())
+            {
+                // Going back takes away what it has left, such as a successor that failed.
+                Some(written) if schema.has(&key, Field::is_slow) => {
+                    written.prior = Some(change.from.clone().into())
+                }
+                Some(_) => _ = keys.remove(&key),
+                None => {}
             }
         }
+    }
+
+    pub fn rest(&mut self, key: &Key, now: Time) {
+        if let Some(written) = Arc::make_mut(&mut self.keys).get_mut(key) {
+            written.rests_until = Some(now + REST);
+        }
+    }
+
+    pub fn is_resting(&self, key: &Key, now: Time) -> bool {
+        self.keys
+            .get(key)
+            .is_some_and(|it| it.rests_until > Some(now))
     }
 
     pub fn keep_refusal(&mut self, request: &Request, refusal: &Error, now: Time) {

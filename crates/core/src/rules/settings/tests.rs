@@ -136,9 +136,15 @@ fn every_setting_that_can_change_has_a_value_to_go_back_to() {
     for schema in schemas.filter(|schema| schema.is_in_aws()) {
         for field in schema
             .declarable()
-            .filter(|it| !it.is_part() && !it.immutable)
+            .filter(|it| !it.is_part() && !it.immutable && !it.is_one_way)
         {
-            assert!(field.unset().is_some(), "{} {}", schema.kind, field.name);
+            // One that is required stays, with a warning.
+            assert!(
+                field.unset().is_some() || field.required,
+                "{} {}",
+                schema.kind,
+                field.name
+            );
         }
     }
 }
