@@ -14,7 +14,7 @@ const CONFIG: &str = r#"
     permissions_boundary = "arn:aws:iam::{account}:policy/ensured-boundary"
     path_prefix = "/shared/"
     allowed_managed_policies = ["arn:aws:iam::{account}:policy/shared/*"]
-    allowed_principals = ["*.amazonaws.com"]
+    allowed_principals = ["*.amazonaws.com", "arn:aws:iam::{account}:role/shared/*"]
 "#;
 
 /// An account to which the output of `ensured bootstrap` has been applied.
@@ -145,12 +145,21 @@ async fn the_printed_role_runs_every_kinds_life_and_cannot_lift_its_own_limits()
         let asking = |spec| request("a", sample.kind, &name, spec);
         let [first, second] =
             sample.specs((sample.kind == "s3_bucket").then_some(&format!("arn:aws:s3:::{name}")));
-        let made = server.ensure(&asking(first)).await.does("create");
+        let life = kinds::find(sample.kind).unwrap().schema().life;
+        let is_found = life == Life::Found;
+        let first = asking(first).and(json!({"take_over": is_found}));
+        let made = server
+            .ensure(&first)
+            .await
+            .does(if is_found { "update" } else { "create" });
         server.ensure(&asking(second)).await.does("update");
         server.release(&asking(Value::Null)).await.ok();
         // Else it has gone with its last entry.
-        if kinds::find(sample.kind).unwrap().schema().life != Life::WithLastEntry {
-            assert_eq!(server.delete(&made).await.ok()["removed_from_cloud"], true);
+        if life != Life::WithLastEntry {
+            assert_eq!(
+                server.delete(&made).await.ok()["removed_from_cloud"],
+                !is_found
+            );
         }
     }
     server
@@ -372,8 +381,15 @@ async fn the_live_check_asks_first_and_leaves_nothing_behind() {
 
     let zone = it.w.aws.make_zone("example.com").await + "/example.com";
     let mut live = Vec::from(["--live", "--account=default", "--yes"].map(String::from));
-    live.push(format!("--zone={zone}"));
-    for flag in ["gateway-role", "vpc", "listener", "target-group"] {
+    live.extend(["--zone", &zone, "--subnet", "subnet-0a", "subnet-0b"].map(String::from));
+    for flag in [
+        "gateway-role",
+        "vpc",
+        "listener",
+        "target-group",
+        "cluster-role",
+        "node-role",
+    ] {
         live.push(format!("--{flag}={}", it.w.aws.make_beside(flag).await));
     }
     let result = it
@@ -382,7 +398,7 @@ async fn the_live_check_asks_first_and_leaves_nothing_behind() {
         .ok()
         .stdout;
     for sample in samples::all("/", ["", ""]) {
-        assert_mentions(&result, &[&format!("ok       {}: created", sample.kind)]);
+        assert_mentions(&result, &[&format!("ok       {}: ", sample.kind)]);
     }
 
     it.w.aws.always(

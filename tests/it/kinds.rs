@@ -193,7 +193,11 @@ async fn lives_through_conflict_update_drift_release_and_delete(w: World, it: Sa
     }
     stranger.ensure(&meddling).await.does("update");
     let drifted = w.replan(&second).await.does("update");
-    assert!((drifted["changes"].each("field")).contains(&it.contested.unwrap_or(entry)));
+    assert!(
+        (drifted["changes"].each("field"))
+            .iter()
+            .any(|field| field.starts_with(it.contested.unwrap_or(entry)))
+    );
     w.ensure(&second).await.does("update");
     w.replan(&second).await.does("none");
 
@@ -210,6 +214,10 @@ async fn lives_through_conflict_update_drift_release_and_delete(w: World, it: Sa
     stranger.replan(&first).await.does("create");
 
     w.post("/v1/recover", &json!({"dry_run": true})).await.ok();
+    makes_only_the_printed_calls(&w).await;
+}
+
+pub async fn makes_only_the_printed_calls(w: &World) {
     let printed = ensured(&["iam-policy"], &[]).await.ok().stdout;
     let policies: Vec<Value> = serde_json::Deserializer::from_str(&printed)
         .into_iter()
@@ -334,10 +342,12 @@ macro_rules! conforms {
             converges_after_a_lost_reply_to_each_write);
         })+
 
-        #[tokio::test]
-        async fn no_kind_is_left_out() {
-            let refusal = World::new().await.get("/v1/resources?kind=zz").await.refused(422, "invalid_request");
-            assert_mentions(&refusal, &[concat!("one of: ", $(stringify!($kind), ", ",)+ "published.")]);
+        /// One that is found, and never made, goes through the same in `infrastructure::listener`.
+        #[test]
+        fn no_kind_is_left_out() {
+            let all = kinds::ALL.iter().map(|kind| kind.schema());
+            let made = all.filter(|it| it.is_in_aws() && it.life != Life::Found);
+            assert_eq!(Vec::from_iter(made.map(|it| it.kind)), [$(stringify!($kind)),+]);
         }
     };
     (@ $kind:ident, $create:literal: $($test:ident),+) => {$(
@@ -364,5 +374,6 @@ conforms!(
     route53_record by "ChangeResourceRecordSets",
     log_resource_policy by "PutResourcePolicy",
     api_gateway_account by "UpdateAccount",
-    security_group by "CreateSecurityGroup"
+    security_group by "CreateSecurityGroup",
+    eks_cluster by "CreateCluster"
 );

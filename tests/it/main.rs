@@ -18,6 +18,7 @@ mod freshness;
 mod guardrails;
 mod guides;
 mod harness;
+mod infrastructure;
 mod input;
 mod kind_rules;
 mod kinds;

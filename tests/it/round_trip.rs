@@ -12,6 +12,9 @@ async fn every_kind_is_created_imported_taken_over_and_exported_with_nothing_los
     // The provider asks for a bucket's tags at a host of its own, which this sends to loopback too.
     let tf = tf
         .with("TF_VAR_zone", &zone)
+        .with("TF_VAR_vpc", &w.aws.make_vpc().await)
+        .with("TF_VAR_listener", &w.aws.make_listener().await)
+        .with("TF_VAR_target_group", &w.aws.make_target_group("it").await)
         .with("TF_VAR_bucket", &w.aws.bucket_name())
         .with("HTTP_PROXY", &w.aws.url);
     tf.run("apply -auto-approve -parallelism=30").await.ok();
@@ -150,6 +153,6 @@ async fn every_kind_is_created_imported_taken_over_and_exported_with_nothing_los
     let planned = plain.plan().await.exits(2);
     assert_mentions(
         &planned.said(),
-        &["25 to import, 0 to add, 0 to change, 0 to destroy"],
+        &["35 to import, 0 to add, 0 to change, 0 to destroy"],
     );
 }

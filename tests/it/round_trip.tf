@@ -9,6 +9,9 @@ provider "aws" {
 
 variable "zone" { type = string }
 variable "bucket" { type = string }
+variable "vpc" { type = string }
+variable "listener" { type = string }
+variable "target_group" { type = string }
 
 locals {
   allowing = jsonencode({ Version = "2012-10-17", Statement = [{ Effect = "Allow", Action = "s3:GetObject", Resource = "*" }] })
@@ -196,5 +199,106 @@ resource "aws_s3_bucket_lifecycle_configuration" "it" {
     expiration {
       days = 9
     }
+  }
+}
+
+resource "aws_sns_topic_subscription" "it" {
+  topic_arn            = aws_sns_topic.it.arn
+  protocol             = "sqs"
+  endpoint             = replace(aws_sqs_queue.it.arn, "jobs.fifo", "news")
+  raw_message_delivery = true
+  filter_policy        = jsonencode({ sort = ["one"] })
+}
+
+resource "aws_cloudwatch_log_resource_policy" "it" {
+  policy_name     = "delivery"
+  policy_document = replace(local.open_to["sns:Publish"], "sns:Publish", "logs:PutLogEvents")
+}
+
+resource "aws_api_gateway_account" "it" {
+  cloudwatch_role_arn = aws_iam_role.it.arn
+}
+
+resource "aws_security_group" "it" {
+  vpc_id      = var.vpc
+  name        = "databases"
+  description = "Databases"
+}
+
+resource "aws_vpc_security_group_ingress_rule" "it" {
+  security_group_id = aws_security_group.it.id
+  ip_protocol       = "tcp"
+  from_port         = 5432
+  to_port           = 5432
+  cidr_ipv4         = "10.0.0.0/16"
+  description       = "orders"
+}
+
+resource "aws_lb_listener_rule" "it" {
+  listener_arn = var.listener
+  priority     = 7
+  action {
+    type             = "forward"
+    target_group_arn = var.target_group
+  }
+  condition {
+    path_pattern {
+      values = ["/orders/*"]
+    }
+  }
+}
+
+resource "aws_eks_cluster" "it" {
+  name                      = "main"
+  role_arn                  = aws_iam_role.it.arn
+  version                   = "1.32"
+  enabled_cluster_log_types = ["audit"]
+  access_config {
+    authentication_mode = "API"
+  }
+  vpc_config {
+    subnet_ids              = ["subnet-0a", "subnet-0b"]
+    endpoint_private_access = true
+    endpoint_public_access  = false
+  }
+  encryption_config {
+    resources = ["secrets"]
+    provider {
+      key_arn = aws_kms_key.it.arn
+    }
+  }
+}
+
+resource "aws_eks_node_group" "it" {
+  cluster_name    = aws_eks_cluster.it.name
+  node_group_name = "web"
+  node_role_arn   = aws_iam_role.it.arn
+  subnet_ids      = ["subnet-0a"]
+  instance_types  = ["m5.large"]
+  labels          = { tier = "web" }
+  scaling_config {
+    min_size     = 1
+    desired_size = 2
+    max_size     = 3
+  }
+  taint {
+    key    = "web"
+    effect = "NO_SCHEDULE"
+  }
+}
+
+resource "aws_eks_access_entry" "it" {
+  cluster_name      = aws_eks_cluster.it.name
+  principal_arn     = aws_iam_role.it.arn
+  kubernetes_groups = ["developers"]
+}
+
+resource "aws_eks_access_policy_association" "it" {
+  cluster_name  = aws_eks_cluster.it.name
+  principal_arn = aws_eks_access_entry.it.principal_arn
+  policy_arn    = "arn:aws:eks::aws:cluster-access-policy/AmazonEKSViewPolicy"
+  access_scope {
+    type       = "namespace"
+    namespaces = ["web"]
   }
 }

@@ -79,6 +79,7 @@ impl Call {
                 (false, true) => "GetRestApis".into(),
                 (false, false) => "CreateRestApi".into(),
             },
+            ("eks", _) => super::eks::action(&method, &uri),
             (_, Some(action)) => action.clone(),
             (_, None) => header("x-amz-target")
                 .rsplit('.')

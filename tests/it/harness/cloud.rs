@@ -16,6 +16,7 @@ const FILLED_THUMBPRINT: &str = "d89e3bd43d5d909b47a18977aa9d5ce36cee184c";
 pub struct Corrections {
     /// Those that were added to a provider or removed from it, by its ARN.
     client_ids: Mutex<BTreeMap<String, BTreeMap<String, bool>>>,
+    pub(super) eks: Mutex<super::eks::Eks>,
     pub(super) deleted_roles: Mutex<BTreeSet<String>>,
 }
 
@@ -45,6 +46,9 @@ impl Proxy {
     pub(super) async fn as_aws(&self, call: &Call) -> Answer {
         if let Some(refusal) = self.refusal_of_document(call).await {
             return refusal;
+        }
+        if call.service == "eks" {
+            return self.as_eks(call).await;
         }
         if call.service == "s3" {
             return self.as_s3(call).await;
@@ -77,6 +81,17 @@ impl Proxy {
         // moto takes a missing member for no change. Source: ECR API Reference, ImageScanningConfiguration: it is false.
         if action == "PutImageScanningConfiguration" {
             call.body = call.body.replace("{}", r#"{"scanOnPush":false}"#);
+        }
+        // Source: EC2 API Reference, AuthorizeSecurityGroupIngress: a range is kept without its host bits.
+        for (_, typed) in call
+            .parameters
+            .iter()
+            .filter(|(name, _)| name.ends_with("CidrIp"))
+        {
+            let masked = typed.parse::<ipnet::IpNet>().unwrap().trunc().to_string();
+            call.body = call
+                .body
+                .replace(&typed.replace('/', "%2F"), &masked.replace('/', "%2F"));
         }
         let (status, body) = self.to_moto(&call).await;
         if let ("CreateRole" | "DeleteRole", 200) = (action, status) {

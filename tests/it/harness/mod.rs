@@ -8,8 +8,10 @@ mod call;
 mod clock;
 mod cloud;
 mod documents;
+mod eks;
 mod kubernetes;
 mod lag;
+mod ministack;
 mod mirror;
 mod postgres;
 mod process;
@@ -34,6 +36,7 @@ pub use clock::{DAY, HOUR};
 pub use cloud::xml;
 pub use kubernetes::Kubernetes;
 pub use lag::{Lag, Landing};
+pub use ministack::Ministack;
 pub use postgres::{Cluster, Database};
 pub use process::{Daemon, Ran, command, free_port, run};
 pub use proxy::{Effect, Proxy};
@@ -46,7 +49,7 @@ pub use wire::Wire;
 pub const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
 
 /// The usual pace would make the larger tests wait for nothing.
-pub const UNPACED: &str = "calls_per_second = { elasticloadbalancing = 1000, ec2 = 1000, apigateway = 1000, ecr = 1000, iam = 1000, kms = 1000, logs = 1000, route53 = 1000, s3 = 1000, sns = 1000, sqs = 1000, sts = 1000 }";
+pub const UNPACED: &str = "calls_per_second = { eks = 1000, elasticloadbalancing = 1000, ec2 = 1000, apigateway = 1000, ecr = 1000, iam = 1000, kms = 1000, logs = 1000, route53 = 1000, s3 = 1000, sns = 1000, sqs = 1000, sts = 1000 }";
 
 /// What replicas share.
 pub struct Ground {

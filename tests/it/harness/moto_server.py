@@ -42,7 +42,7 @@ def resource_of(account, region):
     if service == "elasticloadbalancing":
         named = form.get("ListenerArn") or form.get("RuleArn") or form.get("ResourceArns.member.1")
         return named or form.get("RulePriorities.member.1.RuleArn")
-    if service in ("kms", "sns", "sqs"):
+    if service in ("eks", "kms", "sns", "sqs"):
         return f"arn:aws:{service}:{region}:{account}:any"
     if "X-Amz-Target" in request.headers:
         body = json.loads(request.get_data() or "{}")

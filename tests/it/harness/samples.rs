@@ -80,10 +80,15 @@ impl Proxy {
             "region" => "us-east-1".into(),
             "zone" => self.make_zone("example.com").await,
             "domain" => "example.com".into(),
-            "gateway-role" | "second-gateway-role" => self.make_role_beside(word).await,
+            "gateway-role" | "second-gateway-role" | "cluster-role" | "node-role" => {
+                self.make_role_beside(word).await
+            }
             "vpc" => self.make_vpc().await,
             "listener" => self.make_listener().await,
             "target-group" => self.make_target_group("sample").await,
+            // moto does not look at a cluster's.
+            "subnet" => "subnet-0a".into(),
+            "second-subnet" => "subnet-0b".into(),
             other => panic!("nothing stands for <{other}>"),
         }
     }

@@ -2,6 +2,7 @@
 
 use ensured_core::kinds;
 use ensured_core::kinds::samples;
+use ensured_core::model::schema::Life;
 use ensured_core::model::types::Type;
 
 use super::*;
@@ -51,7 +52,7 @@ async fn each_kind_is_created_changed_and_released(program: &'static str) {
                 .collect();
             (
                 format!("ensured_{}", sample.kind),
-                json!({"it": attributes.and(json!({"name": name}))}),
+                json!({"it": attributes.and(json!({"name": name, "take_over": schema.life == Life::Found}))}),
             )
         });
         std::fs::write(
