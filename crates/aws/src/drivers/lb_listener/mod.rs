@@ -63,7 +63,6 @@ async fn put(
     let given = order::arrange(&all)
         .map_err(|why| CloudError::new(Fault::Refused, CREATE, "NoPriority", why))?;
 
-    // In one call, so that no request meets the rules half in order.
     let moving = arns
         .iter()
         .zip(&all)
@@ -74,14 +73,6 @@ async fn put(
             .priority(given[&*it.key] as i32)
             .build()
     }));
-    if !moves.is_empty() {
-        let request = elb.set_rule_priorities().set_rule_priorities(Some(moves));
-        aws.call("elasticloadbalancing:SetRulePriorities", || {
-            request.clone().send()
-        })
-        .await?;
-    }
-
     let forward = Action::builder()
         .r#type(ActionTypeEnum::Forward)
         .set_target_group_arn(rule.target_group_arn.clone());
@@ -91,7 +82,14 @@ async fn put(
     ];
     let tags = Vec::from(tags.map(|(key, value)| Tag::builder().key(key).value(value).build()));
     let may_be_new = |error: &CloudError| error.code == "TargetGroupNotFound";
-    let Some((arn, Placed { rule: present, .. })) = own else {
+    let Some((
+        arn,
+        Placed {
+            rule: present, at, ..
+        },
+    )) = own
+    else {
+        renumber(aws, moves).await?;
         let request = (elb
             .create_rule()
             .listener_arn(listener)
@@ -104,6 +102,12 @@ async fn put(
             .await
             .map(drop);
     };
+    // It is never both wide and ahead, where it would take others' requests.
+    let (before, after) = match Some(given[key]) < at {
+        true => (Vec::new(), moves),
+        false => (moves, Vec::new()),
+    };
+    renumber(aws, before).await?;
     if present
         != (Rule {
             priority: present.priority,
@@ -118,12 +122,26 @@ async fn put(
         })
         .await?;
     }
+    renumber(aws, after).await?;
     if present.priority.is_some() != rule.priority.is_some() {
         let request = elb.add_tags().resource_arns(arn).set_tags(Some(tags));
         aws.call("elasticloadbalancing:AddTags", || request.clone().send())
             .await?;
     }
     Ok(())
+}
+
+/// In one call, so that no request meets the rules half in order.
+async fn renumber(aws: &Session, moves: Vec<RulePriorityPair>) -> Outcome<()> {
+    if moves.is_empty() {
+        return Ok(());
+    }
+    let request = (aws.client(Client::new).set_rule_priorities()).set_rule_priorities(Some(moves));
+    aws.call("elasticloadbalancing:SetRulePriorities", || {
+        request.clone().send()
+    })
+    .await
+    .map(drop)
 }
 
 #[async_trait]
@@ -235,7 +253,8 @@ impl Driver for LbListenerDriver {
             .map(|it| reach.account.arn(service, Some("*"), it));
         vec![
             allow("ListenersRead", service, "DescribeRules DescribeTags", "*"),
-            allow("ListenersAdd", service, "CreateRule", listeners),
+            // A new rule's tags are judged by its listener too.
+            allow("ListenersAdd", service, "CreateRule AddTags", listeners),
             allow(
                 "ListenerRules",
                 service,

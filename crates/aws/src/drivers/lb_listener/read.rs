@@ -56,6 +56,12 @@ fn rule_of(listed: &types::Rule) -> Rule {
             _ => rule.other_conditions = true,
         }
     }
+    rule.guards = listed.actions().iter().any(|it| match it.r#type() {
+        Some(ActionTypeEnum::Forward) => false,
+        // For all requests, it is only what is left when no other rule matches.
+        Some(ActionTypeEnum::Redirect | ActionTypeEnum::FixedResponse) => !rule.is_for_all(),
+        _ => true,
+    });
     Rule::of(&rule.clean())
 }
 

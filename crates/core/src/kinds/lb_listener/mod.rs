@@ -284,6 +284,25 @@ mod tests {
     }
 
     #[test]
+    fn no_rule_gets_round_a_foreign_login() {
+        let mut world = shared(routing("a", &["/a"], None));
+        world.set_by_hand("rules.rule-1", json!({"path_patterns": ["/admin/*"], "priority": 100, "other_actions": true, "guards": true}));
+        for (paths, priority) in [
+            ("/admin/reports", None),
+            ("/admin/reports", Some(5)),
+            ("/*", Some(5)),
+        ] {
+            let why = world
+                .plan(&routing("b", &[paths], priority).refreshing())
+                .refused(Code::SpecConflict);
+            assert!(why.contains("asks for a login"), "{why}");
+        }
+        world
+            .plan(&routing("b", &["/*.png"], None))
+            .does(Action::Update);
+    }
+
+    #[test]
     fn an_owner_can_hold_each_team_to_its_own_paths() {
         let owner = routing("owner", &["/*"], None)
             .allowing(json!([{"consumers": "*", "fields": [RULES], "prefix": "{consumer}/"}]));

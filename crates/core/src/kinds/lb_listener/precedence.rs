@@ -107,9 +107,8 @@ impl<'a> Routed<'a> {
             find(Ordering::Greater),
         ) {
             (None, None, None) => Precedence::Unrelated,
-            // It may be a guard, such as one that turns an address away.
-            _ if self.rule.other_conditions => Precedence::First,
-            _ if other.rule.other_conditions => Precedence::Second,
+            _ if self.rule.stays_ahead() => Precedence::First,
+            _ if other.rule.stays_ahead() => Precedence::Second,
             (_, Some((Route { host, path }, _)), _) => Precedence::Neither(format!(
                 "both are for the path {path} on the host {host}. Narrow one of them."
             )),
@@ -132,12 +131,20 @@ impl<'a> Routed<'a> {
 pub(super) fn clash(new: &Value, other: &Value) -> Option<String> {
     let rules = [new, other].map(Rule::of);
     let [new, other] = rules.each_ref().map(Routed::new);
+    if other.rule.guards && other.hides(&new) {
+        return Some("that rule asks for a login or turns these requests away, and the registry puts no rule before it.".into());
+    }
     let Some((own, others)) = new.rule.priority.zip(other.rule.priority) else {
         return match new.against(&other) {
             Precedence::Neither(why) => Some(why),
             _ => None,
         };
     };
+    if other.rule.guards && own < others && !matches!(new.against(&other), Precedence::Unrelated) {
+        return Some(format!(
+            "that rule asks for a login or turns some of these requests away. Pin this one behind it, at over {others}."
+        ));
+    }
     let (earlier, later) = if own < others {
         (new, other)
     } else {

@@ -27,9 +27,11 @@ pub struct Rule {
     /// Set if the registry may not move it.
     #[serde(with = "lenient::Integer")]
     pub priority: Option<i64>,
-    /// Only a foreign rule has these two.
+    /// Only a foreign rule has these three.
     pub other_conditions: bool,
     pub other_actions: bool,
+    /// It asks for a login or turns requests away, so no rule may get round it.
+    pub guards: bool,
     /// Someone has moved it behind a wider rule, or before a narrower. It then differs from what is declared.
     pub misplaced: bool,
 }
@@ -53,6 +55,18 @@ impl Rule {
         let paths = self.path_patterns.iter().map(|it| it.trim().to_owned());
         self.path_patterns = Vec::from_iter(BTreeSet::from_iter(paths));
         readers::pruned(json!(self))
+    }
+
+    pub fn is_for_all(&self) -> bool {
+        let is_any = |it: &String| ["*", "/*"].contains(&it.as_str());
+        [&self.host_headers, &self.path_patterns]
+            .iter()
+            .all(|all| all.is_empty() || all.iter().any(is_any))
+    }
+
+    /// Other conditions may be a guard's, such as one that turns an address away.
+    pub(super) fn stays_ahead(&self) -> bool {
+        self.guards || self.other_conditions
     }
 
     /// Such as "/orders/* on shop.example.com".
@@ -93,7 +107,7 @@ fn check_path(path: &str) -> Result<(), String> {
 
 pub(super) fn read(typed: &Value) -> Result<Value, String> {
     let mut rule: Rule = readers::members(typed)?;
-    if rule.other_conditions || rule.other_actions || rule.misplaced {
+    if rule.other_conditions || rule.other_actions || rule.guards || rule.misplaced {
         return Err("can only match hosts and paths, and forward to one group. Keep any other rule in the `aws` provider.".into());
     }
     let group = rule
