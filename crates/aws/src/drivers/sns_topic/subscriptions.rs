@@ -92,7 +92,12 @@ fn settings(entry: &Value) -> Vec<(&'static str, String)> {
 /// Those of `to` that `from` does not have.
 fn differing(from: &Value, to: &Value) -> Vec<(&'static str, String)> {
     let (had, mut all) = (settings(from), settings(to));
-    all.retain(|it| !had.contains(it) && (it.0 != SCOPE || !to["filter_policy"].is_null()));
+    // SNS may keep a scope that it shows only beside a filter.
+    let is_scope_hidden = !from.is_null() && from["filter_policy"].is_null();
+    all.retain(|it| match it.0 {
+        SCOPE => !to["filter_policy"].is_null() && (is_scope_hidden || !had.contains(it)),
+        _ => !had.contains(it),
+    });
     all
 }
 
@@ -118,7 +123,7 @@ pub async fn write(aws: &Session, topic: &str, write: &FieldWrite<'_>) -> Outcom
                     let request = (sns.set_subscription_attributes())
                         .set_subscription_arn(arn.clone())
                         .attribute_name(name)
-                        .attribute_value(value);
+                        .set_attribute_value(Some(value).filter(|it| !it.is_empty()));
                     aws.change("sns:SetSubscriptionAttributes", || request.clone().send())
                         .await?;
                 }
