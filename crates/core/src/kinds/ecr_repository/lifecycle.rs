@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::SCHEMA;
+use crate::base::glob::glob_covers;
 use crate::base::input::{self, as_list, check_ascii};
 use crate::base::words::bare;
 use crate::model::values::Values;
@@ -204,17 +205,41 @@ pub fn note(values: &mut Values, mut policy: Value) {
     values.set(&SCHEMA, BASE, policy);
 }
 
-/// The whole policy, or `Null` if it has no rule. An image belongs to the first rule that picks it, so the narrower goes first.
+/// Whether `wider` picks every image that `rule` does.
+fn covers(wider: &Value, rule: &Value) -> bool {
+    let (needed, had) = (tags_of(wider), tags_of(rule));
+    let is_had = |glob: &String| had.iter().any(|it| glob_covers(glob, it));
+    is_for_all(wider) || (!needed.is_empty() && needed.iter().all(is_had))
+}
+
+/// Keeps their order, but for one that must wait for a narrower.
+fn narrower_first<'a>(mut entries: Vec<(&'a str, &'a Value)>) -> Vec<(&'a str, &'a Value)> {
+    let mut ordered = Vec::new();
+    while !entries.is_empty() {
+        let can_go = |(_, rule): &(_, &Value)| {
+            !entries
+                .iter()
+                .any(|(_, it)| covers(rule, it) && !covers(it, rule))
+        };
+        ordered.push(entries.remove(entries.iter().position(can_go).unwrap_or(0)));
+    }
+    ordered
+}
+
+/// The whole policy, or `Null` if it has no rule. An image belongs to the first rule that picks it, so the narrower
+/// goes first. Else the one that keeps more does, as an image may have several tags.
 pub fn join(values: &Values) -> Value {
     let (base, mut entries) = (values.get(BASE), Vec::from_iter(values.parts(RULES)));
     if entries.is_empty() {
         return base.clone();
     }
     entries.sort_by_key(|(_, rule)| {
-        let letters = tags_of(rule).concat().replace('*', "").len();
-        let stars = tags_of(rule).concat().matches('*').count();
-        (is_for_all(rule), Reverse(letters), stars, images(rule))
+        (
+            Reverse(rule["selection"]["countNumber"].as_i64()),
+            images(rule),
+        )
     });
+    let entries = narrower_first(entries);
     let number = |rule: &Value| rule[PRIORITY].as_i64().unwrap_or_default();
     let (mut last, mut rules): (Vec<_>, Vec<_>) = as_list(&base["rules"])
         .iter()
@@ -237,21 +262,28 @@ pub fn join(values: &Values) -> Value {
 /// What ECR would refuse of the base and the entries together.
 pub(super) fn check_together(values: &Values) -> Result<(), String> {
     let base = as_list(&values.get(BASE)["rules"]);
+    let count = base.len() + values.parts(RULES).count();
+    if count > MOST_RULES {
+        return Err(format!("{count} rules are over ECR's {MOST_RULES}."));
+    }
     for (key, entry) in values.parts(RULES) {
+        let hides = |rule: &&Value| {
+            !is_for_all(rule) && rule["action"] == entry["action"] && covers(rule, entry)
+        };
+        if let Some(rule) = base.iter().find(hides) {
+            return Err(format!(
+                "`{key}` would do nothing, as a rule of `{BASE}` for {} comes first. Make that rule an entry.",
+                images(rule)
+            ));
+        }
         if let Some(why) = base.iter().find_map(|rule| overlap(entry, rule)) {
             return Err(format!(
                 "`{key}` cannot stand beside a rule of `{BASE}`: {why}"
             ));
         }
     }
-    let policy = join(values);
-    match (as_list(&policy["rules"]).len(), policy.to_string().len()) {
-        (count, _) if count > MOST_RULES => {
-            Err(format!("{count} rules are over ECR's {MOST_RULES}."))
-        }
-        (_, size) if size > MOST_BYTES => {
-            Err(format!("{size} characters are over ECR's {MOST_BYTES}."))
-        }
+    match join(values).to_string().len() {
+        size if size > MOST_BYTES => Err(format!("{size} characters are over ECR's {MOST_BYTES}.")),
         _ => Ok(()),
     }
 }
@@ -297,6 +329,19 @@ mod tests {
             "10002 all images",
         ];
         assert_eq!(told, expected);
+    }
+
+    #[test]
+    fn of_two_that_may_pick_one_image_the_one_that_keeps_more_comes_first() {
+        let (mut values, mut releases) = (policy(&[], &["commit-"]), keeping("prod"));
+        releases["selection"]["countNumber"] = 500.into();
+        values.set_part(&SCHEMA, RULES, "prod", releases);
+        assert_eq!(images(&join(&values)["rules"][0]), "images tagged prod*");
+        assert!(
+            check_together(&policy(&["web"], &["web-prod"]))
+                .unwrap_err()
+                .contains("would do nothing")
+        );
     }
 
     #[test]

@@ -268,6 +268,13 @@ impl Kind for EcrRepository {
 
     fn caution(&self, change: &Change) -> Option<Warning> {
         let loss = match change.field.field() {
+            lifecycle::RULES if change.is_removal() => {
+                format!(
+                    "Without `{}`, a wider rule may expire {}",
+                    change.field,
+                    lifecycle::images(&change.from)
+                )
+            }
             _ if change.is_removal() => return None,
             lifecycle::BASE => "The new lifecycle policy may expire images".to_owned(),
             lifecycle::RULES => format!(
