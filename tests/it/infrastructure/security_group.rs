@@ -95,8 +95,15 @@ async fn a_foreign_rule_is_reported_and_left_and_one_for_the_internet_waits_for_
             json!({"ingress_rules": {"https": rule}}),
         )
     };
+    // EC2's list of rules lags behind a new group.
+    w.aws.next(
+        1,
+        "DescribeSecurityGroupRules",
+        Effect::Answer((200, "<Response/>".into())),
+    );
     let made = team.ensure(&opening("10.0.0.0/8")).await.does("create");
     let group = made["resource"]["outputs"]["security_group_id"].text();
+    assert_eq!(ranges(&w, group, true).await, NONE);
     let by_hand = json!({"GroupId": group, "IpPermissions.1.IpProtocol": "-1", "IpPermissions.1.IpRanges.1.CidrIp": "100.68.0.18/18"});
     w.aws
         .by_hand("ec2", "AuthorizeSecurityGroupIngress", by_hand)

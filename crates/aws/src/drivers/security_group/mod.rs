@@ -40,6 +40,12 @@ struct Group {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Made {
+    group_id: String,
+}
+
+#[derive(Deserialize)]
 struct Tag {
     key: String,
     #[serde(default)]
@@ -155,9 +161,11 @@ impl Driver for SecurityGroupDriver {
             ]));
         }
         let is_new_vpc = |error: &CloudError| error.code == "InvalidVpcID.NotFound";
-        aws.ec2::<IgnoredAny>("ec2:CreateSecurityGroup", &asked, is_new_vpc)
-            .await
-            .map(drop)
+        let made: Made = aws
+            .ec2("ec2:CreateSecurityGroup", &asked, is_new_vpc)
+            .await?;
+        rules::revoke_unasked(aws, &made.group_id, values).await;
+        Ok(())
     }
 
     async fn write(&self, aws: &Session, object: &Object, write: &FieldWrite<'_>) -> Outcome<()> {

@@ -3,6 +3,7 @@
 use ensured_core::kinds::security_group::rule::{self, ITSELF, Rule};
 use ensured_core::kinds::security_group::{EGRESS, INGRESS, SCHEMA};
 use ensured_core::model::object::Object;
+use ensured_core::model::values::Values;
 use ensured_core::rules::writes::FieldWrite;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -137,6 +138,26 @@ fn permission(group: &str, rule: Rule) -> Parameters {
         .into_iter()
         .filter_map(|(name, value)| Some((format!("IpPermissions.1.{name}"), value?)));
     set.chain(parameters([("GroupId", group)])).collect()
+}
+
+/// A new group's rules for all outbound traffic, which a look may not show yet. What fails here is left to that look.
+pub async fn revoke_unasked(aws: &Session, group: &str, declared: &Values) {
+    let to = |ipv4: Option<&str>, ipv6: Option<&str>| Rule {
+        ip_protocol: Some("-1".into()),
+        cidr_ipv4: ipv4.map(Into::into),
+        cidr_ipv6: ipv6.map(Into::into),
+        ..Rule::default()
+    };
+    for rule in [to(Some("0.0.0.0/0"), None), to(None, Some("::/0"))] {
+        if !declared.has(&format!("{EGRESS}.{}", rule::name(&json!(rule)))) {
+            let (asked, is_new) = (permission(group, rule), |error: &CloudError| {
+                error.code == "InvalidGroup.NotFound"
+            });
+            let _ = aws
+                .ec2::<IgnoredAny>("ec2:RevokeSecurityGroupEgress", &asked, is_new)
+                .await;
+        }
+    }
 }
 
 pub async fn write(aws: &Session, group: &str, write: &FieldWrite<'_>) -> Outcome<()> {
