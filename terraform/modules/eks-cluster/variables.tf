@@ -37,13 +37,13 @@ variable "kubernetes_version" {
 }
 
 variable "vpc_config" {
-  description = "subnet_ids: The control plane's subnets, in at least two zones. security_group_ids: More security groups for the control plane. public_access_cidrs: The ranges that may reach the public endpoint. endpoint_private_access: Whether the API server can be reached from within its VPC. endpoint_public_access: Whether it can be reached from the internet."
+  description = "subnet_ids: The control plane's subnets, in at least two zones. security_group_ids: More security groups for the control plane. endpoint_private_access: Whether the API server can be reached from within its VPC. endpoint_public_access: Whether it can be reached from the internet. public_access_cidrs: The ranges that may reach the public endpoint."
   type = object({
     subnet_ids              = optional(set(string))
     security_group_ids      = optional(set(string))
-    public_access_cidrs     = optional(set(string))
     endpoint_private_access = optional(bool)
     endpoint_public_access  = optional(bool)
+    public_access_cidrs     = optional(set(string))
   })
   default = null
 }

@@ -313,6 +313,46 @@ async fn what_is_under_way_is_shown_and_holds_no_claim_and_a_failed_successor_le
 }
 
 #[tokio::test]
+async fn a_replacement_stands_if_its_predecessor_will_not_go_and_spares_a_namesake() {
+    let w = World::new().await;
+    w.ensure(&asks_for(&w, "web", "m5.large", 3))
+        .await
+        .does("create");
+    w.aws.slow_down_eks();
+    let replacing = asks_for(&w, "web", "c7g.large", 3);
+    for succeeds in [true, false] {
+        w.ensure(&replacing).await.refused(503, "in_progress");
+        w.aws.end_eks_work(succeeds).await;
+    }
+    let replaced = w.ensure(&replacing).await.ok();
+    w.replan(&replacing).await.does("none");
+    assert_eq!(
+        w.detail(&replaced).await["foreign_parts"],
+        json!(["node_groups.web/web"])
+    );
+
+    let namesake =
+        json!({"nodegroupName": "web", "nodeRole": w.arn("role/others"), "subnets": SUBNETS});
+    for (method, path, body) in [
+        (Method::DELETE, "/web", Value::Null),
+        (Method::POST, "", namesake),
+    ] {
+        w.aws
+            .eks_by_hand(method, &format!("/clusters/main/node-groups{path}"), body)
+            .await;
+        w.aws.end_eks_work(true).await;
+    }
+    w.release(&replacing).await.ok();
+    settle(&w).await;
+    w.collect().await;
+    assert_eq!(
+        Vec::from_iter(w.aws.node_groups("main").await.into_keys()),
+        ["web"]
+    );
+    assert_eq!(w.aws.count("DeleteNodegroup"), 2);
+}
+
+#[tokio::test]
 async fn the_command_line_waits_for_one_update_after_another_and_for_one_that_eks_began() {
     let w = World::new().await;
     w.ensure(&asks(&w, "a", json!({"version": "1.31"})))

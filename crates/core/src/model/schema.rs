@@ -134,7 +134,7 @@ pub struct Field {
     pub is_one_way: bool,
     /// AWS takes all of its parts in one call.
     pub written_whole: bool,
-    /// The field just before it, if AWS takes the two only together.
+    /// A field before it, if they go to AWS together, with any between them.
     pub written_with: Option<&'static str>,
     /// Set if its parts are entries of a document that many consumers share.
     pub document: Option<&'static Document>,
@@ -356,6 +356,9 @@ impl Schema {
             || (first.name == second.name && first.written_whole)
             || first.written_with == Some(second.name)
             || second.written_with == Some(first.name)
+            || (first.name != second.name
+                && first.written_with.is_some()
+                && first.written_with == second.written_with)
     }
 
     pub fn position(&self, name: &str) -> Option<usize> {

@@ -101,7 +101,8 @@ pub(super) async fn converge(
         if is_slow && asked.is_none() && record.journal.is_resting(&key, host.now().await?) {
             continue;
         }
-        if record.is_busy(schema) && (is_owed || is_slow) {
+        let is_revoked = record.ledger.revoked.contains_key(&key);
+        if record.is_busy(schema) && (is_slow || (is_owed && !is_revoked)) {
             if let Some(object) = record
                 .object()
                 .cloned()

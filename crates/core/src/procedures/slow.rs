@@ -4,6 +4,7 @@ use super::{Commit, Writer, converge, delete, ensure, reconcile};
 use crate::base::error::{Code, Error, Result};
 use crate::base::warning::{Warning, WarningCode};
 use crate::model::object::Object;
+use crate::model::schema::Field;
 use crate::records::journal::{Operation, Work};
 use crate::records::proposal::FINISH_WITHIN;
 use crate::records::record::{Phase, Record};
@@ -57,6 +58,22 @@ pub(super) async fn carry_on(host: &impl Writer) -> Result<()> {
     if record.freeze.is_some() && !is_revocation {
         return check_idle(&record);
     }
+    if is_forsaken(host, &record, &operation.work).await? {
+        record.journal.operation = None;
+        ensure::drop_resumed(
+            host,
+            &mut record,
+            &Code::Forbidden.because("Its token is revoked."),
+        )
+        .await?;
+        take_back(host).await?;
+        return host
+            .load(None)
+            .await?
+            .record
+            .as_ref()
+            .map_or(Ok(()), check_idle);
+    }
     let outcome = ask(host, &object, &operation).await;
     match note(host, &mut record, operation.work.clone(), outcome).await {
         Ok(()) => finish(host, record, object, &operation.work).await,
@@ -71,6 +88,22 @@ pub(super) async fn carry_on(host: &impl Writer) -> Result<()> {
             Err(refusal)
         }
     }
+}
+
+/// Whether it changes a part for a request that is withdrawn, or whose token is revoked. Its next step could delete a sound one.
+async fn is_forsaken(host: &impl Writer, record: &Record, work: &Work) -> Result<bool> {
+    let schema = host.kind().schema();
+    let is_on_trial = matches!(work, Work::Write(changes)
+        if schema.has(&changes[0].field, Field::is_part) && record.journal.is_on_trial(&schema.key(&changes[0].field)));
+    if !is_on_trial || record.phase == Phase::Deleting {
+        return Ok(false);
+    }
+    for sent in record.proposal.iter().flat_map(|it| &it.requests) {
+        if !host.is_revoked(&sent.caller).await? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 async fn ask(host: &impl Writer, object: &Object, operation: &Operation) -> Result<()> {
@@ -252,6 +285,46 @@ mod tests {
         world.reconcile().ok();
         assert!(world.task().is_none() && world.findings().contains(&"unfinished"));
         assert_eq!(world.wait(HOUR).settle().groups(), "b=small");
+    }
+
+    #[test]
+    fn a_replacement_whose_token_is_revoked_is_turned_round_at_once() {
+        let mut world = with_a_small_group();
+        world
+            .ensure(&cluster("a", "a=large"))
+            .refused(Code::InProgress);
+        world.revoked.insert("a".into());
+        world.reconcile().ok();
+        let work = world.record().journal.operation.as_ref().map(|it| &it.work);
+        assert!(
+            matches!(work, Some(super::Work::Write(changes)) if changes[0].to["instance_types"][0] == "small")
+        );
+        assert_eq!(world.settle().groups(), "a=small");
+    }
+
+    #[test]
+    fn an_access_entry_is_revoked_at_once_whatever_is_under_way() {
+        let admitting = |groups: &str, instance_type| {
+            let entry = json!({"principal_arn": role_arn("b"), "kubernetes_groups": groups});
+            let group = json!({"node_role_arn": role_arn("n"), "subnet_ids": "subnet-a", "instance_types": instance_type, "min_size": 1, "max_size": 1});
+            job(
+                "b",
+                "eks_cluster",
+                1,
+                json!({"access_entries": {"b": entry}, "node_groups": {"b": group}}),
+                &[],
+            )
+        };
+        let mut world = World::after([cluster("a", ""), admitting("view", "small")]).taking_time();
+        world
+            .ensure(&admitting("admin", "large"))
+            .refused(Code::InProgress);
+        let entry = format!("access_entries.{}", role_arn("b"));
+        world
+            .revoke(&token("admin", Permission::Admin), &entry)
+            .ok();
+        assert!(world.holds(&entry).is_null());
+        assert!(world.settle().holds(&entry).is_null());
     }
 
     #[test]

@@ -230,28 +230,53 @@ impl Writer<'_> {
             .take(&deleting, answer.or_missing().map(|_| None))
     }
 
+    /// The groups that are the key's, and the names that a new one cannot have.
+    async fn groups_of(&mut self, key: &str) -> Outcome<(Vec<Group>, Vec<String>)> {
+        let mut names = groups::names(self.aws, self.cluster).await?;
+        names.retain(|name| name.starts_with(stem(key.rsplit('/').next().unwrap_or(key))));
+        let mut all = groups::read(self.aws, self.cluster, &names).await?;
+        all.retain(|it| it.key == key || it.second_key() == key);
+        // A replacement leaves the key free as a name, and someone may have taken it since.
+        let own = all.iter().filter(|it| it.is_tagged());
+        let since = own.filter_map(|it| it.shown.created_at).min();
+        let later = all
+            .iter()
+            .filter(|it| !it.is_tagged() && since.is_some() && it.shown.created_at > since);
+        let spared = &mut self.progress.spared;
+        spared.extend(later.map(|it| it.name.clone()));
+        spared.dedup();
+        all.retain(|it| !spared.contains(&it.name));
+        Ok((all, names))
+    }
+
+    /// Fails for a group that this write has made, and that is of no use. Else one more would be made, and so on.
+    fn check_made(&self, group: &Group, entry: &Value) -> Outcome<()> {
+        let creating = step("creating", &group.name);
+        match needs_successor(&group.entry, entry) {
+            differing if differing.is_empty() || !self.progress.has_taken(&creating) => Ok(()),
+            _ if group.is(Status::CreateFailed) => gave_up(&creating, group),
+            differing => Err(failure(
+                &creating,
+                [&*format!("it shows another {}", differing.join(", "))],
+            )),
+        }
+    }
+
     async fn bring(&mut self, key: &str, entry: &Value) -> Outcome<()> {
-        let (wanted, start) = (
-            NodeGroup::of(entry),
-            stem(key.rsplit('/').next().unwrap_or(key)),
-        );
+        let wanted = NodeGroup::of(entry);
         loop {
             self.progress.await_update(self.aws, self.cluster).await?;
-            let mut names = groups::names(self.aws, self.cluster).await?;
-            names.retain(|name| name.starts_with(start));
-            let mut all = groups::read(self.aws, self.cluster, &names).await?;
-            all.retain(|it| it.key == key || it.second_key() == key);
-            for group in all.iter().filter(|it| it.is(Status::CreateFailed)) {
-                let creating = step("creating", &group.name);
-                if self.progress.has_taken(&creating) {
-                    return gave_up(&creating, group);
-                }
+            let (mut all, names) = self.groups_of(key).await?;
+            all.iter().try_for_each(|it| self.check_made(it, entry))?;
+            // Going back to a group that has failed must not take one that is sound.
+            if wanted.status.is_some() {
+                all.retain(|it| !it.entry["status"].is_null() || it.is(Status::Deleting));
             }
             let serves = |it: &Group| {
                 !it.is(Status::Deleting) && needs_successor(&it.entry, entry).is_empty()
             };
             match all.iter().position(serves).map(|it| all.remove(it)) {
-                None if entry.is_null() => {}
+                None if entry.is_null() || wanted.status.is_some() => {}
                 None => {
                     self.create(key, &free_name(key, entry, &names), &wanted, all.first())
                         .await?;
@@ -278,7 +303,11 @@ impl Writer<'_> {
                     }
                 }
             }
-            match all.first() {
+            // Beside a group that serves, one that EKS cannot delete is no reason to go back.
+            let is_stuck = |it: &Group| {
+                it.is(Status::DeleteFailed) && self.progress.has_taken(&step("deleting", &it.name))
+            };
+            match all.iter().find(|it| entry.is_null() || !is_stuck(it)) {
                 Some(other) => self.remove(other).await?,
                 None => return Ok(()),
             }

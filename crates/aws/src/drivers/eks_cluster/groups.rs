@@ -68,6 +68,12 @@ impl Group {
         self.shown.status == Some(status)
     }
 
+    pub fn is_tagged(&self) -> bool {
+        self.shown
+            .tags()
+            .is_some_and(|tags| tags.contains_key(KEY_TAG))
+    }
+
     pub fn desired_size(&self) -> Option<i64> {
         Some(self.shown.scaling_config()?.desired_size?.into())
     }

@@ -13,7 +13,6 @@ use aws_sdk_eks::types::{
     KubernetesNetworkConfigRequest, NodegroupStatus, Provider, VpcConfigRequest,
 };
 use ensured_core::base::words::bare;
-use ensured_core::kinds::eks_cluster::node_group::KEY_TAG;
 use ensured_core::kinds::eks_cluster::{
     ACCESS_ENTRIES, ClusterField, KEY_ARN, MODE, SCHEMA, outputs,
 };
@@ -23,7 +22,7 @@ use ensured_core::model::values::Values;
 use ensured_core::rules::writes::FieldWrite;
 use serde_json::Value;
 
-use crate::rights::{Reach, allow, only_if};
+use crate::rights::{Reach, allow};
 use crate::{CloudError, Driver, Fault, OrMissing, Outcome, Session, tags};
 use progress::{IN_USE, Progress, failure};
 use settings::texts;
@@ -39,6 +38,12 @@ async fn describe(aws: &Session, name: &str) -> Outcome<Cluster> {
         .call("eks:DescribeCluster", || request.clone().send())
         .await?;
     Ok(answer.cluster.unwrap_or_else(|| Cluster::builder().build()))
+}
+
+async fn staying(aws: &Session, cluster: &str) -> Outcome<Vec<groups::Group>> {
+    let mut all = groups::read(aws, cluster, &groups::names(aws, cluster).await?).await?;
+    all.retain(|it| !it.is(NodegroupStatus::Deleting));
+    Ok(all)
 }
 
 /// EKS has several ways to say that it cannot use a role, and says them of a new one too.
@@ -196,17 +201,9 @@ impl Driver for EksClusterDriver {
         if object.not_ready {
             return Ok(Vec::new());
         }
-        let all = groups::read(aws, &object.name, &groups::names(aws, &object.name).await?).await?;
-        let is_foreign = |it: &groups::Group| {
-            !it.is(NodegroupStatus::Deleting)
-                && !it
-                    .shown
-                    .tags()
-                    .is_some_and(|tags| tags.contains_key(KEY_TAG))
-        };
+        let all = staying(aws, &object.name).await?.into_iter();
         let foreign = all
-            .into_iter()
-            .filter(is_foreign)
+            .filter(|it| !it.is_tagged())
             .map(|it| CloudUser::new("node group", it.name));
         let request = aws
             .client(Client::new)
@@ -241,9 +238,11 @@ impl Driver for EksClusterDriver {
                 .await
                 .or_missing()
             {
-                // What has moved in meanwhile would be waited for in vain.
+                // What is not on its way out would be waited for in vain.
                 Err(error)
-                    if error.code == IN_USE && !self.users(aws, object).await?.is_empty() =>
+                    if error.code == IN_USE
+                        && !(staying(aws, name).await?.is_empty()
+                            && self.users(aws, object).await?.is_empty()) =>
                 {
                     return Err(error);
                 }
@@ -268,12 +267,6 @@ impl Driver for EksClusterDriver {
             DeleteNodegroup ListAccessEntries DescribeAccessEntry CreateAccessEntry UpdateAccessEntry DeleteAccessEntry \
             ListAssociatedAccessPolicies AssociateAccessPolicy DisassociateAccessPolicy";
         let linked = reach.account.arn("iam", None, "role/aws-service-role/eks*");
-        let granting = allow(
-            "ClusterKeys",
-            "kms",
-            "CreateGrant",
-            reach.account.arn("kms", Some("*"), "*"),
-        );
         // EKS makes the calls to other services in its caller's name.
         vec![
             allow("ClustersAdd", "eks", "CreateCluster ListClusters", "*"),
@@ -297,7 +290,6 @@ impl Driver for EksClusterDriver {
                 linked,
             ),
             allow("ClusterSubnets", "ec2", "DescribeSubnets", "*"),
-            only_if(granting, "Bool", "kms:GrantIsForAWSResource", Some("true")),
         ]
     }
 }

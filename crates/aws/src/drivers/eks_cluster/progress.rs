@@ -18,6 +18,8 @@ pub struct Progress {
     update: Option<String>,
     /// The node group that the update is of.
     pub group: Option<String>,
+    /// Foreign groups that only have the name of the key that is written.
+    pub spared: Vec<String>,
 }
 
 impl Progress {

@@ -78,14 +78,17 @@ fields! {
         Subnets = Field { required: true, ..list("subnet_ids", settings::subnets) },
         /// More security groups for the control plane.
         SecurityGroups = Field { removable: true, ..list("security_group_ids", settings::security_groups) },
-        /// The ranges that may reach the public endpoint.
-        PublicRanges = list("public_access_cidrs", settings::ranges).or("0.0.0.0/0"),
         /// Whether the API server can be reached from within its VPC.
         Private = slow("endpoint_private_access", Takes::Flag, readers::flag).or("false"),
         /// Whether it can be reached from the internet.
         Public = Field {
             written_with: Some("endpoint_private_access"),
             ..slow("endpoint_public_access", Takes::Flag, readers::flag).or("true")
+        },
+        /// The ranges that may reach the public endpoint.
+        PublicRanges = Field {
+            written_with: Some("endpoint_private_access"),
+            ..list("public_access_cidrs", settings::ranges).or("0.0.0.0/0")
         },
         /// The control plane's logs that go to CloudWatch.
         Logs = Field { removable: true, ..list("enabled_cluster_log_types", settings::log_types) },
@@ -307,7 +310,7 @@ impl Kind for EksCluster {
                 "Whoever is only in the aws-auth ConfigMap loses the cluster, for good.".to_owned()
             }
             "public_access_cidrs" => format!(
-                "The public endpoint answers {}, in place of {}.",
+                "The public endpoint answers {}, in place of {}. Nodes outside those need the private endpoint.",
                 listed(to),
                 listed(from)
             ),
@@ -338,12 +341,19 @@ impl Kind for EksCluster {
     }
 
     fn caution(&self, Change { field, from, to }: &Change) -> Option<Warning> {
-        let is_changed = field.field() == NODE_GROUPS && !Value::is_null(from) && !to.is_null();
-        (is_changed && !node_group::needs_successor(from, to).is_empty()).then(|| {
-            WarningCode::DataLoss.saying(format!(
-                "`{field}` is replaced. Its successor is active first, and then its pods move and its nodes' disks go."
-            ))
-        })
+        let loss = match () {
+            _ if field.field() != NODE_GROUPS || Value::is_null(from) || to.is_null() => {
+                return None;
+            }
+            _ if !node_group::needs_successor(from, to).is_empty() => {
+                "is replaced. Its successor is active first, and then its pods move and its nodes' disks go"
+            }
+            _ if to["max_size"].as_i64() < from["max_size"].as_i64() => {
+                "gets a lower `max_size`. EKS ends any nodes above it, whatever their pods' disruption budgets"
+            }
+            _ => return None,
+        };
+        Some(WarningCode::DataLoss.saying(format!("`{field}` {loss}.")))
     }
 }
 
@@ -411,6 +421,15 @@ mod tests {
             world.asks(&with_role("Power")),
             ["Admin HandOut node_groups.b"]
         );
+    }
+
+    #[test]
+    fn the_endpoints_settings_change_together_so_that_no_node_is_cut_off() {
+        let spec = json!({"endpoint_private_access": true, "endpoint_public_access": true, "public_access_cidrs": "192.0.2.0/24"});
+        let trace = World::after([cluster("a", "")])
+            .ensure(&job("b", SCHEMA.kind, 1, spec, &[]))
+            .trace;
+        assert_eq!((trace.writes.len(), trace.name_checks.len()), (3, 1));
     }
 
     #[test]

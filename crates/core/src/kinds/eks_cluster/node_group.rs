@@ -295,8 +295,9 @@ pub(super) fn tell(key: &str, from: &Value, to: &Value) -> Sentence {
     }
     match needs_successor(from, to) {
         fixed if !fixed.is_empty() => Sentence::taking(format!(
-            "The node group {key} is replaced, as EKS cannot change its {}. Its successor is active before it goes.",
-            quoted(fixed)
+            "The node group {key} is replaced, as EKS cannot change its {}. Its successor runs {}, and is active before it goes.",
+            quoted(fixed),
+            to["version"].as_str().unwrap_or("the cluster's version")
         )),
         _ if from["version"] != to["version"] && !to["version"].is_null() => {
             Sentence::taking(format!(

@@ -125,6 +125,11 @@ impl Journal {
         }
     }
 
+    /// Whether the key was written for a request that has yet to be committed.
+    pub fn is_on_trial(&self, key: &Key) -> bool {
+        self.keys.get(key).is_some_and(|it| it.prior.is_some())
+    }
+
     pub fn rest(&mut self, key: &Key, now: Time) {
         if let Some(written) = Arc::make_mut(&mut self.keys).get_mut(key) {
             written.rests_until = Some(now + REST);
