@@ -109,11 +109,15 @@ async fn import_blocks_adopt_what_exists(program: &'static str) {
 async fn every_kind_moves_from_the_aws_provider() {
     let w = World::new().await;
     let (zone, bucket) = (w.aws.make_zone("example.com").await, w.aws.bucket_name());
+    let (vpc, listener) = (w.aws.make_vpc().await, w.aws.make_listener().await);
     let whole = include_str!("../round_trip.tf");
     let tf = Terraform::with_provider(&w, "terraform", "a", whole).await;
     let tf = tf
         .with("TF_VAR_zone", &zone)
         .with("TF_VAR_bucket", &bucket)
+        .with("TF_VAR_vpc", &vpc)
+        .with("TF_VAR_listener", &listener)
+        .with("TF_VAR_target_group", &w.aws.make_target_group("it").await)
         .with("HTTP_PROXY", &w.aws.url)
         .with("NO_PROXY", "127.0.0.1");
     let moving = [
@@ -142,6 +146,19 @@ async fn every_kind_moves_from_the_aws_provider() {
             &format!("{zone}/www.example.com/TXT"),
         ),
         ("s3_bucket", "s3_bucket", &bucket),
+        (
+            "cloudwatch_log_resource_policy",
+            "log_resource_policy",
+            "delivery",
+        ),
+        ("api_gateway_account", "api_gateway_account", "default"),
+        (
+            "security_group",
+            "security_group",
+            &format!("{vpc}/databases"),
+        ),
+        ("lb_listener_rule", "lb_listener", &listener),
+        ("eks_cluster", "eks_cluster", "main"),
     ];
     assert_eq!(moving.len(), ensured_core::kinds::ALL.len());
     let targets = String::from_iter(moving.iter().map(|it| format!(" -target=aws_{}.it", it.0)));

@@ -178,6 +178,8 @@ async fn a_destroy_says_what_an_interrupted_create_has_left(program: &'static st
         .await;
         // As with a remote backend, which the killed run has not written to.
         let _ = std::fs::remove_file(tf.state_file());
+        // A module tells one run from the next by `plantimestamp()`, which counts in seconds.
+        tokio::time::sleep(Duration::from_secs(1)).await;
 
         tf.apply().await.ok();
         let said = tf.destroy().await.ok().said();

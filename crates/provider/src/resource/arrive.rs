@@ -3,6 +3,7 @@
 use ensured_client::wire::{EnsureBody, LookupQuery};
 use ensured_core::base::arn::Arn;
 use ensured_core::kinds;
+use ensured_core::model::schema::Life;
 use serde_json::{Value, json};
 
 use super::{Call, NAMING, ResourceType, USUAL_KIND, output};
@@ -91,7 +92,7 @@ impl ResourceType {
         let refuse =
             |why: String| diagnostics::error(format!("Cannot move from {source_type}"), why);
         let named = dependency_in(source_type, source).ok_or_else(|| {
-            refuse("Move from a module's `terraform_data.dependency`, from another ensured resource, or from the `aws` resource of the same kind. \
+            refuse("Move from a module's `terraform_data.dependency`, from another ensured resource, or from the `aws` resource of the same kind, which for a listener is one of its rules. \
                 Drop the parts of that, such as its policies, with `removed` blocks.".into())
         })?;
         if let Some(kind) = self
@@ -135,7 +136,20 @@ pub fn dependency_in(source_type: &str, source: &Value) -> Option<Value> {
     if source_type == "aws_kms_key" {
         return Some(json!({"kind": "kms_key", "region": source["region"], "arn": source["arn"]}));
     }
-    let schema = kinds::of_provider_type(source_type)?.schema();
+    // What the registry never makes must stay managed where it is, so one of its parts moves.
+    let mut found = kinds::ALL
+        .iter()
+        .map(|kind| kind.schema())
+        .filter(|it| it.life == Life::Found);
+    if let Some((kind, child)) =
+        found.find_map(|it| Some((it.kind, it.terraform.as_ref()?.child_in(source_type)?)))
+    {
+        return Some(
+            json!({"kind": kind, "name": source[child.link.0], "region": source["region"]}),
+        );
+    }
+    let schema =
+        Some(kinds::of_provider_type(source_type)?.schema()).filter(|it| it.life != Life::Found)?;
     let name = schema.terraform.as_ref()?.name_in(source)?;
     Some(
         json!({"kind": schema.kind, "name": name, "region": source["region"], "arn": source["arn"]}),
