@@ -68,6 +68,14 @@ fn imported(
     )
 }
 
+fn ignoring(block: Block, unread: &[&str]) -> Block {
+    let names = Vec::from_iter(unread.iter().map(|attribute| blocks::reference(*attribute)));
+    match unread {
+        [] => block,
+        _ => block.nest(Block::new("lifecycle", &[]).set("ignore_changes", names)),
+    }
+}
+
 /// Adds the settings of `resource_type` that no spec has to its attributes.
 fn with_others(mut attributes: Value, detail: &ResourceDetail, resource_type: &str) -> Value {
     for (name, value) in &detail.other_settings {
@@ -129,15 +137,7 @@ fn blocks(detail: &ResourceDetail, region: Option<&str>) -> Result<String> {
                 false,
             )
             .attributes(&with_others(Value::Null, detail, form.resource));
-        let unread = form
-            .unread
-            .iter()
-            .map(|attribute| blocks::reference(*attribute));
-        match form.unread {
-            [] => block,
-            _ => block
-                .nest(Block::new("lifecycle", &[]).set("ignore_changes", Vec::from_iter(unread))),
-        }
+        ignoring(block, form.unread)
     });
     let is_found = schema.life == Life::Found;
     let mut text = match is_found {
@@ -196,7 +196,12 @@ fn blocks(detail: &ResourceDetail, region: Option<&str>) -> Result<String> {
                     true => resource.name.as_str().into(),
                     false => blocks::reference(format!("{}.{label}.{of_parent}", form.resource)),
                 };
-                let fill = |block: Block| block.set(link, parent).attributes(&one.attributes);
+                let fill = |block: Block| {
+                    ignoring(
+                        block.set(link, parent).attributes(&one.attributes),
+                        one.unread,
+                    )
+                };
                 text += &imported(
                     one.resource,
                     &format!("{label}_{number}"),

@@ -62,9 +62,12 @@ async fn every_kind_is_created_imported_taken_over_and_exported_with_nothing_los
     let left = Vec::from_iter(blocks.lines().filter_map(|line| line.strip_prefix("#   ")));
     insta::assert_snapshot!(left.join("\n"), @"
     aws_ecr_repository_policy.it.policy
+    aws_eks_cluster.it.encryption_config.provider.key_arn
+    aws_eks_cluster.it.encryption_config.resources
     aws_iam_service_linked_role.it.tags
     aws_kms_key.it.multi_region
     aws_kms_key.it.policy
+    aws_cloudwatch_log_resource_policy.it.policy_document
     aws_s3_bucket_server_side_encryption_configuration.it.rule.bucket_key_enabled
     aws_s3_bucket_policy.it.policy
     aws_sns_topic.it.delivery_policy

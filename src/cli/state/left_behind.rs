@@ -17,7 +17,9 @@ const DERIVED: &str = "id arn name name_prefix region tags tags_all timeouts uni
     bucket_prefix bucket_region bucket_domain_name bucket_regional_domain_name hosted_zone_id beginning_archive_time";
 
 /// What AWS has unless it is told otherwise.
-const USUAL: [(&str, &str); 14] = [
+const USUAL: [(&str, &str); 16] = [
+    ("bootstrap_self_managed_addons", "true"),
+    ("support_type", "EXTENDED"),
     ("bucket_namespace", "global"),
     ("log_group_class", "STANDARD"),
     ("kms_data_key_reuse_period_seconds", "300"),

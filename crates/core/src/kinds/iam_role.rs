@@ -122,6 +122,7 @@ pub static SCHEMA: Schema = Schema {
                 to_provider: |part| {
                     vec![Exported {
                         resource: "aws_iam_role_policy",
+                        unread: &[],
                         id: format!("{}:{}", part.parent, part.key),
                         attributes: json!({"name": part.key, "policy": part.value}),
                     }]
@@ -142,6 +143,7 @@ pub static SCHEMA: Schema = Schema {
                 to_provider: |part| {
                     vec![Exported {
                         resource: "aws_iam_role_policy_attachment",
+                        unread: &[],
                         id: format!("{}/{}", part.parent, part.key),
                         attributes: json!({"policy_arn": part.key}),
                     }]

@@ -95,6 +95,8 @@ pub struct Exported {
     pub id: String,
     /// As a state has them, without the link.
     pub attributes: Value,
+    /// As [`Form::unread`].
+    pub unread: &'static [&'static str],
 }
 
 /// A resource of the provider that holds some fields whole, and so wipes out what others add to them.

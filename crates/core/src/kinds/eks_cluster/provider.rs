@@ -125,6 +125,11 @@ fn exported_group(
     attributes["update_config"] = (!is_blank(&updates)).then(|| json!([updates])).into();
     vec![Exported {
         resource: GROUP,
+        unread: &[
+            "node_repair_config",
+            "scaling_config[0].desired_size",
+            "tags",
+        ],
         id: format!("{parent}:{}", bare(&details["name"])),
         attributes,
     }]
@@ -151,12 +156,14 @@ fn exported_entry(
 ) -> Vec<Exported> {
     let entry = Exported {
         resource: ENTRY,
+        unread: &["tags"],
         id: format!("{parent}:{key}"),
         attributes: picked(value, "principal_arn kubernetes_groups user_name"),
     };
     let associations = AccessEntry::of(value).policy_associations.into_iter().map(|it| Exported {
         resource: ASSOCIATION,
-        id: format!("{parent}#{key}#{}", it.policy_arn),
+        unread: &[],
+id: format!("{parent}#{key}#{}", it.policy_arn),
         attributes: pruned(json!({"principal_arn": key, "policy_arn": it.policy_arn, "access_scope": [{"type": it.scope, "namespaces": it.namespaces}]})),
     });
     [entry].into_iter().chain(associations).collect()

@@ -63,6 +63,7 @@ fn exported(part: &Part) -> Vec<Exported> {
         .filter(|(_, values)| !values.is_empty());
     vec![Exported {
         resource: RESOURCE,
+        unread: &["tags"],
         id: bare(&part.details["arn"]).to_owned(),
         attributes: json!({
             "priority": part.details["priority"],

@@ -80,6 +80,7 @@ fn exported(resource: &'static str, part: &Part) -> Vec<Exported> {
     }
     vec![Exported {
         resource,
+        unread: &["tags"],
         id: bare(&part.details["id"]).to_owned(),
         attributes,
     }]

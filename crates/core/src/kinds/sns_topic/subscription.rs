@@ -53,6 +53,12 @@ pub(super) const CHILD: Child = Child {
     to_provider: |part| {
         vec![Exported {
             resource: RESOURCE,
+            unread: &[
+                "confirmation_timeout_in_minutes",
+                "delivery_policy",
+                "endpoint_auto_confirms",
+                "replay_policy",
+            ],
             id: words::bare(&part.details["arn"]).to_owned(),
             attributes: part.value.clone(),
         }]
