@@ -81,9 +81,11 @@ impl Kind for ApiGatewayAccount {
         account: &Account,
         _name: &str,
         values: &Values,
-        _subject: Subject,
+        subject: Subject,
     ) -> Result<()> {
-        (values.text(ROLE)).map_or(Ok(()), |arn| passed_roles::check(account, ROLE, arn))
+        (values.text(ROLE)).map_or(Ok(()), |arn| {
+            passed_roles::check(account, ROLE, arn, subject)
+        })
     }
 
     fn tell(&self, change: &Change, _is_new: bool) -> Vec<Sentence> {

@@ -8,7 +8,7 @@ use crate::base::input::{self, check_ascii};
 use crate::base::words;
 use crate::model::account::Account;
 use crate::model::guardrail::{self, Rule};
-use crate::model::kind::Reference;
+use crate::model::kind::{Reference, Subject};
 
 pub fn read(typed: &Value) -> Result<Value, String> {
     let text = input::text(typed)?;
@@ -36,11 +36,12 @@ pub fn reference(arn: &str) -> Option<Reference> {
 }
 
 /// `field` is where `arn` stands.
-pub fn check(account: &Account, field: &str, arn: &str) -> Result<()> {
+pub fn check(account: &Account, field: &str, arn: &str, subject: Subject) -> Result<()> {
     let Some(role) = reference(arn) else {
         return Ok(());
     };
-    if role.account_id.as_ref() != Some(&account.id) {
+    // A stored object is also judged where the account's id is not known.
+    if subject != Subject::Result && role.account_id.as_ref() != Some(&account.id) {
         let why = format!(
             "{arn} is in another account, and AWS passes only a role of {}.",
             account.id

@@ -267,9 +267,10 @@ impl Kind for EksCluster {
         account: &Account,
         name: &str,
         values: &Values,
-        _subject: Subject,
+        subject: Subject,
     ) -> Result<()> {
-        roles(values).try_for_each(|(field, arn)| passed_roles::check(account, &field, arn))?;
+        roles(values)
+            .try_for_each(|(field, arn)| passed_roles::check(account, &field, arn, subject))?;
         let guard = account.guardrails.on(&SCHEMA, name);
         values
             .parts(ACCESS_ENTRIES)

@@ -144,9 +144,10 @@ impl Kind for LbListener {
         account: &Account,
         name: &str,
         values: &Values,
-        _subject: Subject,
+        subject: Subject,
     ) -> Result<()> {
         match Arn::parse(name).filter(|arn| arn.account != account.id) {
+            _ if subject == Subject::Result => Ok(()),
             Some(arn) => Err(Error::invalid(
                 "account",
                 format!("is {}, and the listener is in {}.", account.id, arn.account),
