@@ -6,6 +6,7 @@ use std::ops::Deref;
 use ensured_core::kinds;
 use ensured_core::kinds::samples;
 use ensured_core::model::account::Account;
+use ensured_core::model::documents;
 use ensured_core::model::identity::Identity;
 use ensured_core::model::schema::Life;
 use futures_util::future::join_all;
@@ -182,14 +183,17 @@ async fn lives_through_conflict_update_drift_release_and_delete(w: World, it: Sa
     let other_database = Cluster::shared().database().await;
     let stranger = w.replica(&[("DATABASE_URL", &other_database.url)]).await;
     let mut meddling = first.clone().and(json!({"take_over": true}));
-    // Where there is nothing to disagree about, the stranger takes the second's entry off.
     let entry = updated["changes"][0]["field"].text();
-    if it.contested.is_none() {
+    // A stranger changes an entry only after declaring it as it is.
+    if it
+        .contested
+        .is_none_or(|field| documents::is_entry(kinds::find(it.kind).unwrap().schema(), field))
+    {
         let taking = rival
             .clone()
             .and(json!({"consumer": "a", "take_over": true}));
         stranger.ensure(&taking).await.ok();
-        meddling["remove"] = json!([entry]);
+        meddling["remove"] = json!(it.contested.is_none().then_some([entry]));
     }
     stranger.ensure(&meddling).await.does("update");
     let drifted = w.replan(&second).await.does("update");

@@ -109,7 +109,10 @@ impl Trial<'_> {
             let key = schema.key(&change.field);
             let is_own = self.stages.iter().any(|it| it.has(&key))
                 || self.kind.given_unasked().contains(&&*key);
-            is_own && schema.has(&key, |field: &Field| field.is_part() || field.required)
+            is_own
+                && schema.has(&key, |field: &Field| {
+                    field.is_part() || (field.required && field.removable)
+                })
         };
         changes.retain(|change| !change.is_removal() || may_go(change));
         changes

@@ -334,13 +334,10 @@ impl Proxy {
                 eks.begin(&target, "CREATING", address.unwrap_or(json!({})), None);
                 answer
             }
-            (
-                "CreateCluster"
-                | "CreateNodegroup"
-                | "ListClusters"
-                | "ListNodegroups"
-                | "ListFargateProfiles",
-                _,
+            ("ListClusters", _)
+            | (
+                "CreateCluster" | "CreateNodegroup" | "ListNodegroups" | "ListFargateProfiles",
+                Some(_),
             ) => self.to_moto(call).await,
             (_, None) => call.failure(404, "ResourceNotFoundException", "It cannot be found"),
             ("DescribeCluster" | "DescribeNodegroup", Some(mut shown)) => {

@@ -1,6 +1,7 @@
-//! One made-up company, seeded once through the API: 2 accounts, 300 resources of all kinds and 200 consumers.
+//! One made-up company, seeded once through the API: 2 accounts, 305 resources of all kinds and 200 consumers.
 //! The tests that share it only read.
 
+use ensured_core::kinds::samples;
 use futures_util::future::join_all;
 use tokio::sync::{OnceCell, oneshot};
 
@@ -236,6 +237,26 @@ async fn seed_shared(w: &World) {
     .ok();
 }
 
+/// One of each kind that has parts of its own, or that a region has few of.
+async fn seed_infrastructure(w: &World) {
+    let all = samples::all("/", ["", ""]).into_iter();
+    for sample in all.skip_while(|it| it.kind != "log_resource_policy") {
+        let sample = w.aws.furnish(sample).await;
+        let asking = asks(
+            2,
+            1,
+            sample.kind,
+            &sample
+                .name
+                .replace("ensured-sample-#", &sample.kind.replace('_', "-")),
+            sample.first,
+        );
+        w.ensure(&asking.and(json!({"take_over": sample.kind == "lb_listener"})))
+            .await
+            .ok();
+    }
+}
+
 /// What a quarter's work leaves behind.
 async fn seed_trouble(w: &World) {
     let retired = asks(
@@ -337,6 +358,7 @@ async fn seed() -> (World, Company) {
     let zone = w.aws.make_zone("example.com").await;
     join_all((0..8).map(|team| seed_team(&w, &zone, team))).await;
     seed_shared(&w).await;
+    seed_infrastructure(&w).await;
     seed_trouble(&w).await;
     let bucket = w.aws.bucket_name();
     let scope = json!({"name": "orders", "permissions": ["read"], "consumers": ["prod/orders/*"],

@@ -34,7 +34,7 @@ async fn the_company_has_its_size_and_every_kind() {
             distinct("kind"),
             distinct("account")
         ),
-        (300, kinds::ALL.len(), 2)
+        (305, kinds::ALL.len(), 2)
     );
     assert_eq!(all_items(admin, "/v1/consumers?").await.list().len(), 200);
 }
@@ -436,7 +436,7 @@ async fn a_count_that_stops_early_says_so_and_leads_to_the_whole() {
     let page = Page::at(admin, "/?count=100").await;
     assert_eq!(page.says("#resources .position"), "1–50 of more than 100");
     let counted = Page::at(admin, &page.link("#resources .pager a").unwrap()).await;
-    assert_eq!(counted.says("#resources .position"), "1–50 of 300");
+    assert_eq!(counted.says("#resources .position"), "1–50 of 305");
 }
 
 #[tokio::test]

@@ -201,22 +201,25 @@ impl Driver for EksClusterDriver {
         if object.not_ready {
             return Ok(Vec::new());
         }
-        let all = staying(aws, &object.name).await?.into_iter();
-        let foreign = all
-            .filter(|it| !it.is_tagged())
-            .map(|it| CloudUser::new("node group", it.name));
-        let request = aws
-            .client(Client::new)
-            .list_fargate_profiles()
-            .cluster_name(&object.name);
-        let profiles = aws
-            .call("eks:ListFargateProfiles", || request.clone().send())
-            .await?;
-        let profiles = profiles
-            .fargate_profile_names()
-            .iter()
-            .map(|it| CloudUser::new("Fargate profile", it));
-        Ok(foreign.chain(profiles).collect())
+        let listing = async {
+            let all = staying(aws, &object.name).await?.into_iter();
+            let foreign = all
+                .filter(|it| !it.is_tagged())
+                .map(|it| CloudUser::new("node group", it.name));
+            let request = aws
+                .client(Client::new)
+                .list_fargate_profiles()
+                .cluster_name(&object.name);
+            let profiles = aws
+                .call("eks:ListFargateProfiles", || request.clone().send())
+                .await?;
+            let profiles = profiles
+                .fargate_profile_names()
+                .iter()
+                .map(|it| CloudUser::new("Fargate profile", it));
+            Ok(foreign.chain(profiles).collect())
+        };
+        Ok(listing.await.or_missing()?.unwrap_or_default())
     }
 
     async fn delete(&self, aws: &Session, object: &Object) -> Outcome<()> {
