@@ -63,7 +63,8 @@ impl AccessEntry {
 
     pub fn clean(mut self) -> Value {
         let usual = self.principal_arn.as_deref().map(usual_user_name);
-        self.user_name.take_if(|it| Some(&*it) == usual.as_ref());
+        self.user_name
+            .take_if(|it| it.is_empty() || Some(&*it) == usual.as_ref());
         self.kubernetes_groups.sort();
         self.policy_associations
             .iter_mut()
