@@ -85,10 +85,11 @@ impl Service {
         };
         let status = record.status();
         if must_be_ready && !status.is_usable() {
-            let so_far = record
-                .note
-                .map(|note| format!(" So far, {note}."))
-                .unwrap_or_default();
+            let so_far = match (record.halt(), &record.note) {
+                (Some(halt), _) => format!(" {}", halt.words()),
+                (_, Some(note)) => format!(" So far, {note}."),
+                _ => String::new(),
+            };
             return Err(Code::NotReady.because(format!("{identity} is {status}.{so_far}")));
         }
         Ok(record)

@@ -98,6 +98,8 @@ pub fn diff(from: &Value, to: &Value) -> Vec<(char, String)> {
 
 pub fn finding_title(code: FindingCode) -> &'static str {
     match code {
+        FindingCode::PendingDeletion => "About to be deleted",
+        FindingCode::Disabled => "Out of use",
         FindingCode::Unchecked => "Cannot be checked",
         FindingCode::ForeignGrant => "Grants that nobody declares",
         FindingCode::Replaced => "Replaced outside the registry",

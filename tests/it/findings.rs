@@ -212,3 +212,62 @@ async fn the_most_urgent_come_first_and_pages_filters_and_scopes_cut_nothing_els
         ["idle-1", "idle-2"]
     );
 }
+
+#[tokio::test]
+async fn a_key_that_is_disabled_or_to_be_deleted_comes_first_with_its_cure() {
+    let w = World::with_clock("", &[]).await;
+    let declaring = request("a", "kms_key", "alias/shared", json!({}));
+    let using = request("u", "kms_key", "alias/shared", Value::Null);
+    let made = w.ensure(&declaring).await.ok();
+    w.ensure(&using).await.ok();
+    w.ensure(&role("a", json!({}))).await.ok();
+    w.aws.put_inline("shared", "backdoor", allowing("*")).await;
+    let (key, arn) = (
+        json!({"KeyId": made["resource"]["outputs"]["key_id"]}),
+        made["resource"]["outputs"]["arn"].text(),
+    );
+
+    let in_a_week = (chrono::Utc::now() + 7 * DAY)
+        .format("on %Y-%m-")
+        .to_string();
+    for (call, code, words) in [
+        ("DisableKey", "disabled", ["enable-key", arn, "disabled it"]),
+        (
+            "ScheduleKeyDeletion",
+            "pending_deletion",
+            ["cancel-key-deletion", arn, &in_a_week],
+        ),
+    ] {
+        let days = if code == "disabled" {
+            json!({})
+        } else {
+            json!({"PendingWindowInDays": 7})
+        };
+        w.aws.by_hand("kms", call, key.clone().and(days)).await;
+
+        let found = findings(&w).await;
+
+        assert_eq!(found.each("code"), [code, "foreign_grant"]);
+        assert_mentions(found[0]["detail"].text(), &words);
+        assert_eq!(
+            w.items(&format!("/v1/events?action={code}"))
+                .await
+                .list()
+                .len(),
+            1
+        );
+        let answer = w.ensure(&declaring).await.ok();
+        assert_eq!(answer["warnings"].each("code"), ["unusable"]);
+        assert_mentions(answer["warnings"][0]["message"].text(), &words);
+        assert_mentions(&w.plan(&using).await.refused(409, "not_ready"), &words);
+    }
+
+    for call in ["CancelKeyDeletion", "EnableKey"] {
+        w.aws.by_hand("kms", call, key.clone()).await;
+    }
+    assert_eq!(findings(&w).await.each("code"), ["foreign_grant"]);
+    assert_eq!(
+        w.items("/v1/events?action=ready").await.each("name"),
+        ["alias/shared"]
+    );
+}

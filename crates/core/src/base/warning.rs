@@ -108,6 +108,9 @@ pub enum WarningCode {
         message = "Nothing. An apply waits its turn, and the registry finishes what it has begun."
     )]
     UnderWay,
+    /// The resource is disabled in AWS, or is to be deleted there.
+    #[strum(message = "Do as the message says. No apply puts it back into use.")]
+    Unusable,
     /// AWS did not answer, so the answer rests on the registry's last look.
     #[strum(message = "Plan again later, if a hand edit matters.")]
     Unverified,

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::resource_policy;
 use super::resource_policy::{ENTRIES, Limits};
 use super::{readers, tags};
+use crate::Time;
 use crate::base::arn::Arn;
 use crate::base::error::Result;
 use crate::base::input;
@@ -14,6 +15,7 @@ use crate::model::change::Change;
 use crate::model::documents::Document;
 use crate::model::identity::Identity;
 use crate::model::kind::{Effect, Kind, Outputs, Reference};
+use crate::model::object::Halt;
 use crate::model::schema::{Declarers, Field, Life, Location, Schema, Takes, USUAL_LAG, fields};
 use crate::model::statements;
 use crate::model::terraform::{Companion, Form, Link};
@@ -134,6 +136,29 @@ pub fn outputs(
     ])
 }
 
+/// For a key whose `KeyState` is `state`.
+pub fn halt(state: &str, deletion: Option<Time>, arn: &str) -> Option<Halt> {
+    let region = Arn::parse(arn).map_or("", |it| it.region);
+    let command = |verb: &str| format!("`aws kms {verb} --region {region} --key-id {arn}`");
+    let date = deletion.map(|at| at.format(" on %Y-%m-%d at %H:%M UTC").to_string());
+    let disabled =
+        |why: String| Halt::Disabled(format!("It encrypts and decrypts nothing, as {why}."));
+    Some(match state {
+        "PendingDeletion" | "PendingReplicaDeletion" => Halt::PendingDeletion(format!(
+            "AWS will delete it{}, and all that it has encrypted is then lost. To keep it, run {}, and then the same with `enable-key`.",
+            date.unwrap_or_default(),
+            command("cancel-key-deletion"),
+        )),
+        "Disabled" => disabled(format!(
+            "someone has disabled it. To use it again, run {}",
+            command("enable-key")
+        )),
+        "PendingImport" => disabled("it has no key material. Import that".into()),
+        "Unavailable" => disabled("its key store is disconnected. Connect that".into()),
+        _ => return None,
+    })
+}
+
 impl Kind for KmsKey {
     fn schema(&self) -> &'static Schema {
         &SCHEMA
@@ -197,6 +222,25 @@ mod tests {
         ] {
             let why = KmsKey.read_name(typed).unwrap_err();
             assert!(why.contains(cause), "{why}");
+        }
+    }
+
+    #[test]
+    fn only_a_state_that_waiting_will_not_end_is_a_halt() {
+        let arn = "arn:aws:kms:eu-west-1:123456789012:key/1";
+        let doomed = halt("PendingDeletion", "2030-02-01T08:30:00Z".parse().ok(), arn).unwrap();
+        assert!(matches!(doomed, Halt::PendingDeletion(_)));
+        for words in [
+            "on 2030-02-01 at 08:30 UTC",
+            &format!("cancel-key-deletion --region eu-west-1 --key-id {arn}`"),
+        ] {
+            assert!(doomed.words().contains(words), "{doomed:?}");
+        }
+        for state in ["Disabled", "PendingImport", "Unavailable"] {
+            assert!(matches!(halt(state, None, arn), Some(Halt::Disabled(_))));
+        }
+        for state in ["Enabled", "Creating", "Updating"] {
+            assert_eq!(halt(state, None, arn), None);
         }
     }
 }

@@ -32,6 +32,9 @@ pub struct Object {
     /// It exists, but cannot be used yet.
     #[serde(default)]
     pub not_ready: bool,
+    /// Why it is not ready, where waiting will not help.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub halt: Option<Halt>,
     /// Settings that no spec has, and that an export must keep. Each is named as the `aws` provider has it,
     /// like `aws_kms_key.key_usage`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
@@ -39,6 +42,21 @@ pub struct Object {
     /// What AWS or the registry has chosen for a part, such as its id, by its address.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub part_details: BTreeMap<String, Value>,
+}
+
+/// What has taken an object out of use. Each has sentences that say so, and what to do.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Halt {
+    PendingDeletion(String),
+    Disabled(String),
+}
+
+impl Halt {
+    pub fn words(&self) -> &str {
+        let (Self::PendingDeletion(words) | Self::Disabled(words)) = self;
+        words
+    }
 }
 
 /// One look at the cloud. Its time is the database's, so that replicas' clocks do not matter.

@@ -30,6 +30,8 @@ pub enum EventAction {
     Missing,
     Replaced,
     ForeignGrant,
+    PendingDeletion,
+    Disabled,
     Collect,
     Keep,
     Delete,

@@ -24,7 +24,7 @@ use crate::model::change::Change;
 use crate::model::documents;
 use crate::model::identity::{Consumer, Identity};
 use crate::model::kind::{Kind, Outputs, Reference};
-use crate::model::object::{Object, Observation};
+use crate::model::object::{Halt, Object, Observation};
 use crate::model::schema::{Life, Schema};
 use crate::model::spec::Declaration;
 use crate::model::values::Values;
@@ -246,6 +246,14 @@ impl Record {
             (Phase::Live, Some(_)) if self.unused_since.is_some() => Status::Unused,
             (Phase::Live, Some(_)) => Status::Ready,
         }
+    }
+
+    /// What has taken it out of use, unless that is the registry's own work.
+    pub fn halt(&self) -> Option<&Halt> {
+        self.object()?
+            .halt
+            .as_ref()
+            .filter(|_| self.phase == Phase::Live)
     }
 
     pub fn is_missing(&self) -> bool {

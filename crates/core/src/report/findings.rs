@@ -10,6 +10,7 @@ use crate::Time;
 use crate::base::words;
 use crate::model::address;
 use crate::model::change::Change;
+use crate::model::object::Halt;
 use crate::model::schema::Schema;
 use crate::records::provenance::PartOrigin;
 use crate::records::record::{Phase, Record, Status};
@@ -39,6 +40,16 @@ pub const STALE_AFTER: chrono::TimeDelta = chrono::TimeDelta::days(1);
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum FindingCode {
+    /// Someone has scheduled or begun the resource's deletion in AWS. The detail has the date, and how to cancel it.
+    #[strum(
+        message = "Unless it is meant to go, cancel that now. CloudTrail names who asked for it."
+    )]
+    PendingDeletion,
+    /// The resource is there, but AWS lets nobody use it, as with a disabled key.
+    #[strum(
+        message = "Put it back into use in AWS. No apply does that, and waiting does not help."
+    )]
+    Disabled,
     /// The registry's last look at one or more resources of an account failed. It has no `resource_id`.
     #[strum(message = "Run `ensured doctor`. Until a look succeeds, changes in AWS go unseen.")]
     Unchecked,
@@ -204,7 +215,15 @@ fn findings(schema: &Schema, record: &Record, condition: &Condition) -> Vec<Find
         detail: operation.doing.clone(),
         awaits_grace: false,
     });
+    let halt = record.halt().and_then(|halt| {
+        let code = match halt {
+            Halt::PendingDeletion(_) => FindingCode::PendingDeletion,
+            Halt::Disabled(_) => FindingCode::Disabled,
+        };
+        found(code, Some(halt.words().to_owned()))
+    });
     let all = [
+        halt,
         unchecked,
         found(FindingCode::ForeignGrant, foreign_grant(condition)),
         found(FindingCode::Replaced, replaced(record, condition)),
@@ -292,10 +311,12 @@ fn unfinished(record: &Record, condition: &Condition) -> Option<String> {
 }
 
 fn not_ready(record: &Record) -> Option<String> {
-    (record.status() == Status::Pending).then(|| match (record.phase, &record.note) {
-        (Phase::Creating, _) => "It is being created.".into(),
-        (_, Some(note)) => format!("So far, {note}."),
-        (_, None) => "It is recorded, but is not ready yet.".into(),
+    (record.status() == Status::Pending && record.halt().is_none()).then(|| {
+        match (record.phase, &record.note) {
+            (Phase::Creating, _) => "It is being created.".into(),
+            (_, Some(note)) => format!("So far, {note}."),
+            (_, None) => "It is recorded, but is not ready yet.".into(),
+        }
     })
 }
 

@@ -6,7 +6,7 @@ use crate::Time;
 use crate::base::error::Error;
 use crate::model::change::Change;
 use crate::model::kind::Kind;
-use crate::model::object::{Object, Observation};
+use crate::model::object::{Halt, Object, Observation};
 use crate::model::schema::Schema;
 use crate::model::values::Item;
 use crate::model::{address, documents};
@@ -138,6 +138,7 @@ pub fn observed(kind: &dyn Kind, before: &Record, read: Observation) -> (Record,
         );
         events.push(Event::noticed(EventAction::Drift, summary).with_changes(changes));
     }
+    events.extend(halt_event(before, &record));
     let told = Vec::from_iter(before.provenance.respelled.certain());
     let respelled =
         address::list((record.provenance.respelled.certain()).filter(|it| !told.contains(it)));
@@ -161,6 +162,20 @@ pub fn observed(kind: &dyn Kind, before: &Record, read: Observation) -> (Record,
         events.push(Event::noticed(EventAction::ForeignGrant, summary).with_changes(changes));
     }
     (record, events)
+}
+
+fn halt_event(before: &Record, record: &Record) -> Option<Event> {
+    let (action, state) = match record.halt() {
+        halt if halt == before.halt() => return None,
+        Some(Halt::PendingDeletion(_)) => (EventAction::PendingDeletion, "is to be deleted in AWS"),
+        Some(Halt::Disabled(_)) => (EventAction::Disabled, "is out of use in AWS"),
+        None if record.status().is_usable() => (EventAction::Ready, "can be used again"),
+        None => return None,
+    };
+    Some(Event::noticed(
+        action,
+        format!("{} {state}", record.identity),
+    ))
 }
 
 /// The record after a failed attempt to observe it. `None` if that is no news.
@@ -216,7 +231,19 @@ mod tests {
     #[test]
     fn each_piece_of_news_is_one_event_and_one_finding() {
         type Happening = fn(&mut World);
-        let news: [(Happening, &str); 4] = [
+        fn halt(world: &mut World, halt: Halt) {
+            let object = world.cloud.as_mut().unwrap();
+            (object.not_ready, object.halt) = (true, Some(halt));
+        }
+        let news: [(Happening, &str); 6] = [
+            (
+                |world| halt(world, Halt::PendingDeletion("Soon.".into())),
+                "pending_deletion",
+            ),
+            (
+                |world| halt(world, Halt::Disabled("Off.".into())),
+                "disabled",
+            ),
             (|world| world.edit_by_hand("d=hand"), "drift"),
             (|world| world.edit_by_hand("q=hand"), "foreign_grant"),
             (|world| world.cloud = None, "missing"),

@@ -156,13 +156,16 @@ impl<'a> Planner<'a> {
         }
         // What it is adopted with, such as a cluster's address, is not there yet.
         let is_still_made = schema.is_slow() && settled.whose.is_strangers();
+        let halt = (object.halt.as_ref())
+            .map(|it| format!("{} cannot be used. {}", request.identity, it.words()));
         if object.not_ready && (is_still_made || (self.own.is_none() && !self.is_new)) {
-            let why = format!("{} is recorded, but is not ready yet.", request.identity);
+            let why =
+                |state: &str| halt.unwrap_or_else(|| format!("{} {state}.", request.identity));
             return Err(match is_still_made {
                 true => Code::NotReady
-                    .because(format!("{} exists, but is not ready.", request.identity))
+                    .because(why("exists, but is not ready"))
                     .observed(),
-                false => Code::NotReady.because(why),
+                false => Code::NotReady.because(why("is recorded, but is not ready yet")),
             });
         }
         let mut plan = Plan {
@@ -175,6 +178,8 @@ impl<'a> Planner<'a> {
         }
         let left = self.sort_differences(object, settled, &mut plan)?;
         plan.warnings = drift::warnings(&request.identity, left);
+        plan.warnings
+            .extend(halt.map(|it| WarningCode::Unusable.saying(it)));
         let unasked = self.job.kind.given_unasked().iter();
         let unasked = unasked.filter(|key| is_half_made && self.after.winner(key).is_none());
         (plan.changes)

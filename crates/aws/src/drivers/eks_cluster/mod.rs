@@ -87,6 +87,9 @@ impl Driver for EksClusterDriver {
                     cluster.status(),
                     Some(ClusterStatus::Active | ClusterStatus::Updating)
                 ),
+                halt: cluster
+                    .status()
+                    .and_then(|it| ensured_core::kinds::eks_cluster::halt(it.as_str())),
                 ..Default::default()
             };
             settings::note(&mut object, &cluster);

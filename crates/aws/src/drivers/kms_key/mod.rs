@@ -5,7 +5,8 @@ mod create;
 use async_trait::async_trait;
 use aws_sdk_kms::Client;
 use aws_sdk_kms::types::{AliasListEntry, KeyMetadata, KeyState, Tag};
-use ensured_core::kinds::kms_key::{ALIAS_TAG, KeyField, SCHEMA, outputs};
+use ensured_core::Time;
+use ensured_core::kinds::kms_key::{ALIAS_TAG, KeyField, SCHEMA, halt, outputs};
 use ensured_core::model::kind::CloudUser;
 use ensured_core::model::object::Object;
 use ensured_core::model::statements;
@@ -91,6 +92,12 @@ async fn read(aws: &Session, alias: &str, key: KeyMetadata) -> Outcome<Object> {
         not_ready: key.key_state != Some(KeyState::Enabled),
         ..Default::default()
     };
+    let deletion = key
+        .deletion_date()
+        .and_then(|at| Time::from_timestamp(at.secs(), 0));
+    object.halt = key
+        .key_state()
+        .and_then(|state| halt(state.as_str(), deletion, object.arn()));
     object
         .values
         .set(&SCHEMA, "description", iam::filled(key.description()));

@@ -18,6 +18,7 @@ use crate::model::change::Change;
 use crate::model::documents::Document;
 use crate::model::identity::Identity;
 use crate::model::kind::{Effect, Kind, Outputs, Reference, Sentence, Subject};
+use crate::model::object::Halt;
 use crate::model::schema::{
     Declarers, Field, Life, Location, Reader, Schema, Takes, USUAL_LAG, Writing, fields,
 };
@@ -194,6 +195,19 @@ fn tell_of_access(Change { field, from, to }: &Change) -> Vec<Sentence> {
         .chain(lost)
         .chain(goes)
         .collect()
+}
+
+/// For a cluster whose `status` is this.
+pub fn halt(status: &str) -> Option<Halt> {
+    match status {
+        "DELETING" => Some(Halt::PendingDeletion(
+            "AWS is deleting it now, which cannot be cancelled.".into(),
+        )),
+        "FAILED" => Some(Halt::Disabled(
+            "AWS shows it as failed. Its health in the EKS console has the cause.".into(),
+        )),
+        _ => None,
+    }
 }
 
 impl Kind for EksCluster {
