@@ -5,7 +5,7 @@ use ensured_core::kinds;
 use ensured_core::model::kind::Reference;
 use ensured_core::procedures::{Commit, DependencyChange};
 use ensured_core::records::record::Record;
-use ensured_core::rules::guard;
+use ensured_core::report::breach;
 
 use super::Service;
 use crate::store::Claim;
@@ -44,7 +44,7 @@ impl Service {
             ));
         }
         let account = self.config.accounts.get(&record.identity.account);
-        let breach = || guard::breach(kind, &account?.unreached(), record);
+        let breach = || breach::finding(kind, &account?.unreached(), record);
         let breach = self.apart.run(kind, breach).await;
 
         let mut tx = match claim {
@@ -54,7 +54,7 @@ impl Service {
         if claim.is_none() && !tx.lock_if_unchanged(record).await? {
             return Ok(tx.commit().await?);
         }
-        tx.save(record, breach, is_news).await?;
+        let sightings = tx.save(record, breach, is_news).await?;
         if commit.unless_referenced && tx.is_referenced(key).await? {
             return Err(Code::InUse.because(format!(
                 "Another resource has come to name {}.",
@@ -94,7 +94,8 @@ impl Service {
                 }
             }
         }
-        for event in commit.events {
+        let exposure = sightings.iter().find_map(|it| breach::event(record, it));
+        for event in commit.events.into_iter().chain(exposure) {
             tx.add_event(Some(record), event).await?;
         }
         if commit.announces {

@@ -121,8 +121,8 @@ async fn check_columns(
         r#"select dependents, phase, drifted, replaced, collectable, leading_version, leading_fields, released_since,
              exists (select from refs where to_key = r.key) as "is_referenced!",
              array(select code from findings where resource_id = r.id
-                     -- That one rests on the configuration file.
-                     and code <> 'outside_guardrails' order by code collate "C") as "findings!"
+                     -- Those rest on the configuration file.
+                     and code not in ('outside_guardrails', 'exposed') order by code collate "C") as "findings!"
            from resources r where id = $1"#,
         record.id
     );

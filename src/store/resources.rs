@@ -1,10 +1,13 @@
 //! Reading and writing one resource.
 
+use std::collections::BTreeMap;
+
 use ensured_core::kinds;
 use ensured_core::model::object::{Object, Observation};
 use ensured_core::records::record::{Phase, Record};
-use ensured_core::report::findings::{Finding, FindingCode, Summary};
+use ensured_core::report::findings::{Finding, Sighting, Summary};
 use sqlx::PgExecutor;
+use sqlx::types::Json;
 use uuid::Uuid;
 
 use super::documents::{self, LedgerDocument};
@@ -88,18 +91,13 @@ impl Tx {
     pub async fn save(
         &mut self,
         record: &Record,
-        breach: Option<String>,
+        breach: Option<Finding>,
         is_news: bool,
-    ) -> Result<()> {
+    ) -> Result<Vec<Sighting>> {
         let identity = &record.identity;
         let schema = kinds::find(&identity.kind)?.schema();
         let mut summary = Summary::of(schema, record);
-        summary.findings.extend(breach.map(|detail| Finding {
-            code: FindingCode::OutsideGuardrails,
-            since: None,
-            detail,
-            awaits_grace: false,
-        }));
+        summary.findings.extend(breach);
         // `pending` with an object that is not ready is read back as live, which a half-made one is not.
         let object = record.object().map(|object| Object {
             not_ready: object.not_ready && record.phase != Phase::Creating,
@@ -121,8 +119,8 @@ impl Tx {
             .map(|finding| &*finding.detail)
             .collect();
         let awaiting: Vec<bool> = summary.findings.iter().map(|it| it.awaits_grace).collect();
-        let query = sqlx::query!(
-            "with cleared as (delete from unregistered_observations where key = $2),
+        let query = sqlx::query_scalar!(
+            r#"with cleared as (delete from unregistered_observations where key = $2),
              ended as (delete from findings where resource_id = $1 and code <> all($26)),
              found as (
                insert into findings as f
@@ -144,7 +142,9 @@ impl Tx {
                collectable = $21, leading_version = $22, released_since = $23, leading_fields = $29, arn = $30,
                needed_until = greatest(r.needed_until, $24), revision = r.revision + 1, updated_at = now(),
                reconcile_after = least(r.reconcile_after, case when $25 or $16 > now() then now() end),
-               checked_at = least(r.checked_at, case when $25 then $15::timestamptz end)",
+               checked_at = least(r.checked_at, case when $25 then $15::timestamptz end)
+             returning (select coalesce(json_object_agg(code, detail), '{}') from findings where resource_id = $1)
+               as "before!: Json<BTreeMap<String, String>>""#,
             record.id,
             identity.key,
             identity.kind,
@@ -159,7 +159,10 @@ impl Tx {
             documents::write(&LedgerDocument::of(record)),
             record.proposal.as_ref().map(documents::write),
             object.as_ref().map(documents::write),
-            record.observation.as_ref().map(|observation| observation.at),
+            record
+                .observation
+                .as_ref()
+                .map(|observation| observation.at),
             record.watch_until(schema),
             record.note,
             record.ledger.dependents() as i32,
@@ -173,15 +176,17 @@ impl Tx {
             &codes as _,
             &times as _,
             &details as _,
-            sqlx::types::Json(&summary.leading_fields) as _,
+            Json(&summary.leading_fields) as _,
             object
                 .as_ref()
                 .and_then(|object| object.outputs.get("arn")?.as_str()),
             &awaiting,
-            Some(&record.journal).filter(|it| !it.is_empty()).map(documents::write),
+            Some(&record.journal)
+                .filter(|it| !it.is_empty())
+                .map(documents::write),
             record.is_restored
         );
-        query.execute(&mut self.0).await?;
+        let Json(mut before) = query.fetch_one(&mut self.0).await?;
         if record.phase == Phase::Deleted {
             let query = sqlx::query!(
                 "with approvals as (delete from approvals where key = $2 and (resource_id = $1 or $3))
@@ -193,7 +198,12 @@ impl Tx {
             );
             query.execute(&mut self.0).await?;
         }
-        self.update_use(std::slice::from_ref(&identity.key)).await
+        self.update_use(std::slice::from_ref(&identity.key)).await?;
+        let sighting = |finding: Finding| Sighting {
+            earlier_detail: before.remove(<&str>::from(finding.code)),
+            finding,
+        };
+        Ok(summary.findings.into_iter().map(sighting).collect())
     }
 
     /// Removes the row of a resource that never came to be.

@@ -100,6 +100,7 @@ pub fn finding_title(code: FindingCode) -> &'static str {
     match code {
         FindingCode::PendingDeletion => "About to be deleted",
         FindingCode::Disabled => "Out of use",
+        FindingCode::Exposed => "Opened in AWS against a guardrail",
         FindingCode::Unchecked => "Cannot be checked",
         FindingCode::ForeignGrant => "Grants that nobody declares",
         FindingCode::Replaced => "Replaced outside the registry",

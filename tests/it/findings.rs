@@ -271,3 +271,54 @@ async fn a_key_that_is_disabled_or_to_be_deleted_comes_first_with_its_cure() {
         ["alias/shared"]
     );
 }
+
+#[tokio::test]
+async fn a_public_statement_that_comes_by_hand_is_red_and_one_event_however_the_bucket_came() {
+    for (is_found, takes_over) in [(false, false), (true, false), (true, true)] {
+        let w = World::with_clock("", &[]).await;
+        let name = w.aws.bucket_name();
+        if is_found {
+            w.aws.put_on_bucket("", "").await;
+        }
+        w.ensure(
+            &request("a", "s3_bucket", &name, json!({})).and(json!({"take_over": takes_over})),
+        )
+        .await
+        .ok();
+        w.ensure(&role("a", json!({"description": "wanted"})))
+            .await
+            .ok();
+        w.aws
+            .iam(
+                "UpdateRole",
+                json!({"RoleName": "shared", "Description": "by hand"}),
+            )
+            .await;
+        let public = json!({"Effect": "Allow", "Principal": "*", "Action": "s3:GetObject", "Resource": format!("arn:aws:s3:::{name}/*")});
+        w.aws
+            .put_on_bucket(
+                "?policy",
+                &json!({"Version": "2012-10-17", "Statement": [public]}).to_string(),
+            )
+            .await;
+
+        let found = findings(&w).await;
+
+        let codes = found.each("code");
+        assert_eq!(
+            (codes[0], codes.last().copied()),
+            ("exposed", Some("drift")),
+            "{codes:?}"
+        );
+        assert_mentions(found[0]["advice"].text(), &["Take it off"]);
+        assert_mentions(
+            &w.get("/").await.text,
+            &[r#"card missing" data-code="exposed""#],
+        );
+        assert_eq!(findings(&w).await, found);
+        assert_eq!(
+            w.items("/v1/events?action=exposed").await.each("name"),
+            [name]
+        );
+    }
+}

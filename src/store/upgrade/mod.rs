@@ -9,6 +9,7 @@ use ensured_core::model::object::Object;
 use ensured_core::model::spec::Declaration;
 use ensured_core::records::ownership::Ownership;
 use ensured_core::records::record::{Dependency, Origin};
+use ensured_core::report::findings::{Finding, FindingCode};
 
 use super::documents::{self, LedgerDocument};
 use super::resources::records;
@@ -82,7 +83,7 @@ impl Tx {
         }
         ownership.owners.dedup();
         document.ownership = ownership.into();
-        if row.origin == <&str>::from(Origin::TakenOver) {
+        if row.origin != <&str>::from(Origin::Created) {
             document.provenance.inherit(schema, &present);
         }
         let text = documents::write(&document);
@@ -129,6 +130,7 @@ impl Tx {
             id
         );
         let breach = breach.fetch_optional(&mut self.0).await?;
+        let breach = breach.map(|detail| Finding::new(FindingCode::OutsideGuardrails, detail));
         if record.phase != ensured_core::records::record::Phase::Deleted {
             self.save(&record, breach, row.intent.is_some()).await?;
         }

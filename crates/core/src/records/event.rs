@@ -30,6 +30,7 @@ pub enum EventAction {
     Missing,
     Replaced,
     ForeignGrant,
+    Exposed,
     PendingDeletion,
     Disabled,
     Collect,

@@ -11,7 +11,7 @@ use super::respellings::Respellings;
 use crate::model::address::Key;
 use crate::model::documents;
 use crate::model::schema::{Field, Fingerprint, Schema};
-use crate::model::values::{Item, Values};
+use crate::model::values::Values;
 use crate::policy;
 use crate::policy::principals::Names;
 
@@ -73,7 +73,7 @@ pub struct Provenance {
     pub contradicted: BTreeSet<Key>,
     #[serde(default, skip_serializing_if = "Respellings::is_empty")]
     pub respelled: Respellings,
-    /// The grants that the object had when it was taken over. Any other that nobody declares is news.
+    /// The grants that the object had when it was found or taken over. Any other that nobody declares is news.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     inherited: BTreeSet<Fingerprint>,
 }
@@ -132,7 +132,7 @@ impl Provenance {
         provenance
     }
 
-    /// Notes what an object holds as it is taken over.
+    /// Notes what an object holds as it is found or taken over.
     pub fn inherit(&mut self, schema: &Schema, present: &Values) {
         let grants = present
             .iter()
@@ -142,9 +142,10 @@ impl Provenance {
             .collect();
     }
 
-    pub fn is_inherited(&self, schema: &Schema, item: &Item) -> bool {
-        let marks = marks(schema, &schema.key(&item.address), &item.value);
-        marks.iter().all(|it| self.inherited.contains(it))
+    pub fn has_inherited(&self, schema: &Schema, key: &Key, value: &Value) -> bool {
+        marks(schema, key, value)
+            .iter()
+            .all(|it| self.inherited.contains(it))
     }
 
     pub fn of(&self, key: &str) -> Option<PartOrigin> {

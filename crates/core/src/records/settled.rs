@@ -5,7 +5,7 @@ use super::provenance::{PartOrigin, Provenance};
 use crate::model::change::Change;
 use crate::{Time, policy};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 use utoipa::ToSchema;
 
 use super::ledger::Ledger;
@@ -90,6 +90,26 @@ impl Record {
         let mut drift = self.ledger.drift(schema, present);
         drift.retain(|change| !self.provenance.respelled.explain(schema, change));
         drift
+    }
+
+    /// Whether the spec in force has `value` under `key`, or of a policy each of its statements.
+    pub fn vouches_for(&self, schema: &Schema, key: &Key, value: &Value) -> bool {
+        let Some(winner) = self.ledger.winner(key) else {
+            return false;
+        };
+        let meaning = |statement| {
+            policy::meaning(&statements::without_sids(&json!({"Statement": statement})))
+        };
+        let declared = || {
+            policy::statements(winner.opinion.value())
+                .iter()
+                .map(meaning)
+        };
+        match schema.has(key, Field::is_policy) {
+            true => (policy::statements(value).iter().map(meaning))
+                .all(|own| declared().any(|it| it == own)),
+            false => schema.same(key, winner.opinion.value(), value),
+        }
     }
 
     /// Until when the reconciler must look at it often.

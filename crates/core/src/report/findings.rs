@@ -50,6 +50,11 @@ pub enum FindingCode {
         message = "Put it back into use in AWS. No apply does that, and waiting does not help."
     )]
     Disabled,
+    /// A change in AWS has opened the resource in a way that a guardrail refuses, as a public statement does. The history has an event too.
+    #[strum(
+        message = "Take it off now: with `ensured repair` if it has changed a declared field, and otherwise in AWS. Then find in CloudTrail who did it."
+    )]
+    Exposed,
     /// The registry's last look at one or more resources of an account failed. It has no `resource_id`.
     #[strum(message = "Run `ensured doctor`. Until a look succeeds, changes in AWS go unseen.")]
     Unchecked,
@@ -136,6 +141,24 @@ pub struct Finding {
     pub awaits_grace: bool,
 }
 
+/// A finding as it has just been stored.
+pub struct Sighting {
+    pub finding: Finding,
+    /// `None` if it is new.
+    pub earlier_detail: Option<String>,
+}
+
+impl Finding {
+    pub fn new(code: FindingCode, detail: String) -> Self {
+        Self {
+            code,
+            since: None,
+            detail,
+            awaits_grace: false,
+        }
+    }
+}
+
 /// What lists and the reconciler need to know of a record, without reading its ledger.
 #[derive(Debug, PartialEq)]
 pub struct Summary {
@@ -195,25 +218,14 @@ fn findings(schema: &Schema, record: &Record, condition: &Condition) -> Vec<Find
     if record.phase == Phase::Deleted {
         return Vec::new();
     }
-    let found = |code, detail: Option<String>| {
-        Some(Finding {
-            code,
-            since: None,
-            detail: detail?,
-            awaits_grace: false,
-        })
-    };
+    let found = |code, detail: Option<String>| Some(Finding::new(code, detail?));
     let unchecked = record.unchecked.as_ref().map(|unchecked| Finding {
-        code: FindingCode::Unchecked,
         since: Some(unchecked.since),
-        detail: unchecked.cause.clone(),
-        awaits_grace: false,
+        ..Finding::new(FindingCode::Unchecked, unchecked.cause.clone())
     });
     let under_way = record.journal.operation.as_ref().map(|operation| Finding {
-        code: FindingCode::UnderWay,
         since: Some(operation.since),
-        detail: operation.doing.clone(),
-        awaits_grace: false,
+        ..Finding::new(FindingCode::UnderWay, operation.doing.clone())
     });
     let halt = record.halt().and_then(|halt| {
         let code = match halt {

@@ -1,6 +1,7 @@
 //! What is told to people about the records. Nothing here changes them.
 
 pub mod audit;
+pub mod breach;
 pub mod check;
 pub mod findings;
 pub mod graph;

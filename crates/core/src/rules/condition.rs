@@ -35,7 +35,12 @@ impl Condition {
             Origin::TakenOver => {
                 let has_own_sid = documents::is_entry(schema, &item.address)
                     && documents::holds_statements(schema, &item.address);
-                has_own_sid || !record.provenance.is_inherited(schema, item)
+                has_own_sid
+                    || !record.provenance.has_inherited(
+                        schema,
+                        &schema.key(&item.address),
+                        &item.value,
+                    )
             }
             Origin::Adopted => false,
         };

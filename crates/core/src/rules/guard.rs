@@ -157,19 +157,15 @@ fn only_narrowing_or_restoring(
 }
 
 /// Why the guardrails would not let anyone make the object as it is.
-pub fn breach(kind: &dyn Kind, account: &Account, record: &Record) -> Option<String> {
+pub fn breach(kind: &dyn Kind, account: &Account, record: &Record) -> Option<Error> {
     let object = record.object().filter(|_| record.phase == Phase::Live)?;
-    let refusal = kind
-        .guard(
-            account,
-            &record.identity.name,
-            &object.values,
-            Subject::Result,
-        )
-        .err()?;
-    Some(format!(
-        "It can be narrowed and repaired, but not widened. {refusal}"
-    ))
+    kind.guard(
+        account,
+        &record.identity.name,
+        &object.values,
+        Subject::Result,
+    )
+    .err()
 }
 
 #[cfg(test)]
@@ -279,9 +275,10 @@ mod tests {
         assert!(
             breach(world.kind.0, &bounded(user("a")).account, world.record())
                 .unwrap()
+                .detail
                 .contains(BOUNDARY)
         );
-        assert_eq!(breach(world.kind.0, &ACCOUNT, world.record()), None);
+        assert!(breach(world.kind.0, &ACCOUNT, world.record()).is_none());
     }
 
     #[test]

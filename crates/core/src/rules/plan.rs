@@ -173,7 +173,7 @@ impl<'a> Planner<'a> {
             takes_over: self.takes_over_object,
             ..Plan::default()
         };
-        if self.takes_over_object {
+        if self.takes_over_object || settled.whose.is_strangers() {
             plan.provenance.inherit(schema, &settled.values);
         }
         let left = self.sort_differences(object, settled, &mut plan)?;
