@@ -16,6 +16,9 @@ pub struct Findings {
     /// Only this account
     #[arg(long)]
     account: Option<String>,
+    /// Only those of what this consumer depends on
+    #[arg(long)]
+    consumer: Option<String>,
 }
 
 pub async fn findings(client: &Client, mut filter: Findings) -> Result<()> {

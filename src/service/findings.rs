@@ -47,7 +47,11 @@ impl Service {
         };
         let is_plain = query.count.is_some() && query.cursor.is_none();
         let view = self
-            .view_of(caller, (query.resource_id, None), is_plain)
+            .view_of(
+                caller,
+                (query.resource_id, query.consumer.as_deref()),
+                is_plain,
+            )
             .await?;
         Ok(self.store.findings(&clean, view).await?)
     }

@@ -249,7 +249,7 @@ impl Service {
         turn: Result<Session>,
         stopwatch: &Stopwatch,
     ) -> Result<(Observation, usize)> {
-        let kind = kinds::find(&identity.kind)?;
+        let (kind, has_begun) = (kinds::find(&identity.kind)?, turn.is_ok());
         let observing = async {
             let (aws, _running) = (turn?, stopwatch.run());
             Ok((
@@ -270,7 +270,7 @@ impl Service {
                     .await?;
             }
             (Err(error), Some(before)) => {
-                if let Some(record) = look::unobserved(before, error, snapshot.now) {
+                if let Some(record) = look::unobserved(before, error, has_begun, snapshot.now) {
                     self.commit(None, Commit::of(&record), false).await?;
                 }
             }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use ensured_aws::{Lane, Stopwatch};
 use ensured_client::wire::Reconciled;
-use ensured_core::base::error::Result;
+use ensured_core::base::error::{Code, Result};
 use ensured_core::model::identity::Identity;
 use ensured_core::procedures;
 use ensured_core::procedures::Commit;
@@ -18,6 +18,8 @@ use super::Service;
 use super::host::Host;
 
 const AT_ONCE: usize = 4;
+/// How many calls a look that AWS refuses counts as.
+const REFUSED_LOOK: usize = 4;
 /// Something that was kept, or failed, is looked at again after this many intervals.
 const RETRY_INTERVALS: u32 = 5;
 
@@ -78,11 +80,14 @@ impl Service {
                 let Some(identity) = next else { break };
                 let checked = self.check_drift(&identity, Lane::Background).await;
                 let warn = |error: &_| tracing::warn!(resource = %identity, %error, "cannot look for drift");
-                let Ok(spent) = checked.inspect_err(warn) else {
-                    break;
-                };
-                calls += spent;
-                done.observed += 1;
+                match checked.inspect_err(warn) {
+                    Ok(spent) => (calls, done.observed) = (calls + spent, done.observed + 1),
+                    // The others may be refused too, and their teams are told only once they were tried.
+                    Err(error) if error.code == Code::CloudRefused && !is_retry => {
+                        calls += REFUSED_LOOK
+                    }
+                    Err(_) => break,
+                }
             }
         }
         Ok(done)

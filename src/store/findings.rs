@@ -23,6 +23,43 @@ const FORGOTTEN_SINCE: &str =
 /// A finding's code, and its resource's key or its account's name.
 type Position = (FindingCode, String);
 
+/// Keeps the rows of `resources r` that `filter` is about.
+fn keep_asked<'a>(query: &'a mut Query, filter: &FindingQuery, grant: &Grant) -> &'a mut Query {
+    if let Some(consumer) = &filter.consumer {
+        query.push(" and r.id = any(array(select resource_id from dependencies where true");
+        query
+            .equals("consumer", Some(consumer.trim()))
+            .consumers_in(grant, "consumer")
+            .push("))");
+    }
+    query
+        .equals("r.account", filter.account.as_ref())
+        .equals("r.id", filter.resource_id)
+}
+
+/// Selects each account in which a look has failed, since when, and the first cause that `grant` may read.
+/// An outage counts for all that is in the account, whichever resource the look was at.
+fn unchecked<'a>(query: &'a mut Query, filter: &FindingQuery, grant: &Grant) -> &'a mut Query {
+    query.push(
+        "select account, min(since) as since, (array_agg(detail order by since) filter (where is_own))[1] as detail
+         from (select r.account, f.since, f.detail, f.is_outage, true",
+    );
+    keep_asked(query, filter, grant).resources_in(grant, "f").push(
+        " as is_own from findings f join resources r on r.id = f.resource_id where f.code = 'unchecked') looks
+         where is_own or is_outage",
+    );
+    query
+        .accounts_in(grant, "account")
+        .equals("account", filter.account.as_ref());
+    if filter.resource_id.is_some() || filter.consumer.is_some() {
+        query.push(" and account in (select account from resources r where aws_id is not null and phase <> 'deleted'");
+        keep_asked(query, filter, grant)
+            .resources_in(grant, "r")
+            .push(")");
+    }
+    query.push(" group by account")
+}
+
 /// The first `most` findings of each code that come after `start`, the most urgent code first.
 fn select(
     query: &mut Query,
@@ -56,41 +93,29 @@ fn select(
             and (not f.awaits_grace or f.since <= now() - ",
     );
     query.push_bind(view.grace).push(")");
-    query
-        .equals("r.account", filter.account.as_ref())
-        .equals("r.id", filter.resource_id)
-        .resources_in(view.grant, "f");
+    keep_asked(query, filter, view.grant).resources_in(view.grant, "f");
     query.push(format!(
         " order by f.key limit {most}) union all
          (select r.key, r.id, r.kind, r.account, r.region, r.name, r.unused_since, r.note,
             case when r.collectable and not r.replaced then greatest(r.unused_since, r.needed_until) end
           from resources r where c.code = 'unused' and r.status = 'unused' and r.key > c.start"
     ));
-    query
-        .equals("r.account", filter.account.as_ref())
-        .equals("r.id", filter.resource_id)
-        .resources_in(view.grant, "r");
+    keep_asked(query, filter, view.grant).resources_in(view.grant, "r");
     query.push(format!(
         " order by r.key limit {most}) union all
          (select distinct on (r.key) r.key, r.id, r.kind, r.account, r.region, r.name, {FORGOTTEN_SINCE}, null, null
           from dependencies d join resources r on r.id = d.resource_id
           where c.code = 'forgotten' and d.is_forgotten and r.key > c.start"
     ));
-    query
-        .equals("r.account", filter.account.as_ref())
-        .equals("r.id", filter.resource_id)
-        .resources_in(view.grant, "r");
+    keep_asked(query, filter, view.grant).resources_in(view.grant, "r");
     query.push(format!(
         " order by r.key, {FORGOTTEN_SINCE} limit {most}) union all
-         (select distinct on (r.account) r.account, null, null, r.account, null, null, f.since, f.detail, null
-          from findings f join resources r on r.id = f.resource_id
-          where c.code = 'unchecked' and f.code = 'unchecked' and r.account > c.start collate \"C\""
+         (select account, null, null, account, null, null, since, detail, null from ("
     ));
-    query
-        .equals("r.account", filter.account.as_ref())
-        .equals("r.id", filter.resource_id)
-        .resources_in(view.grant, "f");
-    query.push(" order by r.account, f.since)) found order by c.rank, found.key collate \"C\"");
+    unchecked(query, filter, view.grant).push(
+        ") failed where c.code = 'unchecked' and account > c.start collate \"C\")) found
+         order by c.rank, found.key collate \"C\"",
+    );
 }
 
 fn item(row: &PgRow, grace: Option<Duration>) -> sqlx::Result<(FindingItem, Position)> {
@@ -100,7 +125,9 @@ fn item(row: &PgRow, grace: Option<Duration>) -> sqlx::Result<(FindingItem, Posi
     let detail = match code {
         FindingCode::Unused => findings::unused(row.try_get("detail")?, collect_after.is_some()),
         FindingCode::Forgotten => findings::FORGOTTEN.to_owned(),
-        _ => row.try_get("detail")?,
+        _ => row
+            .try_get::<Option<_>, _>("detail")?
+            .unwrap_or_else(|| findings::OUTAGE.to_owned()),
     };
     let item = FindingItem {
         code,
@@ -153,8 +180,8 @@ impl Store {
             .push_bind(view.grace)
             .push(")")
             .resources_in(view.grant, "f");
-        query.push(" group by code union all select 'unchecked', count(distinct split_part(key, ' ', 1)) from findings f where code = 'unchecked'");
-        query.resources_in(view.grant, "f");
+        query.push(" group by code union all select 'unchecked', count(*) from (");
+        unchecked(&mut query, &FindingQuery::default(), view.grant).push(") failed");
         query
             .push(" union all select 'unused', count(*) from resources r where status = 'unused'")
             .resources_in(view.grant, "r");

@@ -124,12 +124,13 @@ impl Tx {
              ended as (delete from findings where resource_id = $1 and code <> all($26)),
              found as (
                insert into findings as f
-               select $1, new.code, $2, $7, coalesce(new.since, old.since, now()), new.detail, new.awaits_grace
+               select $1, new.code, $2, $7, coalesce(new.since, old.since, now()), new.detail, new.awaits_grace,
+                 new.code = 'unchecked' and $34
                from unnest($26::text[], $27::timestamptz[], $28::text[], $31::boolean[]) new(code, since, detail, awaits_grace)
                left join findings old on (old.resource_id, old.code) = ($1, new.code)
                on conflict (resource_id, code) do update set since = excluded.since, detail = excluded.detail,
-                 awaits_grace = excluded.awaits_grace
-               where (f.since, f.detail, f.awaits_grace) <> (excluded.since, excluded.detail, excluded.awaits_grace))
+                 awaits_grace = excluded.awaits_grace, is_outage = excluded.is_outage
+               where f is distinct from excluded)
              insert into resources as r (id, key, kind, account, region, name, ignores_case, aws_id, phase, origin,
                unique_id, ledger, proposal, observation, observed_at, watch_until, note, dependents, drifted, replaced,
                collectable, leading_version, released_since, needed_until, leading_fields, arn, journal, is_restored)
@@ -184,7 +185,8 @@ impl Tx {
             Some(&record.journal)
                 .filter(|it| !it.is_empty())
                 .map(documents::write),
-            record.is_restored
+            record.is_restored,
+            record.unchecked.as_ref().is_some_and(|it| it.is_outage)
         );
         let Json(mut before) = query.fetch_one(&mut self.0).await?;
         if record.phase == Phase::Deleted {

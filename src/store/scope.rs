@@ -12,6 +12,7 @@ pub(super) type Query = QueryBuilder<Postgres>;
 /// Each method adds an `and` to the `where` clause.
 pub(super) trait Scoped {
     fn consumers_in(&mut self, grant: &Grant, column: &str) -> &mut Self;
+    fn accounts_in(&mut self, grant: &Grant, column: &str) -> &mut Self;
     /// `table` has the columns `key` and `ignores_case`.
     fn resources_in(&mut self, grant: &Grant, table: &str) -> &mut Self;
     fn equals<'t, T: sqlx::Encode<'t, Postgres> + sqlx::Type<Postgres>>(
@@ -54,6 +55,18 @@ impl Scoped for Query {
                 .consumers
                 .iter()
                 .map(|glob| (column.to_owned(), glob.clone())),
+        )
+    }
+
+    fn accounts_in(&mut self, grant: &Grant, column: &str) -> &mut Self {
+        if grant.is_admin() {
+            return self;
+        }
+        any_like(
+            self,
+            grant
+                .account_globs()
+                .map(|glob| (column.to_owned(), glob.to_owned())),
         )
     }
 

@@ -23,7 +23,7 @@ pub const OF_CONSUMERS: &[&str] = &[
     "needs",
     "waits_on",
 ];
-pub const OF_FINDINGS: &[&str] = &["code", "account", "resource_id"];
+pub const OF_FINDINGS: &[&str] = &["code", "account", "resource_id", "consumer"];
 
 pub struct Filters {
     /// The page with its filters, and nothing else.
@@ -55,6 +55,10 @@ impl Filters {
                 ("waits_on", _) => {
                     visit.service.require_known(&visit.caller, value).await?;
                     format!("waits on {value}")
+                }
+                ("consumer", _) => {
+                    visit.service.require_known(&visit.caller, value).await?;
+                    format!("of {value}")
                 }
                 ("q" | "search", _) => format!("search: {value}"),
                 ("region" | "origin" | "owned_by", _) => {

@@ -153,6 +153,7 @@ pub async fn doctor(doctor: Doctor) -> Result<()> {
     if let Some((name, settings)) = only.filter(|_| doctor.live) {
         return live::run(name, settings, &doctor).await?.print(doctor.json);
     }
+    service::check_running(&mut report).await;
     let homes = service::check_database(&mut report, &doctor.data).await;
     accounts::check(
         &mut report,

@@ -1,12 +1,16 @@
-//! The checks that need no AWS: the database, the clock and the sign-in rules.
+//! The checks that need no AWS: the running registry, the database, the clock and the sign-in rules.
 
 use anyhow::Result;
 use chrono::{TimeDelta, Utc};
+use ensured_client::wire::FindingQuery;
 use ensured_core::base::words;
+use ensured_core::report::findings::FindingCode;
+use secrecy::ExposeSecret;
 
 use super::Report;
 use crate::auth::Issuers;
 use crate::cli::database::Database;
+use crate::cli::output;
 use crate::config::file::Config;
 use crate::config::settings::DataDir;
 use crate::environment::secret;
@@ -15,6 +19,47 @@ use crate::service::{self, Fitness};
 
 /// Tokens from an issuer are given a minute's leeway.
 const MOST_SKEW: TimeDelta = TimeDelta::seconds(30);
+
+/// The other checks are of this machine, which need not be the one that a failing registry runs on.
+pub async fn check_running(report: &mut Report) {
+    let Some((url, token)) = secret("ENSURED_URL").zip(secret("ENSURED_TOKEN")) else {
+        return report.skip("registry", "set ENSURED_URL and ENSURED_TOKEN to ask a running one. What follows is of this machine alone");
+    };
+    let asking = async {
+        let authority = std::env::var_os("ENSURED_CA_CERT")
+            .map(std::fs::read)
+            .transpose()?;
+        let client =
+            ensured_client::Client::new(url.expose_secret(), Some(token), authority.as_deref())?;
+        let failed_looks = FindingQuery {
+            code: Some(FindingCode::Unchecked),
+            ..Default::default()
+        };
+        anyhow::Ok(client.findings(&failed_looks).await?)
+    };
+    match asking.await {
+        Err(error) => report.warn(
+            "registry",
+            error,
+            "Start it, or correct ENSURED_URL and ENSURED_TOKEN.",
+        ),
+        Ok(failed) if failed.is_empty() => report.ok(
+            "registry",
+            "its last looks at AWS succeeded. What follows is of this machine alone",
+        ),
+        Ok(failed) => {
+            for it in failed {
+                let detail = format!(
+                    "it cannot read the account {} since {}. {}",
+                    it.account,
+                    output::time(it.since),
+                    it.detail
+                );
+                report.fail("registry", detail, "Run `ensured doctor` where the service runs, as what follows is of this machine alone.");
+            }
+        }
+    }
+}
 
 /// `None` if the private Postgres is yet to be made.
 async fn examine(data: &DataDir) -> Result<Option<(Fitness, TimeDelta)>> {

@@ -67,7 +67,7 @@ impl Effect {
 }
 
 struct Rule {
-    /// An action; `Name=value`; `*` for all but STS; or `**` for all.
+    /// An action; `Name=value`; `*` for all but STS; `**` for all; or `assumed` for those of an assumed role.
     pattern: String,
     skip: usize,
     times: usize,
@@ -226,6 +226,7 @@ impl Proxy {
         let matches = |rule: &&mut Rule| match rule.pattern.as_str() {
             "*" => call.service != "sts",
             "**" => true,
+            "assumed" => call.headers.contains_key("x-amz-security-token"),
             pattern if pattern.contains('=') => call.body.contains(pattern),
             action => call.action == action,
         };

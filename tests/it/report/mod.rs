@@ -6,6 +6,7 @@ mod company;
 mod exports;
 mod graph;
 mod lists;
+mod outages;
 mod page;
 mod session;
 mod truth;

@@ -74,7 +74,7 @@ async fn all_is_not_well_while_aws_is_out_of_reach_or_long_unasked() {
     w.reconcile().await;
     assert_mentions(
         &Page::at(&w, "/").await.says("#attention"),
-        &["Cannot be checked", "ensured doctor"],
+        &["Cannot be checked", "whoever runs the registry"],
     );
     assert_eq!(
         Page::at(&w, &page_of(&made))

@@ -226,6 +226,8 @@ counted_query!(FindingQuery {
     pub code: Option<FindingCode>,
     pub account: Option<String>,
     pub resource_id: Option<Uuid>,
+    /// Only those of what this consumer depends on.
+    pub consumer: Option<String>,
 });
 
 list_query!(ApprovalQuery {

@@ -82,7 +82,7 @@ pub enum Code {
     TooLarge,
     /// AWS refused, in the quoted words, or the service has no credentials.
     #[strum(
-        message = "For `AccessDenied`, `ensured doctor` names the rights that the service lacks."
+        message = "For `AccessDenied`, `ensured doctor` on the service's own machine names the rights that it lacks."
     )]
     CloudRefused,
     /// The token sent too many requests, or too many are waiting.

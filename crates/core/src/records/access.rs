@@ -150,12 +150,15 @@ impl Grant {
         self.is_admin() || self.consumers.iter().any(|glob| glob == "*")
     }
 
+    pub fn account_globs(&self) -> impl Iterator<Item = &str> {
+        self.resources.iter().map(|glob| split_account(glob).0)
+    }
+
     pub fn reaches_account(&self, account: &str) -> bool {
         self.is_admin()
             || self
-                .resources
-                .iter()
-                .any(|glob| glob_matches(split_account(glob).0, account, false))
+                .account_globs()
+                .any(|glob| glob_matches(glob, account, false))
     }
 
     pub fn covers(&self, identity: &Identity) -> bool {

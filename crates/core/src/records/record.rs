@@ -137,6 +137,9 @@ pub struct Record {
 pub struct Unchecked {
     pub since: Time,
     pub cause: String,
+    /// AWS did not answer, or refused the account's credentials. That says nothing of this one resource.
+    #[serde(default)]
+    pub is_outage: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]

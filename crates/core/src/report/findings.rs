@@ -55,8 +55,10 @@ pub enum FindingCode {
         message = "Take it off now: with `ensured repair` if it has changed a declared field, and otherwise in AWS. Then find in CloudTrail who did it."
     )]
     Exposed,
-    /// The registry's last look at one or more resources of an account failed. It has no `resource_id`.
-    #[strum(message = "Run `ensured doctor`. Until a look succeeds, changes in AWS go unseen.")]
+    /// The registry's last look at one or more resources of an account failed. It has no `resource_id`. If AWS does not answer, or refuses the credentials, every token that reaches the account sees it.
+    #[strum(
+        message = "Changes in AWS go unseen, and applies that write may fail. The registry keeps trying. If it lasts, send this finding to whoever runs the registry."
+    )]
     Unchecked,
     /// A resource has got a policy or a statement that nobody declares, since the registry made it or took it over. The history has an event too.
     #[strum(
@@ -94,7 +96,7 @@ pub enum FindingCode {
     Ownerless,
     /// A write or a deletion has begun and not ended.
     #[strum(
-        message = "The reconciler keeps trying. If it lasts over an hour, read the server's log."
+        message = "The reconciler keeps trying. If it lasts over an hour, tell whoever runs the registry, whose log has the cause."
     )]
     Unfinished,
     /// The resource is being created, or its probe has not passed.
@@ -203,6 +205,10 @@ impl Summary {
         }
     }
 }
+
+/// In place of a cause that may name a resource outside the reader's scope.
+pub const OUTAGE: &str =
+    "AWS does not answer the registry in this account, or refuses its credentials.";
 
 pub const FORGOTTEN: &str = "A consumer holds it by a block that its runs no longer have.";
 

@@ -3,7 +3,7 @@
 use super::condition::Condition;
 use super::dead;
 use crate::Time;
-use crate::base::error::Error;
+use crate::base::error::{Code, Error};
 use crate::model::change::Change;
 use crate::model::kind::Kind;
 use crate::model::object::{Halt, Object, Observation};
@@ -179,7 +179,8 @@ fn halt_event(before: &Record, record: &Record) -> Option<Event> {
 }
 
 /// The record after a failed attempt to observe it. `None` if that is no news.
-pub fn unobserved(record: &Record, error: &Error, now: Time) -> Option<Record> {
+/// `has_begun` is whether AWS had accepted the account's credentials.
+pub fn unobserved(record: &Record, error: &Error, has_begun: bool, now: Time) -> Option<Record> {
     let since = record
         .unchecked
         .as_ref()
@@ -187,6 +188,7 @@ pub fn unobserved(record: &Record, error: &Error, now: Time) -> Option<Record> {
     let unchecked = Some(Unchecked {
         since,
         cause: error.detail.clone(),
+        is_outage: !has_begun || error.code == Code::Unavailable,
     });
     (unchecked != record.unchecked).then(|| Record {
         unchecked,
@@ -315,18 +317,21 @@ mod tests {
         let mut world = World::after([role("a", 1, "")]);
         let since = world.now;
         world.check_with(&[(0, Fault::Outage)]);
+        assert!(world.record().unchecked.as_ref().unwrap().is_outage);
         world.wait(HOUR).check_with(&[(0, Fault::Refusal)]);
         assert_eq!(
             world.record().unchecked,
             Some(Unchecked {
                 since,
-                cause: "AWS refused.".into()
+                cause: "AWS refused.".into(),
+                is_outage: false
             })
         );
         assert_eq!(
             unobserved(
                 world.record(),
                 &Code::CloudRefused.because("AWS refused."),
+                true,
                 world.now
             ),
             None

@@ -163,7 +163,7 @@ impl<'a> Host<'a> {
                 self.trace.borrow_mut().events.extend(events);
             }
             (Err(error), Some(record)) => {
-                if let Some(record) = look::unobserved(record, error, world.now) {
+                if let Some(record) = look::unobserved(record, error, true, world.now) {
                     world.save(record);
                 }
             }
