@@ -87,6 +87,9 @@ pub struct Order {
     /// The order for destroying
     #[arg(long)]
     destroy: bool,
+    /// Say what each wave waits for
+    #[arg(long)]
+    why: bool,
 }
 
 #[derive(clap::Args)]
@@ -393,6 +396,17 @@ pub async fn order(client: &Client, query: Order) -> Result<()> {
                 }
                 Stage::Cycle => line(format!("here the cycle, by hand: {names}"))?,
                 Stage::Blocked => line(format!("waiting for a cycle: {names}"))?,
+            }
+            if query.why || step.stage == Stage::Cycle {
+                step.reasons
+                    .iter()
+                    .try_for_each(|it| line(format!("  {it}")))?;
+                if step.more_reasons > 0 {
+                    line(format!(
+                        "  and {}",
+                        words::count(step.more_reasons, "more resource")
+                    ))?;
+                }
             }
             if step.hidden > 0 {
                 let when = if names.is_empty() {

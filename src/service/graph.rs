@@ -1,6 +1,5 @@
-//! The graph and the apply order.
+//! The graph as a file.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -10,11 +9,10 @@ use tokio::time::timeout;
 
 use super::Service;
 use crate::store::{self, Extent};
-use ensured_client::wire::{DependencyItem, DependencyQuery, GraphQuery, OrderQuery, Page};
+use ensured_client::wire::{DependencyItem, DependencyQuery, GraphQuery, Page};
 use ensured_core::base::error::{Code, Result};
 use ensured_core::records::access::{Caller, Grant};
 use ensured_core::report::graph::{Edge, Row, Writer};
-use ensured_core::report::order::Order;
 
 type Chunks = mpsc::Sender<Result<String>>;
 
@@ -22,45 +20,6 @@ type Chunks = mpsc::Sender<Result<String>>;
 const WAITS_FOR_CLIENT: Duration = Duration::from_secs(2);
 
 impl Service {
-    pub async fn order(&self, caller: &Caller, query: &OrderQuery) -> Result<Order> {
-        let only = query.consumer.as_deref().map(str::trim);
-        only.map_or(Ok(()), |consumer| caller.require_consumer(consumer))?;
-        let visible = self.visible_consumers(&caller.grant).await?;
-        let is_visible = |consumer: &str| {
-            visible
-                .as_ref()
-                .is_none_or(|visible| visible.contains(consumer))
-        };
-        let _turn = self.ordering.lock().await;
-        let needs = self.store.needs().await?;
-        let order = tokio::task::block_in_place(|| needs.order(only, query.destroy, is_visible));
-        if let Some(consumer) =
-            only.filter(|consumer| order == Order::default() || !is_visible(consumer))
-        {
-            return Err(Code::NotFound.because(format!(
-                "The consumer `{consumer}` has no dependencies on record."
-            )));
-        }
-
-        Ok(order)
-    }
-
-    /// `None` stands for all.
-    async fn visible_consumers(&self, grant: &Grant) -> Result<Option<HashSet<String>>> {
-        if grant.is_admin() {
-            return Ok(None);
-        }
-        let (mut visible, mut cursor) = (HashSet::new(), None);
-        loop {
-            let page = self.store.consumer_nodes(None, grant, &cursor).await?;
-            visible.extend(page.items.into_iter().map(|node| node.name));
-            cursor = page.next_cursor;
-            if cursor.is_none() {
-                return Ok(Some(visible));
-            }
-        }
-    }
-
     /// Reads a batch at a time and only as fast as the client takes it, so that a large export holds
     /// no memory, and a slow one no connection.
     pub async fn graph(

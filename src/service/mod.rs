@@ -18,6 +18,7 @@ mod inquire;
 mod intake;
 mod lists;
 mod observe;
+mod order;
 mod others;
 mod pace;
 #[cfg(feature = "provider-registry")]

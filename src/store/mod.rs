@@ -14,6 +14,7 @@ mod fitness;
 mod graph;
 mod listen;
 mod lists;
+mod needs;
 #[cfg(feature = "provider-registry")]
 mod packages;
 mod paging;

@@ -364,7 +364,9 @@ async fn the_order_puts_users_after_creators_and_names_cycles() {
             .await
             .exits(4)
             .stdout,
-        "cycle: cluster, network\nwave 1: app\nhere the cycle, by hand: cluster, network\n"
+        "cycle: cluster, network\nwave 1: app\nhere the cycle, by hand: cluster, network\n  \
+         cluster needs published vpc, which only network can create\n  \
+         network needs published host, which only cluster can create\n"
     );
     let outsider = w.grant("read", "app", "*").await;
     assert_mentions(

@@ -6,6 +6,7 @@ mod company;
 mod exports;
 mod graph;
 mod lists;
+mod order;
 mod outages;
 mod page;
 mod session;

@@ -2,6 +2,8 @@
 //!
 //! A consumer needs each resource that it uses and cannot create. Any one creator meets that need.
 
+mod reasons;
+
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use petgraph::algo::kosaraju_scc;
@@ -9,6 +11,8 @@ use petgraph::graph::DiGraph;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
+
+pub use reasons::Reason;
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Order {
@@ -31,6 +35,12 @@ pub struct Step {
     pub consumers: Vec<String>,
     /// How many more in this step lie outside the token's scope.
     pub hidden: usize,
+    /// What its consumers wait for. In the whole order, only what puts them this late.
+    #[serde(default)]
+    pub reasons: Vec<Reason>,
+    /// How many more resources they wait for.
+    #[serde(default)]
+    pub more_reasons: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
@@ -69,6 +79,7 @@ impl Order {
 pub struct Needs {
     consumers: Vec<String>,
     consumer_numbers: HashMap<String, u32>,
+    resources: Vec<Uuid>,
     resource_numbers: HashMap<Uuid, u32>,
     /// Sorted pairs of consumer and resource.
     creates: Vec<(u32, u32)>,
@@ -90,9 +101,9 @@ fn flipped(pairs: &[(u32, u32)]) -> Vec<(u32, u32)> {
 }
 
 impl Needs {
-    pub fn add(&mut self, consumer: &str, resource: Uuid, can_create: bool) {
-        let consumer_number = self
-            .consumer_numbers
+    /// Gives it a place in the order, even if it needs nothing.
+    pub fn add_consumer(&mut self, consumer: &str) -> u32 {
+        self.consumer_numbers
             .get(consumer)
             .copied()
             .unwrap_or_else(|| {
@@ -100,12 +111,16 @@ impl Needs {
                 self.consumers.push(consumer.to_owned());
                 self.consumer_numbers.insert(consumer.to_owned(), next);
                 next
-            });
-        let next = self.resource_numbers.len() as u32;
-        let pair = (
-            consumer_number,
-            *self.resource_numbers.entry(resource).or_insert(next),
-        );
+            })
+    }
+
+    pub fn add(&mut self, consumer: &str, resource: Uuid, can_create: bool) {
+        let consumer_number = self.add_consumer(consumer);
+        let resource_number = self.resource_numbers.entry(resource).or_insert_with(|| {
+            self.resources.push(resource);
+            self.resources.len() as u32 - 1
+        });
+        let pair = (consumer_number, *resource_number);
         if can_create {
             &mut self.creates
         } else {
@@ -146,27 +161,54 @@ impl Needs {
         for consumer in waves.iter().flatten() {
             stuck.remove(consumer);
         }
-        let step = |(stage, group): (Stage, Vec<u32>)| {
-            let all = group
-                .into_iter()
-                .filter(is_chosen)
-                .map(|consumer| &self.consumers[consumer as usize]);
-            let (mut consumers, unseen): (Vec<String>, Vec<String>) =
-                all.cloned().partition(|name| is_visible(name));
-            consumers.sort();
-            Step {
+        let mut groups = Vec::from_iter(waves.into_iter().map(|wave| (Stage::Wave, wave)));
+        groups.extend(self.cycles_and_blocked(&stuck, &creators, &first_creator));
+        let mut place = vec![0; self.consumers.len()];
+        for (number, (_, group)) in groups.iter().enumerate() {
+            group
+                .iter()
+                .for_each(|consumer| place[*consumer as usize] = number);
+        }
+        let name = |consumer: &u32| &self.consumers[*consumer as usize];
+        let mut steps = Vec::new();
+        for (number, (stage, mut group)) in groups.into_iter().enumerate() {
+            group.retain(is_chosen);
+            group.sort_by_key(name);
+            let (shown, unseen): (Vec<u32>, Vec<u32>) =
+                group.iter().partition(|it| is_visible(name(it)));
+            let is_reason = |resource: u32| match (first_creator[resource as usize], stage) {
+                (None, Stage::Cycle) => {
+                    partners(&creators, resource).any(|it| place[it as usize] == number)
+                }
+                (_, Stage::Cycle) => false,
+                _ if destroys && only.is_some() => {
+                    partners(&creators, resource).all(|it| is_chosen(&it))
+                }
+                (Some(first), _) => {
+                    only.is_some() || (stage == Stage::Wave && place[first as usize] + 1 == number)
+                }
+                (None, _) => true,
+            };
+            // In the whole order, what hidden consumers wait for would crowd out the reader's own.
+            let waiting = shown.iter().chain(
+                unseen
+                    .iter()
+                    .filter(|_| only.is_some() || stage == Stage::Cycle),
+            );
+            let (reasons, more_reasons) = self.reasons(
+                waiting.copied(),
+                is_reason,
+                (&creators, &place),
+                &is_visible,
+            );
+            steps.extend((!group.is_empty()).then(|| Step {
                 stage,
-                consumers,
+                consumers: shown.iter().map(name).cloned().collect(),
                 hidden: unseen.len(),
-            }
-        };
-        let mut steps: Vec<Step> = waves
-            .into_iter()
-            .map(|wave| (Stage::Wave, wave))
-            .chain(self.cycles_and_blocked(&stuck, &creators, &first_creator))
-            .map(step)
-            .filter(|step| step.hidden + step.consumers.len() > 0)
-            .collect();
+                reasons,
+                more_reasons,
+            }));
+        }
         if destroys {
             steps.reverse();
             // What needs a cycle goes before it, and so waits for nothing.
@@ -183,7 +225,7 @@ impl Needs {
         let mut unmet: Vec<usize> = (0..self.consumers.len() as u32)
             .map(|c| partners(&self.uses, c).count())
             .collect();
-        let mut first_creator = vec![None; self.resource_numbers.len()];
+        let mut first_creator = vec![None; self.resources.len()];
         let mut waves = Vec::new();
         let mut wave: Vec<u32> = (0..self.consumers.len() as u32)
             .filter(|&c| unmet[c as usize] == 0)
@@ -355,6 +397,50 @@ mod tests {
             [["d"]]
         );
         assert_eq!(steps("a+1 secret-1 secret+2 c-2", Some("a"), true), "c ? a");
+    }
+
+    fn reasons(text: &str, only: Option<&str>, destroys: bool) -> Vec<String> {
+        let order = needs(text).order(only, destroys, |name| name != "secret");
+        let all = order.steps.into_iter().flat_map(|step| step.reasons);
+        let named = |it: Reason| Reason {
+            resource: it.resource_id.map(|id| id.as_u128().to_string()),
+            ..it
+        };
+        all.map(|it| named(it).to_string()).collect()
+    }
+
+    #[test]
+    fn each_step_says_what_it_waits_for_and_that_any_creator_would_do() {
+        assert_eq!(
+            reasons("b+1 a+1 secret+1 c-1 c+2 d-2 d-1", Some("d"), false),
+            [
+                "c needs 1, which any one of 3 can create: a, b and 1 more",
+                "d needs 1, which any one of 3 can create: a, b and 1 more",
+                "d needs 2, which only c can create"
+            ]
+        );
+        assert_eq!(
+            reasons("a+1 b-1 b+2 c-2 c-1 d-2", None, false),
+            [
+                "b needs 1, which only a can create",
+                "c, d need 2, which only b can create"
+            ]
+        );
+        assert_eq!(
+            reasons("a+1 secret-1 x+2 b-1 b-2", Some("a"), true),
+            ["b and 1 more need 1, which only a can create"]
+        );
+    }
+
+    #[test]
+    fn a_cycle_names_the_uses_that_make_it() {
+        assert_eq!(
+            reasons("e+9 a-9 a+1 a-2 b+2 b-1", None, false),
+            [
+                "a needs 2, which only b can create",
+                "b needs 1, which only a can create"
+            ]
+        );
     }
 
     /// Each tie is a consumer and a resource, and whether the one can create the other.
