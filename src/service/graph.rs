@@ -65,7 +65,7 @@ impl Service {
             .await?;
         export
             .write(Writer::node, |cursor| async move {
-                store.consumer_nodes(Some(extent), grant, &cursor).await
+                store.consumer_nodes(extent, grant, &cursor).await
             })
             .await?;
         export.writer.begin_edges();
@@ -104,12 +104,13 @@ impl Service {
             let start = &start;
             let dependencies = |cursor: Option<String>| async move {
                 let asked = DependencyQuery {
-                    consumer: extent.consumer.clone(),
                     limit: Some(1000),
                     cursor: cursor.or_else(|| start.clone()),
                     ..Default::default()
                 };
-                store.dependencies(&asked, among, view).await
+                store
+                    .dependencies(&asked, (among, extent.consumers.as_deref()), view)
+                    .await
             };
             export
                 .write(|writer, item| writer.edge(&edge(item)), dependencies)

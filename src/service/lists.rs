@@ -132,7 +132,7 @@ impl Service {
                 is_plain,
             )
             .await?;
-        Ok(self.store.dependencies(&clean, None, view).await?)
+        Ok(self.store.dependencies(&clean, (None, None), view).await?)
     }
 
     pub async fn consumers(

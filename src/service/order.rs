@@ -8,25 +8,35 @@ use ensured_core::records::access::{Caller, Grant};
 use ensured_core::report::order::Order;
 
 use super::Service;
-use crate::store::Related;
+use crate::store::{Extent, Fallout, Related};
 
 impl Service {
     pub async fn order(&self, caller: &Caller, query: &OrderQuery) -> Result<Order> {
         let only = query.consumer.as_deref().map(str::trim);
         only.map_or(Ok(()), |consumer| caller.require_consumer(consumer))?;
-        let visible = self.visible_consumers(&caller.grant).await?;
-        let is_visible = |consumer: &str| {
-            visible
-                .as_ref()
-                .is_none_or(|visible| visible.contains(consumer))
+        let mut order = match only.filter(|_| query.destroy) {
+            Some(consumer) => {
+                let Fallout {
+                    needs, consumers, ..
+                } = self.store.fallout(consumer).await?;
+                let visible = self
+                    .visible_consumers(&caller.grant, Some(consumers))
+                    .await?;
+                needs.order(only, true, |name| visible.contains(name))
+            }
+            None => {
+                let visible = match caller.grant.is_admin() {
+                    true => None,
+                    false => Some(self.visible_consumers(&caller.grant, None).await?),
+                };
+                let is_visible = |name: &str| visible.as_ref().is_none_or(|it| it.contains(name));
+                let _turn = self.ordering.lock().await;
+                let needs = self.store.needs().await?;
+                tokio::task::block_in_place(|| needs.order(only, query.destroy, is_visible))
+            }
         };
-        let _turn = self.ordering.lock().await;
-        let needs = self.store.needs().await?;
-        let mut order =
-            tokio::task::block_in_place(|| needs.order(only, query.destroy, is_visible));
-        if let Some(consumer) =
-            only.filter(|consumer| order == Order::default() || !is_visible(consumer))
-        {
+        let mut listed = order.steps.iter().flat_map(|step| &step.consumers);
+        if let Some(consumer) = only.filter(|name| !listed.any(|it| it == name)) {
             return Err(Code::NotFound.because(format!(
                 "The consumer `{consumer}` has no dependencies on record."
             )));
@@ -35,18 +45,18 @@ impl Service {
         Ok(order)
     }
 
-    /// `None` stands for all.
-    async fn visible_consumers(&self, grant: &Grant) -> Result<Option<HashSet<String>>> {
-        if grant.is_admin() {
-            return Ok(None);
-        }
-        let (mut visible, mut cursor) = (HashSet::new(), None);
+    async fn visible_consumers(
+        &self,
+        grant: &Grant,
+        among: Option<Vec<String>>,
+    ) -> Result<HashSet<String>> {
+        let (extent, mut visible, mut cursor) = (Extent::of_consumers(among), HashSet::new(), None);
         loop {
-            let page = self.store.consumer_nodes(None, grant, &cursor).await?;
+            let page = self.store.consumer_nodes(&extent, grant, &cursor).await?;
             visible.extend(page.items.into_iter().map(|node| node.name));
             cursor = page.next_cursor;
             if cursor.is_none() {
-                return Ok(Some(visible));
+                return Ok(visible);
             }
         }
     }

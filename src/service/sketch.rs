@@ -18,7 +18,8 @@ pub enum Subject<'a> {
     Resources,
     /// The first resource. The others are those that would break without it.
     Resource,
-    Consumer(&'a str),
+    /// One consumer, and those that wait on it.
+    Consumers(&'a [String]),
 }
 
 pub struct Sketch {
@@ -78,14 +79,14 @@ impl Service {
             .related(Related::Among(&ids), 1000, self.view(caller))
             .await?;
         resources.sort_by_key(|item| ids.iter().position(|id| item.resource.id == Some(*id)));
-        let (tied, consumer) = match subject {
+        let (tied, consumers) = match subject {
             Subject::Resources => (ids.as_slice(), None),
             Subject::Resource => (asked, None),
-            Subject::Consumer(name) => (ids.as_slice(), Some(name)),
+            Subject::Consumers(names) => (ids.as_slice(), Some(names)),
         };
         Ok(Sketch {
             ties: store
-                .ties(tied, consumer, MOST_DEPENDENTS_EACH, grant)
+                .ties(tied, consumers, MOST_DEPENDENTS_EACH, grant)
                 .await?,
             resources,
             references,

@@ -16,9 +16,6 @@ fn sought(typed: &str) -> &str {
 }
 
 const HAS_OWNER: &str = " and lower(c.source ->> 'owner') = any(";
-/// Said of the consumer of `d` and the resource `t`, under any `via`.
-const CANNOT_CREATE: &str = " and (select bool_or(can_create) from dependencies
-    where resource_id = t.id and consumer = d.consumer) is not true";
 
 /// Writes an array of `ids` and every resource that names one of them, directly or not.
 pub(super) fn with_referrers<'a>(query: &'a mut Query, ids: &[Uuid]) -> &'a mut Query {
@@ -27,22 +24,6 @@ pub(super) fn with_referrers<'a>(query: &'a mut Query, ids: &[Uuid]) -> &'a mut 
     let rest = ") union select r.id, r.key from above join refs on to_key = above.key join resources r on r.id = from_id)
         select id from above)";
     query.push(start).push_bind(ids).push(rest)
-}
-
-/// Writes the `from` and `where` that give each resource `t` that `consumer` declares in `own`, and `joined` to it.
-fn declared_by<'a>(
-    query: &'a mut Query,
-    consumer: &str,
-    joined: &str,
-    grant: &Grant,
-) -> &'a mut Query {
-    query.push(" from dependencies own join resources t on t.id = own.resource_id ");
-    query
-        .push(joined)
-        .push(" where own.spec_version is not null");
-    query
-        .equals("own.consumer", Some(consumer.trim()))
-        .resources_in(grant, "t")
 }
 
 /// Keeps the rows of `resources r` that match.
@@ -136,17 +117,23 @@ impl<'a> ResourceFilter<'a> {
                 .push_bind(id);
         }
         if let Some(consumer) = &self.asked.waits_on {
-            query.push(" and r.id = any(array(select from_id");
-            // Null when whoever named it has left.
-            declared_by(query, consumer, "join refs on to_key = t.key", grant).push(
-                " and (select bool_and(consumer = own.consumer) from dependencies
-                      where resource_id = from_id and t.key = any(refers_to)) is not true))",
+            query.push(
+                " and r.id = any(array(select from_id from dependencies own join resources t on t.id = own.resource_id
+                  join refs on to_key = t.key where own.spec_version is not null",
             );
+            // Null when whoever named it has left.
+            query
+                .equals("own.consumer", Some(consumer.trim()))
+                .resources_in(grant, "t")
+                .push(
+                    " and (select bool_and(consumer = own.consumer) from dependencies
+                      where resource_id = from_id and t.key = any(refers_to)) is not true))",
+                );
         }
     }
 }
 
-/// Keeps the rows of `consumers c` that match. `owners` stands for `owned_by`.
+/// Keeps the rows of `consumers c` that match. `owners` stands for `owned_by`, and `waits_on` is left to the caller.
 pub(super) fn keep_consumers(
     query: &mut Query,
     asked: &ConsumerQuery,
@@ -168,25 +155,6 @@ pub(super) fn keep_consumers(
             .push(")")
             .resources_in(grant, "r")
             .push("))");
-    }
-    if let Some(consumer) = &asked.waits_on {
-        query.push(" and c.name = any(array(select d.consumer");
-        declared_by(
-            query,
-            consumer,
-            "join dependencies d on d.resource_id = t.id",
-            grant,
-        );
-        query
-            .push(" and not d.can_create and (own.can_create or d.spec_version is null)")
-            .push(CANNOT_CREATE);
-        query.push(" union select d.consumer");
-        let naming = "join refs on to_key = t.key join resources r on r.id = from_id
-            join dependencies d on d.resource_id = r.id";
-        declared_by(query, consumer, naming, grant)
-            .resources_in(grant, "r")
-            .push(format!(" and t.key = any(d.refers_to){CANNOT_CREATE}))"));
-        query.push(" and c.name <> ").push_bind(consumer.trim());
     }
     query
         .equals("c.name", asked.name.as_deref().map(str::trim))

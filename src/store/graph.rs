@@ -22,7 +22,17 @@ pub struct Extent {
     resources: Option<Vec<Uuid>>,
     /// Those whose dependencies it holds.
     pub depended_on: Option<Vec<Uuid>>,
-    pub consumer: Option<String>,
+    pub consumers: Option<Vec<String>>,
+}
+
+impl Extent {
+    pub fn of_consumers(consumers: Option<Vec<String>>) -> Self {
+        Self {
+            resources: None,
+            depended_on: None,
+            consumers,
+        }
+    }
 }
 
 fn keep_among(query: &mut Query, table: &str, ids: &Option<Vec<Uuid>>, grant: &Grant) {
@@ -72,7 +82,7 @@ impl Store {
         grant: &Grant,
     ) -> Result<Extent> {
         let consumer = asked.consumer.as_deref().map(str::trim);
-        let (mut resources, mut depended_on) = (None, None);
+        let (mut resources, mut depended_on, mut consumers) = (None, None, None);
         if let Some(id) = asked.resource_id {
             let mut query = Query::new("select id from resources r where true");
             let own = self
@@ -85,7 +95,7 @@ impl Store {
             );
             narrow(&mut depended_on, above);
         }
-        if consumer.is_some() {
+        if let Some(name) = consumer {
             let mut query = Query::new(
                 "select id, spec_version is not null from dependencies join resources r on id = resource_id where true",
             );
@@ -95,7 +105,11 @@ impl Store {
                 .resources_in(grant, "r");
             let needs: Vec<(Uuid, bool)> = query.build_query_as().fetch_all(&self.pool).await?;
             let own = Vec::from_iter(needs.iter().map(|need| need.0));
-            let declared = Vec::from_iter(needs.iter().filter(|need| need.1).map(|need| need.0));
+            let mut declared =
+                Vec::from_iter(needs.iter().filter(|need| need.1).map(|need| need.0));
+            let fallout = self.fallout(name).await?;
+            declared.extend(fallout.resources);
+            consumers = Some(fallout.consumers);
             narrow(
                 &mut resources,
                 [self.below(&own).await?, self.above(&declared).await?].concat(),
@@ -118,7 +132,7 @@ impl Store {
         Ok(Extent {
             resources,
             depended_on,
-            consumer: consumer.map(str::to_owned),
+            consumers,
         })
     }
 
@@ -198,10 +212,9 @@ impl Store {
         self.page(query.push(" order by r.id"), BATCH, node).await
     }
 
-    /// `None` stands for the whole graph.
     pub async fn consumer_nodes(
         &self,
-        extent: Option<&Extent>,
+        extent: &Extent,
         grant: &Grant,
         cursor: &Option<String>,
     ) -> Result<Page<Node>> {
@@ -209,14 +222,9 @@ impl Store {
         query
             .push_bind(after::<String>(cursor)?.unwrap_or_default())
             .consumers_in(grant, "c.name")
-            .equals("c.name", extent.and_then(|extent| extent.consumer.as_ref()));
+            .among("c.name", extent.consumers.as_deref());
         query.push(" and exists (select from dependencies d join resources r on r.id = d.resource_id where d.consumer = c.name");
-        keep_among(
-            &mut query,
-            "r",
-            extent.map_or(&None, |extent| &extent.depended_on),
-            grant,
-        );
+        keep_among(&mut query, "r", &extent.depended_on, grant);
         self.page(query.push(") order by c.name"), BATCH, |row| {
             row.try_get("name")
                 .map(|name: String| (Node::consumer(name.clone()), name))

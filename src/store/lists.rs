@@ -175,11 +175,11 @@ impl Store {
             .items)
     }
 
-    /// `among` narrows it to these resources. `filter.declares` is a field's key.
+    /// The pair narrows it to these resources and these consumers. `filter.declares` is a field's key.
     pub async fn dependencies(
         &self,
         filter: &DependencyQuery,
-        among: Option<&[Uuid]>,
+        (among, consumers): (Option<&[Uuid]>, Option<&[String]>),
         view: View<'_>,
     ) -> Result<Page<DependencyItem>> {
         let start = after::<(Uuid, String, String)>(&filter.cursor)?;
@@ -226,6 +226,7 @@ impl Store {
             query
                 .equals("d.resource_id", filter.resource_id)
                 .equals("d.consumer", filter.consumer.as_deref().map(str::trim))
+                .among("d.consumer", consumers)
                 .equals("d.spec_version", filter.spec_version)
                 .consumers_in(grant, "d.consumer")
                 .resources_in(grant, "r")
@@ -247,6 +248,10 @@ impl Store {
         let owners = self
             .owners_like(filter.owned_by.as_deref(), view.grant)
             .await?;
+        let waiting = match &filter.waits_on {
+            Some(name) => Some(self.fallout(name.trim()).await?.consumers.split_off(1)),
+            None => None,
+        };
         let start = after::<String>(&filter.cursor)?;
         let select = |query: &mut Query, grant: &Grant| {
             let its_dependencies = |query: &mut Query| {
@@ -265,7 +270,12 @@ impl Store {
             if let Some(name) = &start {
                 query.push(" and c.name > ").push_bind(name);
             }
-            keep_consumers(query, filter, owners.as_deref(), grant);
+            keep_consumers(
+                query.among("c.name", waiting.as_deref()),
+                filter,
+                owners.as_deref(),
+                grant,
+            );
             // With the two `offset`s, Postgres sorts first, and then looks for one row of each consumer until it has enough.
             its_dependencies(query.push(" order by c.name offset 0) c where exists (select"));
             query.push(" offset 0)");

@@ -50,6 +50,7 @@ pub use dependencies::Sample;
 pub use fitness::{Fitness, examine};
 pub use graph::Extent;
 pub use lists::{Related, View};
+pub use needs::Fallout;
 #[cfg(feature = "provider-registry")]
 pub use packages::{Package, Signed};
 pub use proofs::Proven;

@@ -20,6 +20,7 @@ pub(super) trait Scoped {
         column: &str,
         value: Option<T>,
     ) -> &mut Self;
+    fn among(&mut self, column: &str, names: Option<&[String]>) -> &mut Self;
     fn contains(&mut self, column: &str, text: Option<&str>) -> &mut Self;
 }
 
@@ -90,6 +91,16 @@ impl Scoped for Query {
     ) -> &mut Self {
         match value {
             Some(value) => self.push(format!(" and {column} = ")).push_bind(value),
+            None => self,
+        }
+    }
+
+    fn among(&mut self, column: &str, names: Option<&[String]>) -> &mut Self {
+        match names {
+            Some(names) => self
+                .push(format!(" and {column} = any("))
+                .push_bind(names)
+                .push(")"),
             None => self,
         }
     }

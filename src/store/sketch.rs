@@ -16,11 +16,11 @@ pub struct Tie {
 }
 
 impl Store {
-    /// The first dependencies of each resource: anyone's, or those of `consumer`.
+    /// The first dependencies of each resource: anyone's, or those of `consumers`.
     pub async fn ties(
         &self,
         resources: &[Uuid],
-        consumer: Option<&str>,
+        consumers: Option<&[String]>,
         most_each: usize,
         grant: &Grant,
     ) -> Result<Vec<Tie>> {
@@ -32,7 +32,7 @@ impl Store {
              from dependencies where resource_id = r.id",
         );
         query
-            .equals("consumer", consumer)
+            .among("consumer", consumers)
             .consumers_in(grant, "consumer")
             .push(format!(" order by consumer limit {most_each}) tie"));
         Ok(query

@@ -3,9 +3,11 @@
 use askama::Template;
 use axum::response::Html;
 use ensured_client::wire::{
-    ConsumerItem, ConsumerQuery, DependencyItem, DependencyQuery, EventItem,
+    ConsumerItem, ConsumerQuery, DependencyItem, DependencyQuery, EventItem, OrderQuery,
+    ResourceItem, ResourceQuery,
 };
 use ensured_core::base::error::Error;
+use ensured_core::report::order::Step;
 
 use super::filters::{Filters, OF_CONSUMERS};
 use super::frame::Frame;
@@ -13,7 +15,6 @@ use super::here::Here;
 use super::listing::{Listing, ROWS, counted};
 use super::picture::{self, Picture};
 use super::session::Visit;
-use super::waiting::Waiting;
 use super::{history, render, show};
 use crate::service::Subject;
 use crate::web::Result;
@@ -42,8 +43,33 @@ struct ConsumerPage {
     consumer: Option<ConsumerItem>,
     picture: Picture,
     needs: Listing<DependencyItem>,
-    waiting: Waiting,
+    /// The steps of its destroy's order that have others in them.
+    waiting: Vec<Step>,
+    /// The resources of others that name what it declares.
+    referrers: Listing<ResourceItem>,
     events: Listing<EventItem>,
+}
+
+impl ConsumerPage {
+    fn waiting_count(&self) -> usize {
+        self.waiting
+            .iter()
+            .map(|step| step.consumers.len() + step.hidden)
+            .sum()
+    }
+}
+
+async fn waiting_on(visit: &Visit, name: &str) -> Result<Vec<Step>> {
+    let asked = OrderQuery {
+        consumer: Some(name.to_owned()),
+        destroy: true,
+    };
+    let mut steps = visit.service.order(&visit.caller, &asked).await?.steps;
+    steps
+        .iter_mut()
+        .for_each(|step| step.consumers.retain(|it| it != name));
+    steps.retain(|step| step.consumers.len() + step.hidden > 0);
+    Ok(steps)
 }
 
 pub async fn list(visit: Visit) -> Result<Html<String>> {
@@ -87,30 +113,33 @@ pub async fn page(visit: Visit) -> Result<Html<String>> {
     needs
         .items
         .sort_by(|a, b| (&a.kind, &a.name).cmp(&(&b.kind, &b.name)));
-    let waiting = Waiting::of(&visit, "waits_on", name).await?;
-    let referrers = waiting
-        .resources
-        .items
-        .iter()
-        .filter_map(|item| item.resource.id);
-    let drawn = Vec::from_iter(
-        needs
-            .items
-            .iter()
-            .map(|need| need.resource_id)
-            .chain(referrers),
-    );
     let itself = ConsumerQuery {
         name: Some(name.to_owned()),
         ..Default::default()
     };
+    let consumer = service.consumers(caller, &itself).await?.items.pop();
+    let waiting = match consumer {
+        Some(_) => waiting_on(&visit, name).await?,
+        None => Vec::new(),
+    };
+    let naming = Here::at("/").with("waits_on", name);
+    let asked: ResourceQuery = counted(naming.asks()?, ROWS);
+    let referrers = Listing::new(service.resources(caller, &asked).await?, &asked, &naming);
+    let reasons = waiting.iter().flat_map(|step| &step.reasons);
+    let drawn = (needs.items.iter().map(|need| need.resource_id))
+        .chain(referrers.items.iter().filter_map(|item| item.resource.id))
+        .chain(reasons.filter_map(|it| it.resource_id).take(ROWS as usize));
+    let drawn = Vec::from_iter(drawn);
+    let mut consumers = vec![name.to_owned()];
+    consumers.extend(waiting.iter().flat_map(|step| step.consumers.clone()));
     render(ConsumerPage {
         frame: visit.frame(),
         name: name.to_owned(),
-        consumer: service.consumers(caller, &itself).await?.items.pop(),
-        picture: picture::of(&visit, Subject::Consumer(name), &drawn).await?,
+        consumer,
+        picture: picture::of(&visit, Subject::Consumers(&consumers), &drawn).await?,
         needs,
         waiting,
+        referrers,
         events,
     })
 }

@@ -9,6 +9,7 @@ mod frame;
 mod graph;
 mod here;
 mod history;
+mod impact;
 mod listing;
 mod order;
 mod overview;
@@ -17,7 +18,6 @@ mod problem;
 mod resource;
 mod session;
 mod show;
-mod waiting;
 
 use askama::Template;
 use axum::Router;

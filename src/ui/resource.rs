@@ -14,10 +14,10 @@ use ensured_core::records::settled::Undeclared;
 
 use super::frame::Frame;
 use super::here::Here;
+use super::impact::Impact;
 use super::listing::{Listing, ROWS, counted};
 use super::picture::{self, Picture};
 use super::session::Visit;
-use super::waiting::Waiting;
 use super::{history, render, show};
 use crate::blocks::{self, Call};
 use crate::service::Subject;
@@ -35,7 +35,7 @@ struct ResourcePage<'a> {
     approvals: Vec<ApprovalItem>,
     picture: Picture,
     dependents: Listing<DependencyItem>,
-    impact: Waiting,
+    impact: Impact,
     /// By the title of a shared document. The first has none, and holds all else.
     tables: BTreeMap<Option<&'a str>, Table<'a>>,
     events: Listing<EventItem>,
@@ -89,7 +89,7 @@ pub async fn page(visit: Visit, Id(id): Id) -> Result<Html<String>> {
         .here
         .only(&["offset", "count", "declares", "spec_version"]);
     let asked: DependencyQuery = counted(narrowed.with("resource_id", id).asks()?, ROWS);
-    let impact = Waiting::of(&visit, "needs", id).await?;
+    let impact = Impact::of(&visit, id).await?;
     let above = impact
         .resources
         .items

@@ -49,23 +49,25 @@ async fn signs_in_searches_follows_the_graph_and_exports() {
     browser.click("svg a[href$=orders]").await;
     browser.reaches("/consumer?name=prod%2Forders").await;
     assert_eq!(
-        browser.texts("h1, #needs td a, #waiting a").await,
+        browser
+            .texts("h1, #needs td a, #waiting li a:first-child")
+            .await,
         ["prod/orders", "shared", "prod/billing"]
     );
 
     browser.click(".exports a[href$=csv]").await;
     let csv = browser.downloaded("dependencies.csv").await;
     assert!(
-        csv.lines().nth(1).unwrap().starts_with(
+        csv.lines().nth(2).unwrap().starts_with(
             "prod/orders,declares,default,iam_role,shared,default,,ready,1,team-orders,"
         )
     );
-    assert_eq!(csv.lines().count(), 2);
+    assert_eq!(csv.lines().count(), 3);
 
     browser.click("nav a[href='/order']").await;
     browser.reaches("/order").await;
     assert_eq!(
-        browser.texts(".waves section:last-child a").await,
+        browser.texts(".waves section:last-child .chips a").await,
         ["prod/billing"]
     );
     assert_eq!(browser.console().await, NONE);

@@ -212,16 +212,12 @@ async fn each_resources_page_has_its_dependents_fields_and_impact() {
                     impact["resource_count"].clone()
                 )
             );
-            if resources + hidden_resources > 0 {
-                assert_eq!(
-                    json!(page.texts("#impact .consumers .chips a")),
-                    impact["consumers"]
-                );
-                assert_eq!(
-                    json!(consumers + hidden_consumers),
-                    impact["consumer_count"]
-                );
-            }
+            let named = Vec::from_iter(impact["consumers"].list().iter().take(50).map(Value::text));
+            assert_eq!(page.texts("#impact .consumers .chips a"), named);
+            assert_eq!(
+                json!(consumers + hidden_consumers),
+                impact["consumer_count"]
+            );
             let events = (
                 format!("/v1/events?resource_id={id}"),
                 page.counts("#history"),
@@ -267,17 +263,10 @@ async fn each_consumers_page_has_its_needs_and_who_waits() {
                 all_items(api, &waiting).await,
                 all_items(&company.admin, &waiting).await,
             );
-            assert_eq!(
-                page.texts("#waiting .consumers .chips a"),
-                Vec::from_iter(visible.each("consumer").into_iter().take(50))
-            );
-            assert_eq!(
-                page.counts("#waiting .consumers"),
-                (
-                    visible.list().len(),
-                    all.list().len() - visible.list().len()
-                )
-            );
+            let mut named = BTreeSet::from_iter(page.texts("#waiting li a[href^='/consumer']"));
+            named.remove(name);
+            assert_eq!(Vec::from_iter(named), visible.each("consumer"), "{name}");
+            assert_eq!(page.says("#waiting h2 small"), all.list().len().to_string());
             assert_eq!(
                 page.says("#waiting").contains("Nobody"),
                 all.list().is_empty()
@@ -451,6 +440,8 @@ async fn all_declarers_of_a_field_can_be_reached_and_foreign_entries_are_marked(
     for (api, counts) in [(&company.admin, (39, 0)), (&company.scoped, (4, 35))] {
         let (names, hidden) = Page::walk(api, &level, "#dependents", FIRST_CELL).await;
         assert_eq!((names.len(), hidden), counts);
+        let (shown, hidden) = Page::at(api, &level).await.counts("#impact .consumers");
+        assert_eq!(shown + hidden, 200);
     }
 
     let link = company.page_of(&company.bucket).await;

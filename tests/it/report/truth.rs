@@ -122,7 +122,7 @@ async fn a_consumer_whose_policy_others_attach_is_waited_on() {
 
     assert_mentions(
         &waiting(&w).await,
-        &["Resources iam_role shared 1 in all Consumers orders 1 in all"],
+        &["orders needs iam_policy reader, which only platform can create"],
     );
     let scoped = w.grant("read", "platform", "iam_policy/*").await;
     assert_mentions(
@@ -133,13 +133,18 @@ async fn a_consumer_whose_policy_others_attach_is_waited_on() {
         Page::at(&scoped, "/").await.says("td.number"),
         "1 and 1 referrer"
     );
-    let hidden = waiting(&scoped).await;
-    assert!(
-        hidden.ends_with(
-            "Resources 1 outside this token's scope Consumers 1 outside this token's scope"
-        ),
-        "{hidden}"
+    assert_mentions(
+        &waiting(&scoped).await,
+        &["1 outside this token's scope needs iam_policy reader"],
     );
+    for (api, counts) in [(&*w, (1, 0)), (&scoped, (0, 1))] {
+        assert_eq!(
+            Page::at(api, "/consumer?name=platform")
+                .await
+                .counts("#referrers"),
+            counts
+        );
+    }
 }
 
 #[tokio::test]

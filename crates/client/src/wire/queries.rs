@@ -210,7 +210,7 @@ counted_query!(ConsumerQuery {
     pub unseen_for: Option<Duration>,
     /// Only those that depend on this resource, directly or through references.
     pub needs: Option<Uuid>,
-    /// Only those that use or name something which this consumer declares, and cannot create it.
+    /// Only those that must be destroyed before this consumer, as in the order.
     pub waits_on: Option<String>,
     /// Only this consumer.
     pub name: Option<String>,
@@ -243,7 +243,7 @@ with_resource_filters!(plain_query, GraphQuery {
     pub format: Option<Format>,
     /// Only this resource, all that it names, and all that would break without it.
     pub resource_id: Option<Uuid>,
-    /// Only this consumer, all that it needs, and the resources that name what it declares.
+    /// Only this consumer, all that it needs, the resources that name what it declares, and the consumers that wait on it.
     pub consumer: Option<String>,
 });
 

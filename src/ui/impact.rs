@@ -1,27 +1,22 @@
-//! The resources and the consumers that hang on one resource or one consumer.
+//! The resources and the consumers that would break without one resource.
 
 use ensured_client::wire::{ConsumerItem, ConsumerQuery, ResourceItem, ResourceQuery};
+use uuid::Uuid;
 
 use super::here::Here;
 use super::listing::{Listing, ROWS, counted};
 use super::session::Visit;
 use crate::web::Result;
 
-pub struct Waiting {
+pub struct Impact {
     pub resources: Listing<ResourceItem>,
     pub consumers: Listing<ConsumerItem>,
 }
 
-impl Waiting {
-    /// `filter` is one that both lists take.
-    pub async fn of(
-        Visit {
-            service, caller, ..
-        }: &Visit,
-        filter: &str,
-        value: impl ToString,
-    ) -> Result<Self> {
-        let resources_page = Here::at("/").with(filter, value);
+impl Impact {
+    pub async fn of(visit: &Visit, id: Uuid) -> Result<Self> {
+        let (service, caller) = (&visit.service, &visit.caller);
+        let resources_page = Here::at("/").with("needs", id);
         let consumers_page = resources_page.to("/consumers");
         let of_resources: ResourceQuery = counted(resources_page.asks()?, ROWS);
         let of_consumers: ConsumerQuery = counted(consumers_page.asks()?, ROWS);
