@@ -134,7 +134,7 @@ pub async fn list(client: &Client, filter: List) -> Result<()> {
             resource.place(),
             standing(item),
             resource.origin.to_string(),
-            item.dependents.to_string(),
+            item.consumers.to_string(),
             collection,
         ]
     };
@@ -160,7 +160,7 @@ pub async fn show(client: &Client, Show { target, refresh }: Show) -> Result<()>
             "{resource}: {}, {}, {}",
             standing(item),
             resource.origin,
-            words::count(item.dependents, "dependent")
+            words::count(item.consumers, "dependent")
         ))?;
         line(format!("id = {}", resource.id.unwrap_or_default()))?;
         print_outputs(resource)?;

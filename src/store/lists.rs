@@ -23,6 +23,7 @@ const SELECT_ITEM: &str = "select r.id, r.key, r.kind, r.account, r.region, r.na
     case when r.replaced then 'adopted' else r.origin end as origin, r.observation -> 'outputs' as outputs,
     r.dependents, r.drifted, r.unused_since, r.needed_until, r.note,
     r.collectable and not r.replaced and r.phase <> 'deleted' as collectable,
+    (select count(distinct consumer) from dependencies where resource_id = r.id) as consumers,
     (select count(*) from refs where to_key = r.key and r.phase <> 'deleted') as referrers,
     case when r.phase = 'deleted' then r.updated_at end as deleted_at
     from resources r where true";
@@ -74,6 +75,7 @@ fn resource_item(row: &PgRow, grace: Option<Duration>) -> sqlx::Result<ResourceI
             outputs,
         ),
         dependents: row.try_get::<i32, _>("dependents")? as usize,
+        consumers: row.try_get::<i64, _>("consumers")? as usize,
         referrers: row.try_get::<i64, _>("referrers")? as usize,
         drifted: row.try_get("drifted")?,
         unused_since,

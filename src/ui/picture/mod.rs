@@ -4,6 +4,8 @@ mod grouping;
 mod layout;
 mod rows;
 
+use std::collections::BTreeSet;
+
 use askama::Template;
 use ensured_client::wire::{Count, ResourceItem};
 use ensured_core::records::record::Status;
@@ -114,6 +116,7 @@ fn resource_node(item: &ResourceItem, sketch: &Sketch, is_focus: bool) -> Node {
     };
     let is_it = |id: Uuid| Some(id) == resource.id;
     let ties = sketch.ties.iter().filter(|tie| is_it(tie.resource_id));
+    let drawn = BTreeSet::from_iter(ties.map(|tie| &tie.consumer));
     let arcs = sketch.references.iter().filter(|(_, to)| is_it(*to));
     let needing = |all: usize, drawn: usize, noun| match all.saturating_sub(drawn) {
         0 => show::count(all, noun),
@@ -124,7 +127,7 @@ fn resource_node(item: &ResourceItem, sketch: &Sketch, is_focus: bool) -> Node {
         &resource.kind,
         &show::place(&resource.account, &resource.region),
         trouble,
-        &needing(item.dependents, ties.count(), "dependent"),
+        &needing(item.consumers, drawn.len(), "consumer"),
         &referrers.unwrap_or_default(),
     ];
     let caption = Vec::from_iter(caption.into_iter().filter(|part| !part.is_empty())).join(" · ");

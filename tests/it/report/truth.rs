@@ -324,3 +324,20 @@ async fn an_error_is_a_page_with_a_way_on() {
     }
     w.get("/resourcse").await.refused(404, "not_found");
 }
+
+#[tokio::test]
+async fn a_consumer_that_joins_twice_is_counted_once() {
+    let w = World::new().await;
+    let made = w.ensure(&role("a", json!({}))).await.ok();
+    for via in ["web", "jobs"] {
+        w.ensure(&user("b").and(json!({"via": via}))).await.ok();
+    }
+    let page = Page::at(&w, &page_of(&made)).await;
+    assert_eq!(page.says("#dependents h2"), "Dependents 2 consumers");
+    assert!(page.says(".resource .caption").ends_with("2 consumers"));
+    assert_eq!(Page::at(&w, "/").await.says("td.number"), "2");
+    assert_mentions(
+        &w.cli(&["show", "iam_role/shared"]).await.ok().stdout,
+        &["2 dependents"],
+    );
+}

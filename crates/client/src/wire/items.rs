@@ -72,6 +72,9 @@ pub struct ResourceItem {
     pub resource: Resource,
     /// Consumers' dependencies, those outside the token's scope included.
     pub dependents: usize,
+    /// The consumers that have those, each once.
+    #[serde(default)]
+    pub consumers: usize,
     /// The resources whose specs name it, counted in the same way.
     pub referrers: usize,
     pub drifted: bool,

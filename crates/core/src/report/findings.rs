@@ -7,7 +7,6 @@ use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
 use crate::Time;
-use crate::base::words;
 use crate::model::address;
 use crate::model::change::Change;
 use crate::model::object::Halt;
@@ -283,8 +282,7 @@ fn replaced(record: &Record, condition: &Condition) -> Option<String> {
     };
     Some(format!(
         "It was made again outside the registry, and policies that trusted the old one must be written again. \
-         Yet to apply: {}.",
-        words::count(untold, "dependent")
+         Yet to apply: {untold} of its dependencies."
     ))
 }
 
