@@ -65,7 +65,7 @@ pub async fn resource(
 
 /// List who depends on a resource, or what a consumer needs
 #[utoipa::path(get, path = "/v1/dependencies", tag = "records", params(DependencyQuery),
-    responses((status = 200, description = "By resource and consumer", body = Page<DependencyItem>)))]
+    responses((status = 200, description = "By resource and consumer. With `consumer` or `behind`, the resources go by account, kind and name", body = Page<DependencyItem>)))]
 pub async fn dependencies(
     State(app): State<App>,
     Known(caller): Known,

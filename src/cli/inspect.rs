@@ -318,7 +318,7 @@ pub async fn who_uses(client: &Client, target: Target) -> Result<()> {
 }
 
 pub async fn needs(client: &Client, Needs { consumer }: Needs) -> Result<()> {
-    let mut items: Vec<DependencyItem> = client
+    let items: Vec<DependencyItem> = client
         .dependencies(&DependencyQuery {
             consumer: Some(consumer.clone()),
             ..Default::default()
@@ -330,7 +330,6 @@ pub async fn needs(client: &Client, Needs { consumer }: Needs) -> Result<()> {
             format!("`{consumer}` has no dependencies within this token's scope"),
         ));
     }
-    items.sort_by(|a, b| (&a.kind, &a.name).cmp(&(&b.kind, &b.name)));
     let row = |item: &DependencyItem| {
         let [via, role, _, seen] = dependency_cells(item);
         [

@@ -124,7 +124,8 @@ impl Service {
             let schema = kinds::find(&self.item(caller, id).await?.resource.kind)?.schema();
             clean.declares = Some(schema.key(&Address::from(field.as_str())).to_string());
         }
-        let is_plain = query.count.is_some() && query.cursor.is_none();
+        let texts = [&query.cursor, &query.search, &query.owned_by];
+        let is_plain = query.count.is_some() && texts.iter().all(|it| it.is_none());
         let view = self
             .view_of(
                 caller,

@@ -10,7 +10,7 @@ use uuid::Uuid;
 use super::Result;
 use super::Store;
 use super::filters::{ResourceFilter, keep_consumers};
-use super::paging::after;
+use super::paging::{after, unknown_cursor};
 use super::rows::{identity, json, word};
 use super::scope::{Query, Scoped};
 use ensured_client::wire::{
@@ -29,7 +29,7 @@ const SELECT_ITEM: &str = "select r.id, r.key, r.kind, r.account, r.region, r.na
     from resources r where true";
 
 const SELECT_DEPENDENCY: &str =
-    "select d.consumer, d.via, d.resource_id, r.kind, r.account, r.region, r.name, r.status,
+    "select d.consumer, d.via, d.resource_id, r.key, r.kind, r.account, r.region, r.name, r.status,
     d.spec_version, d.can_create, d.holders, d.is_forgotten, d.source, d.last_seen_at,
     (select source ->> 'owner' from consumers where name = d.consumer) as owner, ";
 
@@ -184,7 +184,20 @@ impl Store {
         (among, consumers): (Option<&[Uuid]>, Option<&[String]>),
         view: View<'_>,
     ) -> Result<Page<DependencyItem>> {
-        let start = after::<(Uuid, String, String)>(&filter.cursor)?;
+        let start = after::<(String, String, String)>(&filter.cursor)?;
+        // People read these lists. The others can be too long to sort, and keep the order of the primary key.
+        let is_by_name = filter.consumer.is_some() || filter.behind;
+        let first_id = match &start {
+            Some((id, ..)) if !is_by_name => id.parse::<Uuid>().map_err(|_| unknown_cursor())?,
+            _ => Uuid::nil(),
+        };
+        let whose = ConsumerQuery {
+            search: filter.search.clone(),
+            ..Default::default()
+        };
+        let owners = self
+            .owners_like(filter.owned_by.as_deref(), view.grant)
+            .await?;
         let select = |query: &mut Query, grant: &Grant| {
             query
                 .push(SELECT_DEPENDENCY)
@@ -203,18 +216,28 @@ impl Store {
                     .consumers_in(grant, "d.consumer")
                     .push("))");
             }
-            if let Some((id, consumer, via)) = &start {
-                query
-                    .push(" and r.id >= ")
-                    .push_bind(id)
-                    .push(" and (d.resource_id, d.consumer, d.via) > (")
-                    .push_bind(id);
+            if let Some((key, consumer, via)) = &start {
+                match is_by_name {
+                    true => query
+                        .push(" and (r.key, d.consumer, d.via) > (")
+                        .push_bind(key),
+                    false => query
+                        .push(" and r.id >= ")
+                        .push_bind(first_id)
+                        .push(" and (d.resource_id, d.consumer, d.via) > (")
+                        .push_bind(first_id),
+                };
                 query
                     .push(", ")
                     .push_bind(consumer)
                     .push(", ")
                     .push_bind(via)
                     .push(")");
+            }
+            if whose.search.is_some() || owners.is_some() {
+                query.push(" and d.consumer = any(array(select name from consumers c where true");
+                keep_consumers(query, &whose, owners.as_deref(), grant);
+                query.push("))");
             }
             if let Some(ids) = among {
                 query
@@ -232,11 +255,18 @@ impl Store {
                 .equals("d.spec_version", filter.spec_version)
                 .consumers_in(grant, "d.consumer")
                 .resources_in(grant, "r")
-                .push(" order by d.resource_id, d.consumer, d.via");
+                .push(match is_by_name {
+                    true => " order by r.key, d.consumer, d.via",
+                    false => " order by d.resource_id, d.consumer, d.via",
+                });
         };
         let item = |row: &PgRow| {
             let item = dependency_item(row)?;
-            let position = (item.resource_id, item.consumer.clone(), item.via.clone());
+            let resource = match is_by_name {
+                true => row.try_get("key")?,
+                false => item.resource_id.to_string(),
+            };
+            let position = (resource, item.consumer.clone(), item.via.clone());
             Ok((item, position))
         };
         self.list(filter.paging(), view, select, item).await

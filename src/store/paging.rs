@@ -11,20 +11,21 @@ use sqlx::postgres::PgRow;
 use super::scope::Query;
 use super::{Result, Store, View};
 
+pub(super) fn unknown_cursor() -> Error {
+    Error::invalid(
+        "cursor",
+        "must be the `next_cursor` of this list's page before.",
+    )
+}
+
 /// The sort key of the last item on the page before.
 pub(super) fn after<K: DeserializeOwned>(cursor: &Option<String>) -> Result<Option<K>> {
     let read = |cursor: &String| {
         serde_json::from_value(input::parse(&hex::decode(cursor).ok()?).ok()?).ok()
     };
-    let unknown = || {
-        Error::invalid(
-            "cursor",
-            "must be the `next_cursor` of this list's page before.",
-        )
-    };
     cursor
         .as_ref()
-        .map(|cursor| read(cursor).ok_or_else(|| unknown().into()))
+        .map(|cursor| read(cursor).ok_or_else(|| unknown_cursor().into()))
         .transpose()
 }
 

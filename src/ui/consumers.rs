@@ -9,7 +9,7 @@ use ensured_client::wire::{
 use ensured_core::base::error::Error;
 use ensured_core::report::order::Step;
 
-use super::filters::{Filters, OF_CONSUMERS};
+use super::filters::{Filters, OF_BEHIND, OF_CONSUMERS};
 use super::frame::Frame;
 use super::here::Here;
 use super::listing::{Listing, ROWS, counted};
@@ -31,6 +31,7 @@ struct ListPage {
 #[template(path = "behind.html")]
 struct BehindPage {
     frame: Frame,
+    filters: Filters,
     dependencies: Listing<DependencyItem>,
 }
 
@@ -87,6 +88,7 @@ pub async fn behind(visit: Visit) -> Result<Html<String>> {
     let page = visit.service.dependencies(&visit.caller, &asked).await?;
     render(BehindPage {
         frame: visit.frame(),
+        filters: Filters::new(&visit, OF_BEHIND).await?,
         dependencies: Listing::new(page, &asked, &visit.here),
     })
 }
@@ -101,7 +103,7 @@ pub async fn page(visit: Visit) -> Result<Html<String>> {
         paging.with("consumer", name).asks()?,
         picture::MOST_RESOURCES,
     );
-    let mut needs = Listing::new(
+    let needs = Listing::new(
         service.dependencies(caller, &asked).await?,
         &asked,
         &visit.here,
@@ -110,9 +112,6 @@ pub async fn page(visit: Visit) -> Result<Html<String>> {
     if needs.items.is_empty() {
         service.require_known(caller, name).await?;
     }
-    needs
-        .items
-        .sort_by(|a, b| (&a.kind, &a.name).cmp(&(&b.kind, &b.name)));
     let itself = ConsumerQuery {
         name: Some(name.to_owned()),
         ..Default::default()

@@ -23,6 +23,7 @@ pub const OF_CONSUMERS: &[&str] = &[
     "needs",
     "waits_on",
 ];
+pub const OF_BEHIND: &[&str] = &["q", "search", "owner", "owned_by"];
 pub const OF_FINDINGS: &[&str] = &["code", "account", "resource_id", "consumer"];
 
 pub struct Filters {

@@ -1,13 +1,14 @@
 //! What the header of every page shows.
 
-use super::filters::{OF_CONSUMERS, OF_FINDINGS, OF_RESOURCES};
+use super::filters::{OF_BEHIND, OF_CONSUMERS, OF_FINDINGS, OF_RESOURCES};
 use super::here::Here;
 
 /// The lists that take filters, and hand them on to one another.
-const FILTERED: [(&str, &[&str]); 4] = [
+const FILTERED: [(&str, &[&str]); 5] = [
     ("/", OF_RESOURCES),
     ("/findings", OF_FINDINGS),
     ("/consumers", OF_CONSUMERS),
+    ("/behind", OF_BEHIND),
     ("/graph", OF_RESOURCES),
 ];
 const SECTIONS: [(&str, &str); 5] = [

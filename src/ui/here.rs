@@ -3,8 +3,10 @@
 use std::fmt;
 
 use axum::http::Uri;
+use ensured_core::base::words;
 use serde::de::DeserializeOwned;
 use url::form_urlencoded::{Serializer, parse};
+use utoipa::IntoParams;
 
 use crate::web::Result;
 use crate::web::extract::read_form;
@@ -72,16 +74,24 @@ impl Here {
         }
     }
 
-    /// The question for the service. On a page, `q` and `owner` stand for their lenient forms.
-    pub fn asks<T: DeserializeOwned>(&self) -> Result<T> {
-        let lenient = self
-            .parameters
-            .iter()
-            .map(|(name, value)| match name.as_str() {
-                "q" => ("search", value),
-                "owner" => ("owned_by", value),
-                name => (name, value),
-            });
+    /// The question for the service. On a page, `q` and `owner` stand for their lenient forms, and a bare
+    /// number of `unseen_for` is days. What trackers and chats add to a link is left out, but a slip is refused.
+    pub fn asks<T: DeserializeOwned + IntoParams>(&self) -> Result<T> {
+        let known = T::into_params(|| None);
+        let lenient = self.parameters.iter().filter_map(|(name, value)| {
+            let (name, value) = match name.as_str() {
+                "q" => ("search", value.clone()),
+                "owner" => ("owned_by", value.clone()),
+                "unseen_for" if value.trim().parse::<f64>().is_ok() => {
+                    ("unseen_for", format!("{}d", value.trim()))
+                }
+                name => (name, value.clone()),
+            };
+            known
+                .iter()
+                .any(|it| words::is_nearly(name, &it.name))
+                .then_some((name, value))
+        });
         read_form(
             Serializer::new(String::new())
                 .extend_pairs(lenient)

@@ -246,13 +246,10 @@ async fn each_consumers_page_has_its_needs_and_who_waits() {
             .chain(odd.iter().copied())
         {
             let (link, asked) = (format!("/consumer?name={}", encoded(name)), encoded(name));
-            let (mut shown, hidden) = Page::walk(api, &link, "#needs", FIRST_CELL).await;
+            let (shown, hidden) = Page::walk(api, &link, "#needs", FIRST_CELL).await;
             let list = format!("/v1/dependencies?consumer={asked}");
             let needs = all_items(api, &list).await;
-            let mut names = needs.each("name");
-            shown.sort();
-            names.sort();
-            assert_eq!(shown, names);
+            assert_eq!(shown, needs.each("name"));
             assert_eq!(
                 shown.len() + hidden,
                 all_items(&company.admin, &list).await.list().len()

@@ -301,7 +301,7 @@ async fn an_error_is_a_page_with_a_way_on() {
             "/consumers",
         ),
         ("/findings?offset=-1", 400, "offset", "/findings"),
-        ("/graph?colour=red", 400, "colour", "/graph"),
+        ("/graph?acount=other", 400, "did you mean", "/graph"),
         ("/export?format=pdf", 400, "pdf", "/"),
         ("/resources/shared", 400, "UUID", "/"),
         (&unknown, 404, "no resource", "/"),

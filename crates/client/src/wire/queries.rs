@@ -193,6 +193,10 @@ counted_query!(DependencyQuery {
     pub declares: Option<String>,
     #[serde(default, with = "lenient::Integer")]
     pub spec_version: Option<i64>,
+    /// Text in the consumer's name, owner or contact, in any case.
+    pub search: Option<String>,
+    /// The consumer's owner, in any case. If there is no such owner, a part of one.
+    pub owned_by: Option<String>,
 });
 
 counted_query!(ConsumerQuery {

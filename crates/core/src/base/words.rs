@@ -33,6 +33,12 @@ pub fn unknown<'a>(what: &str, typed: &str, known: impl IntoIterator<Item = &'a 
     }
 }
 
+/// Whether `typed` is `word`, or a slip of the fingers for it.
+pub fn is_nearly(typed: &str, word: &str) -> bool {
+    typed.len() <= 2 * word.len()
+        && strsim::normalized_damerau_levenshtein(&typed.to_lowercase(), word) >= 0.75
+}
+
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
