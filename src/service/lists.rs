@@ -185,6 +185,23 @@ impl Service {
         )))
     }
 
+    /// Whether the history names a consumer that has no dependency any more.
+    pub async fn has_left(&self, caller: &Caller, consumer: &str) -> Result<bool> {
+        let (consumer, limit) = (Some(consumer.to_owned()), Some(1));
+        let events = EventQuery {
+            consumer: consumer.clone(),
+            limit,
+            ..Default::default()
+        };
+        let needs = DependencyQuery {
+            consumer,
+            limit,
+            ..Default::default()
+        };
+        Ok(!self.events(caller, &events).await?.items.is_empty()
+            && self.dependencies(caller, &needs).await?.items.is_empty())
+    }
+
     pub async fn events(&self, caller: &Caller, query: &EventQuery) -> Result<Page<EventItem>> {
         let is_plain = query.count.is_some() && query.cursor.is_none();
         let view = self

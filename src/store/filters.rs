@@ -1,8 +1,7 @@
 //! The filters of the lists of resources and consumers, as SQL.
 
 use ensured_client::wire::{ConsumerQuery, ResourceQuery};
-use ensured_core::base::words;
-use ensured_core::kinds;
+use ensured_core::kinds::sought::sought;
 use ensured_core::records::access::Grant;
 use ensured_core::records::record::Status;
 use uuid::Uuid;
@@ -10,10 +9,6 @@ use uuid::Uuid;
 use super::scope::{Query, Scoped};
 use super::search::{CONSUMER_WORDS, LABELS};
 use super::{Result, Store};
-
-fn sought(typed: &str) -> &str {
-    words::sought(typed, &kinds::names())
-}
 
 const HAS_OWNER: &str = " and lower(c.source ->> 'owner') = any(";
 
@@ -40,7 +35,7 @@ impl<'a> ResourceFilter<'a> {
         Ok(Self {
             owners: store.owners_like(asked.owned_by.as_deref(), grant).await?,
             searches_labels: match &asked.search {
-                Some(text) => store.is_in_a_label(sought(text), grant).await?,
+                Some(text) => store.is_in_a_label(&sought(text), grant).await?,
                 None => false,
             },
             store,
@@ -99,11 +94,15 @@ impl<'a> ResourceFilter<'a> {
         let Some(text) = self.asked.search.as_deref().map(sought) else {
             return;
         };
-        self.store.mentions(query.push(" and (true"), text);
+        self.store.mentions(query.push(" and (true"), &text);
+        query.push(" or r.unique_id = ").push_bind(&text);
+        if let Ok(id) = text.parse::<Uuid>() {
+            query.push(" or r.id = ").push_bind(id);
+        }
         if self.searches_labels {
             query.push(" or r.id in (select resource_id from consumers c join dependencies on consumer = c.name where true");
             query
-                .contains(LABELS, Some(text))
+                .contains(LABELS, Some(&text))
                 .consumers_in(grant, "c.name")
                 .push(")");
         }
@@ -161,6 +160,9 @@ pub(super) fn keep_consumers(
         .equals("c.source ->> 'owner'", asked.owner.as_ref())
         .contains(CONSUMER_WORDS, asked.q.as_deref())
         .contains("c.name", asked.q.as_deref())
-        .contains(CONSUMER_WORDS, asked.search.as_deref().map(sought))
+        .contains(
+            CONSUMER_WORDS,
+            asked.search.as_deref().map(sought).as_deref(),
+        )
         .consumers_in(grant, "c.name");
 }

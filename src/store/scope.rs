@@ -30,6 +30,20 @@ fn literal(text: &str) -> String {
         .replace('_', "\\_")
 }
 
+/// A regular expression. `ilike` folds only ASCII in the collation "C".
+fn in_any_case(text: &str) -> String {
+    let escaped = |c: char| format!("\\U{:08x}", u32::from(c));
+    let one = |c: char| {
+        let cases = [
+            c.to_lowercase().collect::<Vec<_>>(),
+            c.to_uppercase().collect(),
+        ];
+        let others = cases.into_iter().filter(|it| it.len() == 1).flatten();
+        format!("[{}]", String::from_iter(others.chain([c]).map(escaped)))
+    };
+    text.chars().map(one).collect()
+}
+
 pub(super) fn like(glob: &str) -> String {
     literal(glob).replace('*', "%").replace('?', "_")
 }
@@ -107,6 +121,9 @@ impl Scoped for Query {
 
     fn contains(&mut self, column: &str, text: Option<&str>) -> &mut Self {
         match text {
+            Some(text) if !text.is_ascii() => self
+                .push(format!(" and {column} ~ "))
+                .push_bind(in_any_case(text.trim())),
             Some(text) => self
                 .push(format!(" and {column} ilike "))
                 .push_bind(format!("%{}%", literal(text.trim()))),

@@ -52,15 +52,8 @@ impl Frame {
         self.search().without(&["q", "search"]).parameters
     }
 
-    /// Where the search box leads, with the text that it holds.
+    /// Where the search box leads, with the text that it holds. Only the overview lists all sorts of things.
     pub fn search(&self) -> Here {
-        let is_here =
-            |(path, filters): &(&str, &[&str])| *path == self.here.path && filters.contains(&"q");
-        self.towards(
-            FILTERED
-                .into_iter()
-                .find(is_here)
-                .map_or("/", |(path, _)| path),
-        )
+        self.towards("/")
     }
 }

@@ -3,6 +3,7 @@
 use askama::Template;
 use axum::response::Html;
 use ensured_client::wire::{ConsumerItem, ConsumerQuery, ResourceItem, ResourceQuery};
+use ensured_core::records::record::Status;
 use ensured_core::report::findings::FindingCode;
 
 use super::attention::Attention;
@@ -13,6 +14,8 @@ use super::session::Visit;
 use super::{render, show};
 use crate::web::Result;
 
+const FEW: i64 = 10;
+
 #[derive(Template)]
 #[template(path = "overview.html")]
 struct Overview {
@@ -22,8 +25,44 @@ struct Overview {
     attention: Option<Attention>,
     filters: Filters,
     resources: Listing<ResourceItem>,
-    /// Those that the search finds too.
-    consumers: Option<Listing<ConsumerItem>>,
+    others: Option<AlsoFound>,
+}
+
+/// What a search finds beside the live resources.
+struct AlsoFound {
+    consumers: Listing<ConsumerItem>,
+    deleted: Option<Listing<ResourceItem>>,
+    /// A consumer of that very name, of which only the history is left.
+    departed: Option<String>,
+}
+
+impl AlsoFound {
+    async fn by(visit: &Visit, text: &str) -> Result<Self> {
+        let (service, caller) = (&visit.service, &visit.caller);
+        let whole = visit.frame().towards("/consumers");
+        let asked: ConsumerQuery = counted(whole.asks()?, FEW);
+        let consumers = Listing::new(service.consumers(caller, &asked).await?, &asked, &whole);
+        let mut deleted = None;
+        if visit.here.get("status").is_empty() {
+            let whole = visit
+                .here
+                .only(OF_RESOURCES)
+                .with("status", Status::Deleted);
+            let asked: ResourceQuery = counted(whole.asks()?, FEW);
+            deleted = Some(Listing::new(
+                service.resources(caller, &asked).await?,
+                &asked,
+                &whole,
+            ));
+        }
+        let name = text.trim();
+        let has_left = consumers.total.is_zero() && service.has_left(caller, name).await?;
+        Ok(Self {
+            consumers,
+            deleted: deleted.filter(|it| !it.total.is_zero()),
+            departed: has_left.then(|| name.to_owned()),
+        })
+    }
 }
 
 pub async fn page(visit: Visit) -> Result<Html<String>> {
@@ -35,16 +74,10 @@ pub async fn page(visit: Visit) -> Result<Html<String>> {
         &visit.here,
     );
     let is_first_page = resources.offset == 0;
-    let mut consumers = None;
-    if is_first_page && asked.search.is_some() {
-        let whole = frame.towards("/consumers");
-        let asked: ConsumerQuery = counted(whole.asks()?, 10);
-        consumers = Some(Listing::new(
-            service.consumers(caller, &asked).await?,
-            &asked,
-            &whole,
-        ));
-    }
+    let others = match asked.search.as_deref().filter(|_| is_first_page) {
+        Some(text) => Some(AlsoFound::by(&visit, text).await?),
+        None => None,
+    };
     render(Overview {
         deletions_paused: service.deletions().await?.paused,
         attention: match is_first_page && !asked.has_filters() {
@@ -54,6 +87,6 @@ pub async fn page(visit: Visit) -> Result<Html<String>> {
         filters: Filters::new(&visit, OF_RESOURCES).await?,
         frame,
         resources,
-        consumers,
+        others,
     })
 }

@@ -10,6 +10,7 @@ mod lists;
 mod order;
 mod outages;
 mod page;
+mod search;
 mod session;
 mod truth;
 

@@ -140,7 +140,7 @@ macro_rules! with_resource_filters {
             pub origin: Option<Origin>,
             /// Text that the name contains, in any case.
             pub q: Option<String>,
-            /// Text in the name, the ARN, or a dependent's owner or contact, in any case.
+            /// Text in the name, the ARN, or a dependent's owner or contact, in any case. Or its id, or a URL or an ARN of something in it.
             pub search: Option<String>,
             /// The `owner` label of some dependency, exactly.
             pub owner: Option<String>,

@@ -83,25 +83,6 @@ pub fn bare(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
-/// What to search for, given text as it is pasted from a policy, a plan or an error.
-pub fn sought<'a>(typed: &'a str, kinds: &[&str]) -> &'a str {
-    let bare = typed
-        .trim()
-        .trim_end_matches(',')
-        .trim_matches(['"', '“', '”']);
-    let is_arn = bare.starts_with("arn:");
-    let name = match bare.split_once(['/', ' ']) {
-        Some((start, rest)) if is_arn && start.ends_with(":assumed-role") => {
-            rest.split('/').next().unwrap_or(rest)
-        }
-        Some((bucket, _)) if is_arn && bucket.contains(":s3:::") => bucket,
-        Some((kind, name)) if kinds.contains(&kind) => name.trim(),
-        _ if is_arn => bare.trim_end_matches('*').trim_end_matches([':', '/']),
-        _ => bare,
-    };
-    if name.is_empty() { typed.trim() } else { name }
-}
-
 pub fn shorten(text: &str, most: usize) -> String {
     match text.char_indices().nth(most) {
         Some((end, _)) => format!("{}…", &text[..end]),
@@ -117,29 +98,5 @@ pub fn for_a_shell(text: &str) -> String {
     {
         true => text.to_owned(),
         false => format!("'{}'", text.replace('\'', r"'\''")),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_pasted_name_is_cut_down_to_what_the_records_hold() {
-        for (typed, name) in [
-            (" \"tasks\", ", "tasks"),
-            ("iam_role tasks", "tasks"),
-            ("log_group//aws/app", "/aws/app"),
-            ("prod/orders", "prod/orders"),
-            ("arn:aws:sts::1:assumed-role/tasks/session", "tasks"),
-            ("arn:aws:s3:::uploads/images/*", "arn:aws:s3:::uploads"),
-            (
-                "arn:aws:logs:r:1:log-group:/app:*",
-                "arn:aws:logs:r:1:log-group:/app",
-            ),
-            ("\"", "\""),
-        ] {
-            assert_eq!(sought(typed, &crate::kinds::names()), name);
-        }
     }
 }

@@ -133,7 +133,7 @@ impl Search<'_> {
     }
 }
 
-fn in_word(word: &str) -> Option<Mention> {
+pub(super) fn in_word(word: &str) -> Option<Mention> {
     if let Some(start) = word.find("arn:") {
         return Some(Mention::Arn(word[start..].to_owned()));
     }

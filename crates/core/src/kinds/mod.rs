@@ -17,6 +17,7 @@ pub mod route53_record;
 pub mod s3_bucket;
 pub mod security_group;
 pub mod sns_topic;
+pub mod sought;
 pub mod sqs_queue;
 
 pub mod iam;
