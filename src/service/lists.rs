@@ -203,7 +203,7 @@ impl Service {
     }
 
     pub async fn events(&self, caller: &Caller, query: &EventQuery) -> Result<Page<EventItem>> {
-        let is_plain = query.count.is_some() && query.cursor.is_none();
+        let is_plain = query.count.is_some() && query.cursor.is_none() && query.actor.is_none();
         let view = self
             .view_of(
                 caller,

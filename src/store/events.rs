@@ -95,9 +95,10 @@ impl Store {
             query
                 .equals("resource_id", filter.resource_id)
                 .equals("consumer", filter.consumer.as_deref().map(str::trim))
-                .equals("action", filter.action.as_ref());
+                .equals("action", filter.action.as_ref())
+                .contains("actor", filter.actor.as_deref());
             // With a filter by name, the hidden ones would tell whose they are.
-            let changes = match filter.consumer {
+            let changes = match filter.consumer.as_ref().or(filter.actor.as_ref()) {
                 None => {
                     "(action in ('create', 'update', 'approve', 'deny') or action = 'join' and changes::text <> '[]')"
                 }

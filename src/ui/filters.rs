@@ -1,9 +1,10 @@
 //! The form above a list.
 
 use ensured_core::kinds;
+use ensured_core::records::event::EventAction;
 use ensured_core::records::record::Status;
 use ensured_core::report::findings::FindingCode;
-use strum::VariantArray;
+use strum::{VariantArray, VariantNames};
 
 use super::here::Here;
 use super::session::Visit;
@@ -24,6 +25,7 @@ pub const OF_CONSUMERS: &[&str] = &[
     "waits_on",
 ];
 pub const OF_BEHIND: &[&str] = &["q", "search", "owner", "owned_by"];
+pub const OF_HISTORY: &[&str] = &["action", "actor", "consumer", "resource_id"];
 pub const OF_FINDINGS: &[&str] = &["code", "account", "resource_id", "consumer"];
 
 pub struct Filters {
@@ -33,6 +35,7 @@ pub struct Filters {
     pub accounts: Vec<String>,
     pub statuses: Vec<String>,
     pub codes: Vec<String>,
+    pub actions: Vec<String>,
     /// The filters that have no field in the form, each in words and with the link that takes it off.
     pub others: Vec<(String, Here)>,
 }
@@ -80,6 +83,7 @@ impl Filters {
             accounts: show::texts(accounts),
             statuses: show::texts(Status::VARIANTS),
             codes: show::texts(FindingCode::VARIANTS),
+            actions: show::texts(EventAction::VARIANTS),
             others,
             set,
         })
@@ -100,6 +104,8 @@ impl Filters {
                 "drifted",
                 "unseen_for",
                 "code",
+                "action",
+                "actor",
             ])
             .parameters
     }

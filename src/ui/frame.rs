@@ -11,12 +11,13 @@ const FILTERED: [(&str, &[&str]); 5] = [
     ("/behind", OF_BEHIND),
     ("/graph", OF_RESOURCES),
 ];
-const SECTIONS: [(&str, &str); 5] = [
+const SECTIONS: [(&str, &str); 6] = [
     ("/", "Overview"),
     ("/findings", "Findings"),
     ("/consumers", "Consumers"),
     ("/graph", "Graph"),
     ("/order", "Order"),
+    ("/history", "History"),
 ];
 
 pub struct Frame {

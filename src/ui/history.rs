@@ -8,6 +8,7 @@ use ensured_core::base::words;
 use ensured_core::records::event::EventAction;
 use strum::VariantNames;
 
+use super::filters::{Filters, OF_HISTORY};
 use super::frame::Frame;
 use super::here::Here;
 use super::listing::{Listing, ROWS, counted};
@@ -19,6 +20,7 @@ use crate::web::Result;
 #[template(path = "history.html")]
 struct HistoryPage {
     frame: Frame,
+    filters: Filters,
     /// The resource or the consumer that it is about.
     subject: Option<(String, Here)>,
     events: Listing<EventItem>,
@@ -64,6 +66,7 @@ pub async fn page(visit: Visit) -> Result<Html<String>> {
     };
     render(HistoryPage {
         frame: visit.frame(),
+        filters: Filters::new(&visit, OF_HISTORY).await?,
         subject,
         events: events(&visit, &visit.here, ROWS).await?,
     })

@@ -76,3 +76,44 @@ async fn a_long_list_of_dependencies_is_sorted_across_its_pages() {
         .await
         .refused(422, "invalid_request");
 }
+
+#[tokio::test]
+async fn the_history_has_links_both_ways_and_filters() {
+    let w = World::new().await;
+    let made = w.ensure(&role("a", json!({}))).await.ok();
+    let team = w.team("b").await;
+    team.ensure(&user("b")).await.ok();
+    assert_eq!(
+        Page::at(&w, "/").await.texts("nav [href='/history']"),
+        ["History"]
+    );
+
+    for (start, events) in [(page_of(&made), 2), ("/consumer?name=b".into(), 1)] {
+        let link = Page::at(&w, &start).await.link("#history h2 a").unwrap();
+        let page = Page::at(&w, &link).await;
+        assert_eq!(page.counts("main").0, events);
+        assert_eq!(
+            page.attributes("li:first-child .leads a", "href"),
+            [page_of(&made), "/consumer?name=b".into()]
+        );
+        assert_eq!(page.attributes(".filters [type=hidden]", "name").len(), 1);
+    }
+    for (filter, summary) in [
+        ("action=create", "a created iam_role shared"),
+        ("actor=+B+", "b joined iam_role shared"),
+    ] {
+        assert_eq!(
+            Page::at(&w, &format!("/history?{filter}"))
+                .await
+                .texts("li span"),
+            [summary]
+        );
+    }
+    // Another team's change is shown with no name, so a filter must not give the name away.
+    assert_eq!(
+        team.items("/v1/events?action=create").await.each("actor"),
+        ["hidden"]
+    );
+    let probed = team.get("/v1/events?actor=admin&count=9").await.ok();
+    assert_eq!((&probed["items"], probed.get("hidden")), (&json!([]), None));
+}

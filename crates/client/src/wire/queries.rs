@@ -224,6 +224,8 @@ counted_query!(EventQuery {
     pub resource_id: Option<Uuid>,
     pub consumer: Option<String>,
     pub action: Option<String>,
+    /// Text in the name of the token or the person, in any case.
+    pub actor: Option<String>,
 });
 
 counted_query!(FindingQuery {
