@@ -8,7 +8,7 @@ use axum::response::{IntoResponse, Response};
 
 use super::frame::Frame;
 use super::here::Here;
-use super::{render, session};
+use super::{render, session, show};
 use crate::web::{self, Refusal};
 
 const POLICY: &str = "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";

@@ -14,7 +14,7 @@ use serde::Deserialize;
 
 use super::frame::Frame;
 use super::here::Here;
-use super::render;
+use super::{render, show};
 use crate::auth::SESSION_LASTS;
 use crate::service::Service;
 use crate::web::extract::{Bearer, Bytes, Query, read_form};

@@ -45,6 +45,15 @@ pub fn role(item: &DependencyItem) -> String {
     }
 }
 
+/// Each piece of a message, with whether it stands between backticks. One that has no partner is text.
+pub fn pieces(text: impl ToString) -> Vec<(String, bool)> {
+    let text = text.to_string();
+    let all = text.splitn(text.matches('`').count() / 2 * 2 + 1, '`');
+    all.map(str::to_owned)
+        .zip([false, true].into_iter().cycle())
+        .collect()
+}
+
 /// "3 days ago", or "in 5 hours".
 pub fn relative(at: &DateTime<Utc>) -> String {
     let minutes = (Utc::now() - *at).num_minutes();

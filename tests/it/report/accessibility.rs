@@ -6,6 +6,13 @@ use super::*;
 const SERIOUS: &str = "axe.run().then(result => [result.passes.length, result.violations
     .filter(fault => ['serious', 'critical'].includes(fault.impact)).map(fault => `${fault.id}: ${fault.nodes[0].html} ${fault.nodes[0].failureSummary}`)])";
 
+/// Tabs that break within a word, and backticks in the service's own sentences.
+const UNTIDY: &str = "[...[...document.querySelectorAll('header nav a')].filter(tab => {
+        const words = document.createRange();
+        words.selectNodeContents(tab);
+        return words.getClientRects().length > 1;
+    }), ...[...document.querySelectorAll('.notice, .cards, .narrow, [data-code]')].filter(node => node.textContent.includes('`'))].map(node => node.textContent)";
+
 /// It leaves its screenshots in `target/tmp/screenshots`. `RECORD=1` also renews the README's.
 #[tokio::test]
 async fn axe_finds_no_serious_fault_and_nothing_sticks_out() {
@@ -71,6 +78,7 @@ async fn axe_finds_no_serious_fault_and_nothing_sticks_out() {
                 true,
                 "{link} at {width}"
             );
+            assert_eq!(browser.eval(UNTIDY).await, json!([]), "{link} at {width}");
         }
     }
     browser

@@ -283,7 +283,7 @@ async fn an_error_is_a_page_with_a_way_on() {
         (
             "/consumer?name=nobody",
             404,
-            "no consumer `nobody`",
+            "no consumer nobody",
             "/?q=nobody",
         ),
         ("/consumer", 400, "must name a consumer", "/"),
@@ -291,7 +291,7 @@ async fn an_error_is_a_page_with_a_way_on() {
         ("/history?consumer=nobody", 404, "nobody", "/history"),
         ("/consumers?waits_on=nobody", 404, "nobody", "/consumers"),
         ("/export?consumer=nobody", 404, "nobody", "/?q=nobody"),
-        ("/history?action=delte", 400, "`delete`", "/history"),
+        ("/history?action=delte", 400, "mean delete?", "/history"),
         ("/?status=redy", 400, "redy", "/"),
         ("/?kind=iam_rol", 400, "iam_role", "/"),
         (
@@ -321,6 +321,7 @@ async fn an_error_is_a_page_with_a_way_on() {
             "{link}"
         );
         assert_mentions(&page.says("main"), &[cause]);
+        assert!(!page.says("main").contains('`'), "{link}");
     }
     w.get("/resourcse").await.refused(404, "not_found");
 }
