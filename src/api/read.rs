@@ -116,7 +116,7 @@ pub async fn graph(
     Known(caller): Known,
     Query(query): Query<GraphQuery>,
 ) -> Result<Response> {
-    crate::web::graph_file(&app, caller, query).await
+    crate::web::graph_file(&app, caller, query, "").await
 }
 
 /// The order in which consumers can be applied

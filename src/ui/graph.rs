@@ -4,6 +4,7 @@ use askama::Template;
 use axum::extract::State;
 use axum::response::{Html, Response};
 use ensured_client::wire::{GraphQuery, ResourceItem, ResourceQuery};
+use ensured_core::report::graph::Format;
 
 use super::filters::{Filters, OF_RESOURCES};
 use super::frame::Frame;
@@ -41,5 +42,11 @@ pub async fn page(visit: Visit) -> Result<Html<String>> {
 
 pub async fn export(State(app): State<App>, visit: Visit) -> Result<Response> {
     let asked: GraphQuery = visit.here.asks()?;
-    graph_file(&app, visit.caller, asked).await
+    // Without a byte-order mark, Excel reads a CSV in the machine's own code page.
+    let mark = if matches!(asked.format, Some(Format::Csv)) {
+        "\u{feff}"
+    } else {
+        ""
+    };
+    graph_file(&app, visit.caller, asked, mark).await
 }

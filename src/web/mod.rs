@@ -14,6 +14,7 @@ use axum::response::{IntoResponse, Response};
 use ensured_core::base::error::Code;
 use ensured_core::base::words;
 use ensured_core::records::access::Caller;
+use futures_util::{StreamExt, stream};
 use metrics_exporter_prometheus::PrometheusHandle;
 use tower::ServiceBuilder;
 use tower_http::catch_panic::CatchPanicLayer;
@@ -57,10 +58,17 @@ pub async fn wrong_method(method: Method) -> Refusal {
     )))
 }
 
-/// The graph as a file to save.
-pub async fn graph_file(app: &App, caller: Arc<Caller>, query: GraphQuery) -> Result<Response> {
+/// The graph as a file to save, after `prefix`.
+pub async fn graph_file(
+    app: &App,
+    caller: Arc<Caller>,
+    query: GraphQuery,
+    prefix: &str,
+) -> Result<Response> {
     let format = query.format.unwrap_or_default();
-    let body = Body::from_stream(app.service.graph(caller, query).await?);
+    let body = Body::from_stream(
+        stream::iter([Ok(prefix.to_owned())]).chain(app.service.graph(caller, query).await?),
+    );
     let file = format!(
         "attachment; filename=\"dependencies.{}\"",
         format.extension()

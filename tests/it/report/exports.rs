@@ -197,7 +197,12 @@ async fn an_export_has_what_its_page_lists_with_every_edge_of_those() {
 async fn the_csv_has_every_edge_and_resource_with_its_account_and_counts_what_is_hidden() {
     for api in company().await.viewers() {
         let link = Page::at(api, "/").await.link("[href$=csv]").unwrap();
-        let text = api.get(&link).await.text;
+        let download = api
+            .bare(reqwest::Method::GET, &link)
+            .bearer_auth(&api.token)
+            .send();
+        let bytes = download.await.unwrap().bytes().await.unwrap();
+        let text = str::from_utf8(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap()).unwrap();
         assert_eq!(api.get("/v1/graph?format=csv").await.text, text);
         assert_eq!(
             api.cli(&["graph", "--format", "csv"]).await.ok().stdout,
