@@ -44,6 +44,7 @@ fn routes() -> (Router<App>, OpenApi) {
         .routes(routes!(read::arn))
         .routes(routes!(read::resources))
         .routes(routes!(read::resource, write::delete))
+        .routes(routes!(read::access))
         .routes(routes!(read::dependencies))
         .routes(routes!(read::consumers))
         .routes(routes!(read::events))

@@ -63,6 +63,18 @@ pub async fn resource(
     }))
 }
 
+/// Who can reach a resource, who declared that, and who consented
+#[utoipa::path(get, path = "/v1/resources/{id}/access", tag = "records", params(("id" = uuid::Uuid, Path), AccessQuery),
+    responses((status = 200, description = "As AWS was last seen, with what cannot be seen", body = Access)))]
+pub async fn access(
+    State(app): State<App>,
+    Known(caller): Known,
+    Id(id): Id,
+    Query(query): Query<AccessQuery>,
+) -> Result<Json<Access>> {
+    Ok(Json(app.service.access(&caller, id, &query).await?))
+}
+
 /// List who depends on a resource, or what a consumer needs
 #[utoipa::path(get, path = "/v1/dependencies", tag = "records", params(DependencyQuery),
     responses((status = 200, description = "By resource and consumer. With `consumer` or `behind`, the resources go by account, kind and name", body = Page<DependencyItem>)))]

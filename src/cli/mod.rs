@@ -1,5 +1,6 @@
 //! The command line. All but a few commands reach the service over HTTP.
 
+mod access;
 mod admin;
 mod apply;
 mod approvals;
@@ -140,6 +141,8 @@ remote_commands! {
     Show(inspect::Show) => inspect::show,
     /// List who depends on a resource
     WhoUses(target::Target) => inspect::who_uses,
+    /// List who can reach a resource, who declared that, and who consented
+    Access(target::Target) => access::access,
     /// List what a consumer depends on
     Needs(inspect::Needs) => inspect::needs,
     /// Print the dependency graph

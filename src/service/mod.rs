@@ -1,5 +1,6 @@
 //! The use cases: each authorizes, and runs one of the core's procedures on the store and AWS.
 
+mod access;
 mod accounts;
 mod apart;
 mod approvals;

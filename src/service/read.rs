@@ -246,7 +246,7 @@ impl Service {
             part_details: object
                 .map(|object| object.part_details.clone())
                 .unwrap_or_default(),
-            fields: self.fields(caller, schema, &record).await?,
+            fields: self.fields(caller, schema, &record, |_| true).await?,
             drift: object
                 .filter(|_| is_live)
                 .map(|object| record.drift(schema, &object.values))
@@ -304,13 +304,18 @@ impl Service {
         })
     }
 
-    async fn fields<'a>(
+    pub(super) async fn fields<'a>(
         &self,
         caller: &Caller,
         schema: &Schema,
         record: &'a Record,
+        is_wanted: impl Fn(&Key) -> bool,
     ) -> Result<Vec<FieldInForce>> {
-        let mut in_force: Vec<_> = record.ledger.in_force().collect();
+        let mut in_force: Vec<_> = record
+            .ledger
+            .in_force()
+            .filter(|(key, _)| is_wanted(key))
+            .collect();
         in_force.sort_by_key(|(key, _)| (schema.has(key, |field| field.is_part()), *key));
         let both = |(key, winner): &(&'a Key, InForce)| {
             [winner.rank, winner.rank.twin()].map(|rank| (&***key, rank))

@@ -29,6 +29,14 @@ impl Store {
         read(query.fetch_all(&self.pool).await?)
     }
 
+    pub async fn given_approvals(&self, keys: &[String]) -> Result<Vec<Approval>> {
+        let query = sqlx::query_scalar!(
+            r#"select document::text as "document!" from approvals where key = any($1) and status = 'approved' order by id"#,
+            keys
+        );
+        read(query.fetch_all(&self.pool).await?)
+    }
+
     /// For a name that is given up, as another team may get it.
     pub async fn drop_approvals_of(&self, consumer: &str, grant: &Grant) -> Result<()> {
         let mut query = Query::new("delete from approvals a where consumer = ");

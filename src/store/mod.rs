@@ -1,5 +1,6 @@
 //! All SQL.
 
+mod access;
 mod accounts;
 mod approvals;
 mod audit;

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use ensured_core::kinds;
 use ensured_core::model::object::{Object, Observation};
 use ensured_core::records::record::{Phase, Record};
+use ensured_core::report::access;
 use ensured_core::report::findings::{Finding, Sighting, Summary};
 use sqlx::PgExecutor;
 use sqlx::types::Json;
@@ -95,7 +96,10 @@ impl Tx {
         is_news: bool,
     ) -> Result<Vec<Sighting>> {
         let identity = &record.identity;
-        let schema = kinds::find(&identity.kind)?.schema();
+        let kind = kinds::find(&identity.kind)?;
+        let schema = kind.schema();
+        let (services, patterns): (Vec<_>, Vec<_>) =
+            access::reaches(kind, record).into_iter().unzip();
         let mut summary = Summary::of(schema, record);
         summary.findings.extend(breach);
         // `pending` with an object that is not ready is read back as live, which a half-made one is not.
@@ -122,6 +126,9 @@ impl Tx {
         let query = sqlx::query_scalar!(
             r#"with cleared as (delete from unregistered_observations where key = $2),
              ended as (delete from findings where resource_id = $1 and code <> all($26)),
+             reaching as (select * from unnest($35::text[], $36::text[]) new(service, pattern)),
+             narrowed as (delete from reaches where resource_id = $1 and (service, pattern) not in (table reaching)),
+             widened as (insert into reaches select $1, $4::text, * from reaching on conflict do nothing),
              found as (
                insert into findings as f
                select $1, new.code, $2, $7, coalesce(new.since, old.since, now()), new.detail, new.awaits_grace,
@@ -186,7 +193,9 @@ impl Tx {
                 .filter(|it| !it.is_empty())
                 .map(documents::write),
             record.is_restored,
-            record.unchecked.as_ref().is_some_and(|it| it.is_outage)
+            record.unchecked.as_ref().is_some_and(|it| it.is_outage),
+            &services,
+            &patterns
         );
         let Json(mut before) = query.fetch_one(&mut self.0).await?;
         if record.phase == Phase::Deleted {

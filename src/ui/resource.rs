@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 use askama::Template;
 use axum::response::Html;
 use ensured_client::wire::{
-    ApprovalItem, ApprovalQuery, DependencyItem, DependencyQuery, EventItem, FieldInForce,
-    FindingItem, FindingQuery, Resource, ResourceDetail,
+    Access, AccessQuery, ApprovalItem, ApprovalQuery, DependencyItem, DependencyQuery, EventItem,
+    FieldInForce, FindingItem, FindingQuery, Resource, ResourceDetail,
 };
 use ensured_core::base::words;
 use ensured_core::kinds;
 use ensured_core::records::settled::Undeclared;
+use ensured_core::report::access::Source;
 
 use super::frame::Frame;
 use super::here::Here;
@@ -24,6 +25,9 @@ use crate::service::Subject;
 use crate::web::Result;
 use crate::web::extract::Id;
 
+/// How many of the roles that reach it are listed at first.
+const ROLES: &str = "10";
+
 #[derive(Template)]
 #[template(path = "resource.html")]
 struct ResourcePage<'a> {
@@ -33,6 +37,7 @@ struct ResourcePage<'a> {
     findings: Vec<FindingItem>,
     /// The requests for consent that wait, as far as the reader may see them.
     approvals: Vec<ApprovalItem>,
+    access: Access,
     picture: Picture,
     dependents: Listing<DependencyItem>,
     impact: Impact,
@@ -74,6 +79,13 @@ impl ResourcePage<'_> {
             .any(|finding| finding.detail.contains(note))
     }
 
+    fn listed_roles(&self) -> usize {
+        self.access
+            .roles
+            .chunk_by(|a, b| a.principal == b.principal)
+            .count()
+    }
+
     fn declarers_link(&self, field: &FieldInForce) -> Here {
         show::resource_link(self.resource)
             .with("declares", &field.field)
@@ -104,6 +116,14 @@ pub async fn page(visit: Visit, Id(id): Id) -> Result<Html<String>> {
         resource_id: Some(id),
         ..Default::default()
     };
+    let roles: AccessQuery = Here::at("")
+        .with(
+            "limit",
+            Some(visit.here.get("roles"))
+                .filter(|it| !it.is_empty())
+                .unwrap_or(ROLES),
+        )
+        .asks()?;
     let call = Call {
         modules: Some(blocks::MODULES),
         consumer: "ENVIRONMENT/SERVICE",
@@ -116,6 +136,7 @@ pub async fn page(visit: Visit, Id(id): Id) -> Result<Html<String>> {
         frame: visit.frame(),
         findings: service.findings(caller, &its_findings).await?.items,
         approvals: service.approvals(caller, &its_approvals).await?.items,
+        access: service.access(caller, id, &roles).await?,
         picture: picture::of(&visit, Subject::Resource, &drawn).await?,
         dependents: Listing::new(
             service.dependencies(caller, &asked).await?,

@@ -148,6 +148,7 @@ fn rows() -> Vec<Row> {
         get("GET /v1/lookup", "?kind=iam_role&name=shared", 403),
         get("GET /v1/arn", "?kind=iam_role&name=shared", 403),
         get("GET /v1/resources/{id}", "", 404),
+        get("GET /v1/resources/{id}/access", "", 404),
         get("GET /v1/resources", "", 200),
         get("GET /v1/dependencies", "", 200),
         get("GET /v1/consumers", "", 200),

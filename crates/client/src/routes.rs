@@ -80,6 +80,11 @@ impl Client {
             .await
     }
 
+    pub async fn access(&self, id: Uuid, query: &AccessQuery) -> Result<Access> {
+        self.call(Method::GET, &format!("/v1/resources/{id}/access"), query)
+            .await
+    }
+
     pub async fn delete(&self, id: Uuid, query: &DeleteQuery) -> Result<Deleted> {
         self.call(Method::DELETE, &format!("/v1/resources/{id}"), query)
             .await

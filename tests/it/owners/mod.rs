@@ -1,5 +1,6 @@
 //! Teams that do not trust each other, each with a `contribute` token for its own consumer.
 
+mod access;
 mod asking;
 mod escalation;
 mod incident;

@@ -8,6 +8,7 @@ use ensured_core::model::change::Change;
 use ensured_core::model::identity;
 use ensured_core::records::approval::{Approval, ApprovalStatus, Need};
 use ensured_core::records::freeze::Freeze;
+use ensured_core::report::access::Right;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
@@ -97,6 +98,22 @@ impl From<Approval> for ApprovalItem {
             reason: it.reason,
         }
     }
+}
+
+/// Who can reach a resource.
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct Access {
+    /// By what the resource itself holds. Those that nobody declares come first.
+    pub own: Vec<Right>,
+    /// By the policies of registered roles of its account. No owner of the resource is asked for these: only a boundary limits them.
+    pub roles: Vec<Right>,
+    /// How many such roles there are within the token's scope, those beyond `limit` included.
+    pub role_count: usize,
+    /// How many more lie outside it.
+    pub hidden_roles: usize,
+    /// What else may let someone in, and is not looked at.
+    pub unseen: Vec<String>,
+    pub observed_at: Option<DateTime<Utc>>,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]

@@ -284,3 +284,10 @@ pub struct DeleteQuery {
     #[param(required = false)]
     pub forget: bool,
 }
+
+plain_query!(AccessQuery {
+    /// The most roles to list. The default is 100.
+    #[serde(default, with = "lenient::Integer")]
+    #[param(minimum = 1, maximum = 1000)]
+    pub limit: Option<i64>,
+});

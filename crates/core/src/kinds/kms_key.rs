@@ -164,6 +164,10 @@ impl Kind for KmsKey {
         &SCHEMA
     }
 
+    fn unseen_access(&self) -> Option<&'static str> {
+        Some("The key's grants, which AWS services make as they need them")
+    }
+
     fn read_name(&self, typed: &str) -> Result<String, String> {
         if typed.starts_with("arn:") || uuid::Uuid::try_parse(typed).is_ok() {
             return Err(

@@ -11,7 +11,7 @@ use super::identity::Identity;
 use super::object::Object;
 use super::schema::{Field, Schema};
 use super::spec::Spec;
-use super::values::Values;
+use super::values::{Item, Values};
 use crate::base::arn::Arn;
 use crate::base::error::Result;
 use crate::base::warning::Warning;
@@ -295,6 +295,16 @@ pub trait Kind: Send + Sync {
 
     /// What else of a change needs an admin's consent, as it reads after "to".
     fn exposes(&self, _change: &Change) -> Option<String> {
+        None
+    }
+
+    /// Whom a part that is no policy lets in, and what they may do.
+    fn admits(&self, _part: &Item) -> Option<(String, Vec<String>)> {
+        None
+    }
+
+    /// What else lets someone in and is not read, as it reads in a list.
+    fn unseen_access(&self) -> Option<&'static str> {
         None
     }
 

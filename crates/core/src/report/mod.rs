@@ -1,5 +1,6 @@
 //! What is told to people about the records. Nothing here changes them.
 
+pub mod access;
 pub mod audit;
 pub mod breach;
 pub mod check;

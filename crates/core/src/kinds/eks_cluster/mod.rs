@@ -23,7 +23,7 @@ use crate::model::schema::{
     Declarers, Field, Life, Location, Reader, Schema, Takes, USUAL_LAG, Writing, fields,
 };
 use crate::model::types::Type;
-use crate::model::values::Values;
+use crate::model::values::{Item, Values};
 use access_entry::AccessEntry;
 pub use settings::LOG_TYPES;
 
@@ -213,6 +213,21 @@ pub fn halt(status: &str) -> Option<Halt> {
 impl Kind for EksCluster {
     fn schema(&self) -> &'static Schema {
         &SCHEMA
+    }
+
+    fn admits(&self, part: &Item) -> Option<(String, Vec<String>)> {
+        let rights = || {
+            [
+                vec!["sign in".to_owned()],
+                AccessEntry::of(&part.value).rights(),
+            ]
+            .concat()
+        };
+        (part.address.field() == ACCESS_ENTRIES).then(|| (part.address.part().to_owned(), rights()))
+    }
+
+    fn unseen_access(&self) -> Option<&'static str> {
+        Some("The aws-auth ConfigMap, and what the cluster's own RBAC gives a group")
     }
 
     fn read_name(&self, typed: &str) -> Result<String, String> {

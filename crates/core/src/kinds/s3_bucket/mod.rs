@@ -27,7 +27,7 @@ use crate::model::schema::{
 };
 use crate::model::statements;
 use crate::model::terraform::{Form, Home};
-use crate::model::values::Values;
+use crate::model::values::{Item, Values};
 use crate::policy;
 
 pub const NOTIFICATIONS: &str = "notifications";
@@ -202,6 +202,18 @@ fn check_resources(name: &str, values: &Values) -> Result<()> {
 impl Kind for S3Bucket {
     fn schema(&self) -> &'static Schema {
         &SCHEMA
+    }
+
+    fn admits(&self, part: &Item) -> Option<(String, Vec<String>)> {
+        let destination = SCHEMA.field(&part.address)?.document?.destination;
+        Some((
+            destination(&part.value)?,
+            vec!["receive its events".to_owned()],
+        ))
+    }
+
+    fn unseen_access(&self) -> Option<&'static str> {
+        Some("ACLs, access points, replication and presigned URLs")
     }
 
     fn read_name(&self, typed: &str) -> Result<String, String> {

@@ -17,7 +17,7 @@ use crate::model::schema::{
     Declarers, Field, Life, Location, Schema, Takes, USUAL_LAG, Writing, fields,
 };
 use crate::model::terraform::{Form, Home};
-use crate::model::values::Values;
+use crate::model::values::{Item, Values};
 use rule::Rule;
 
 pub const INGRESS: &str = "ingress_rules";
@@ -105,6 +105,20 @@ pub fn outputs(arn: Option<&str>, id: Option<&str>) -> Outputs {
 impl Kind for SecurityGroup {
     fn schema(&self) -> &'static Schema {
         &SCHEMA
+    }
+
+    fn admits(&self, part: &Item) -> Option<(String, Vec<String>)> {
+        let rule = Rule::of(&part.value);
+        (part.address.field() == INGRESS).then(|| {
+            (
+                rule.peer().to_owned(),
+                vec![format!("connect on {}", rule.traffic())],
+            )
+        })
+    }
+
+    fn unseen_access(&self) -> Option<&'static str> {
+        Some("The other security groups of its members, and network ACLs")
     }
 
     fn read_name(&self, typed: &str) -> Result<String, String> {

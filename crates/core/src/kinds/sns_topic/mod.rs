@@ -18,7 +18,7 @@ use crate::model::kind::{Effect, Kind, Outputs, Reference, Sentence};
 use crate::model::schema::{Declarers, Field, Life, Location, Schema, Takes, USUAL_LAG, fields};
 use crate::model::statements;
 use crate::model::terraform::{Companion, Form};
-use crate::model::values::Values;
+use crate::model::values::{Item, Values};
 use crate::policy;
 use subscription::SUBSCRIPTIONS;
 
@@ -158,6 +158,15 @@ pub fn outputs(arn: &str, name: &str) -> Outputs {
 impl Kind for SnsTopic {
     fn schema(&self) -> &'static Schema {
         &SCHEMA
+    }
+
+    fn admits(&self, part: &Item) -> Option<(String, Vec<String>)> {
+        (part.address.field() == SUBSCRIPTIONS).then(|| {
+            (
+                part.address.part().to_owned(),
+                vec!["receive its messages".to_owned()],
+            )
+        })
     }
 
     fn read_name(&self, typed: &str) -> Result<String, String> {
