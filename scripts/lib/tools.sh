@@ -129,6 +129,15 @@ need_conda() { need_pinned "$1" "$2" conda_program "micromamba install -c conda-
 # need_pip PROGRAM PACKAGE==VERSION
 need_pip() { need_pinned "$1" "$2" pip_program "pipx install --force '$2'"; }
 
+# For a library that tests import, with $tools/python/PACKAGE/bin/python3.
+# need_python PACKAGE VERSION
+need_python() {
+  [ -d "$(echo "$tools/python/$1"/lib/python*/site-packages/"${1//-/_}-$2".dist-info)" ] && return
+  pip_program "$1" "$1==$2" || missing "$1" "pip install $1==$2"
+  # Tests reach it through that Python alone.
+  rm -f "$tools/bin/$1"
+}
+
 # need_cargo PROGRAM CRATE@VERSION
 need_cargo() { need_pinned "$1" "$2" cargo_program "cargo install --locked $2"; }
 

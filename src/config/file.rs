@@ -12,6 +12,7 @@ use toml::Spanned;
 
 use super::issuer::Issuer;
 use super::probe::Target;
+use super::webhook::Webhook;
 use ensured_aws::{Access, Rates};
 use ensured_core::base::arn::{Arn, is_account_id};
 use ensured_core::base::error::Error;
@@ -33,6 +34,7 @@ pub struct Config {
     pub blueprints: BTreeMap<String, Blueprint>,
     pub issuers: BTreeMap<String, Issuer>,
     pub probes: BTreeMap<String, Target>,
+    pub webhooks: BTreeMap<String, Webhook>,
 }
 
 #[derive(Default, Deserialize)]
@@ -42,6 +44,7 @@ struct File {
     blueprints: BTreeMap<Spanned<String>, BlueprintTable>,
     issuers: BTreeMap<String, Issuer>,
     probes: BTreeMap<String, Target>,
+    webhooks: BTreeMap<String, Webhook>,
 }
 
 #[derive(Clone, Deserialize)]
@@ -193,6 +196,7 @@ impl Config {
             blueprints: BTreeMap::new(),
             issuers: file.issuers,
             probes: file.probes,
+            webhooks: file.webhooks,
         };
         for (name, account) in file.accounts {
             check_account(name.get_ref(), &account).map_err(|why| at("accounts", &name, why))?;

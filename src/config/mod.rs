@@ -4,3 +4,4 @@ pub mod file;
 pub mod issuer;
 pub mod probe;
 pub mod settings;
+pub mod webhook;

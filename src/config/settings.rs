@@ -17,10 +17,14 @@ pub struct Settings {
     #[arg(long, env = "ENSURED_LISTEN", default_value = "127.0.0.1:8080", value_parser = address)]
     pub listen: SocketAddr,
 
+    /// The URL at which people reach the service, for links in webhooks and the way back from a sign-in
+    #[arg(long, env = "ENSURED_PUBLIC_URL", value_parser = origin)]
+    pub public_url: Option<String>,
+
     #[command(flatten)]
     pub data: DataDir,
 
-    /// TOML file with accounts, guardrails, blueprints, issuers and probes
+    /// TOML file with accounts, guardrails, blueprints, issuers, sign-in, webhooks and probes
     #[arg(long, env = "ENSURED_CONFIG")]
     pub config: Option<PathBuf>,
 
@@ -116,6 +120,13 @@ pub enum LogFormat {
 fn folder(typed: &str) -> Result<PathBuf, String> {
     std::fs::read_dir(typed).map_err(|why| format!("cannot be read: {why}."))?;
     Ok(typed.into())
+}
+
+fn origin(typed: &str) -> Result<String, String> {
+    let url = url::Url::parse(typed.trim()).ok();
+    let url = url.filter(|it| matches!(it.scheme(), "http" | "https") && it.path() == "/");
+    url.map(|it| it.origin().ascii_serialization())
+        .ok_or_else(|| "must be a URL with no path, such as https://ensured.example.com.".into())
 }
 
 fn interval(typed: &str) -> Result<Duration, String> {

@@ -1,6 +1,7 @@
 //! Background work. Each loop wakes by a timer and reads the records afresh, on any replica.
 
 mod probes;
+mod webhooks;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,7 +13,13 @@ use ensured_core::base::error::Result;
 /// Unfinished writes are seen to this many times in each interval.
 const SETTLINGS: u32 = 6;
 
-pub async fn start(service: &Arc<Service>) -> Result<()> {
+pub async fn start(service: &Arc<Service>) -> anyhow::Result<()> {
+    if !service.config.webhooks.is_empty() {
+        let senders = Arc::new(webhooks::Senders::new(service)?);
+        every(service, webhooks::EVERY, move |service| {
+            senders.clone().send_due(service)
+        });
+    }
     // A loop for each account, so that a broken one holds up no other.
     for account in service.accounts_to_reconcile().await? {
         let settled = account.clone();

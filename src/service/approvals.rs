@@ -60,8 +60,17 @@ impl Service {
             new.identity,
             Change::fields(&changes)
         );
-        let event = Event::new(EventAction::Ask, &job.caller, summary).with_changes(changes);
-        tx.add_event_on(new.resource_id, Some(&new.identity), event.about(dependent))
+        let event = Event::new(EventAction::Ask, &job.caller, summary)
+            .with_changes(changes)
+            .about(dependent);
+        self.tell_of_request(
+            &mut tx,
+            &new,
+            &event,
+            &approve::deciders(snapshot.record.as_ref()),
+        )
+        .await?;
+        tx.add_event_on(new.resource_id, Some(&new.identity), event)
             .await?;
         tx.commit().await?;
         Ok(new)
@@ -117,6 +126,8 @@ impl Service {
         let (approval, event) =
             approve::decide(caller, approval, &deciders, (body.approve, reason), now)?;
         tx.put_approval(&approval).await?;
+        self.tell_of_request(&mut tx, &approval, &event, &deciders)
+            .await?;
         tx.add_event_on(approval.resource_id, Some(&approval.identity), event)
             .await?;
         tx.announce(&approval.identity.key).await?;

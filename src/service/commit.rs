@@ -95,6 +95,8 @@ impl Service {
             }
         }
         let exposure = sightings.iter().find_map(|it| breach::event(record, it));
+        self.tell_dependents(&mut tx, record, &commit.events, &sightings)
+            .await?;
         for event in commit.events.into_iter().chain(exposure) {
             tx.add_event(Some(record), event).await?;
         }

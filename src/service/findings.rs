@@ -87,6 +87,7 @@ impl Service {
             grant,
             grace: self.settings.grace.0,
             counts_hidden: false,
+            webhooks: &self.config.webhooks,
         };
         let mut counts = BTreeMap::from_iter(FindingCode::VARIANTS.iter().map(|code| (*code, 0)));
         counts.extend(self.store.count_findings(view).await?);

@@ -14,16 +14,17 @@ use super::Service;
 use crate::store::{Related, View};
 
 impl Service {
-    pub(super) fn view<'a>(&self, caller: &'a Caller) -> View<'a> {
+    pub(super) fn view<'a>(&'a self, caller: &'a Caller) -> View<'a> {
         View {
             grant: &caller.grant,
             grace: self.settings.grace.0,
             counts_hidden: false,
+            webhooks: &self.config.webhooks,
         }
     }
 
     /// The view that counts what is hidden, unless one of `texts` is given.
-    fn view_without<'a>(&self, caller: &'a Caller, texts: &[&Option<String>]) -> View<'a> {
+    fn view_without<'a>(&'a self, caller: &'a Caller, texts: &[&Option<String>]) -> View<'a> {
         View {
             counts_hidden: texts.iter().all(|text| text.is_none()),
             ..self.view(caller)
@@ -32,7 +33,7 @@ impl Service {
 
     /// The view for a list about one resource or consumer, or about all. `is_plain` says that it has no other filter.
     pub(super) async fn view_of<'a>(
-        &self,
+        &'a self,
         caller: &'a Caller,
         (resource, consumer): (Option<Uuid>, Option<&str>),
         is_plain: bool,

@@ -172,6 +172,7 @@ impl Service {
         self.store
             .sweep_proofs(chrono::Utc::now() - super::PROOF_LASTS)
             .await?;
+        self.store.sweep_deliveries(&self.webhook_names()).await?;
         self.store.sample_names().await?;
         Ok(self.store.sweep().await?)
     }

@@ -60,6 +60,23 @@ fn unchecked<'a>(query: &'a mut Query, filter: &FindingQuery, grant: &Grant) -> 
     query.push(" group by account")
 }
 
+/// Selects each webhook whose receiver fails or is far behind, since when, and why.
+fn undelivered<'a>(query: &'a mut Query, filter: &FindingQuery, view: View) -> &'a mut Query {
+    let is_of_all =
+        filter.account.is_none() && filter.resource_id.is_none() && filter.consumer.is_none();
+    let concerned = view
+        .webhooks
+        .iter()
+        .filter(|(_, it)| is_of_all && it.audience.concerns(view.grant));
+    let names = Vec::from_iter(concerned.map(|(name, _)| name.clone()));
+    query.push(
+        "select webhook, min(queued_at) as since, format('%s Messages that wait: %s.',
+           coalesce((array_agg(cause order by due_at desc) filter (where cause is not null))[1], 'Its receiver is slow.'), count(*)) as detail
+         from deliveries where queued_at <= now()",
+    );
+    query.among("webhook", Some(&names)).push(" group by webhook having count(cause) > 0 or min(queued_at) < now() - interval '5 minutes'")
+}
+
 /// The first `most` findings of each code that come after `start`, the most urgent code first.
 fn select(
     query: &mut Query,
@@ -113,7 +130,11 @@ fn select(
          (select account, null, null, account, null, null, since, detail, null from ("
     ));
     unchecked(query, filter, view.grant).push(
-        ") failed where c.code = 'unchecked' and account > c.start collate \"C\")) found
+        ") failed where c.code = 'unchecked' and account > c.start collate \"C\") union all
+         (select webhook, null, null, '', null, webhook, since, detail, null from (",
+    );
+    undelivered(query, filter, view).push(
+        ") stuck where c.code = 'undelivered' and webhook > c.start collate \"C\")) found
          order by c.rank, found.key collate \"C\"",
     );
 }
@@ -182,6 +203,8 @@ impl Store {
             .resources_in(view.grant, "f");
         query.push(" group by code union all select 'unchecked', count(*) from (");
         unchecked(&mut query, &FindingQuery::default(), view.grant).push(") failed");
+        query.push(" union all select 'undelivered', count(*) from (");
+        undelivered(&mut query, &FindingQuery::default(), view).push(") stuck");
         query
             .push(" union all select 'unused', count(*) from resources r where status = 'unused'")
             .resources_in(view.grant, "r");

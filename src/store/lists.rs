@@ -1,5 +1,6 @@
 //! Lists of resources, dependencies and consumers, each within a token's scope.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use chrono::{DateTime, Utc};
@@ -13,6 +14,7 @@ use super::filters::{ResourceFilter, keep_consumers};
 use super::paging::{after, unknown_cursor};
 use super::rows::{identity, json, word};
 use super::scope::{Query, Scoped};
+use crate::config::webhook::Webhook;
 use ensured_client::wire::{
     ConsumerItem, ConsumerQuery, Counted, DependencyItem, DependencyQuery, Page, Resource,
     ResourceItem, ResourceQuery,
@@ -48,6 +50,7 @@ pub struct View<'a> {
     pub grace: Option<Duration>,
     /// Whether a count also says how many items the grant hides.
     pub counts_hidden: bool,
+    pub webhooks: &'a BTreeMap<String, Webhook>,
 }
 
 /// A resource's key, id and dependents.

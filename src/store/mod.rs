@@ -5,6 +5,7 @@ mod accounts;
 mod approvals;
 mod audit;
 mod claims;
+mod deliveries;
 mod dependencies;
 mod documents;
 mod error;
@@ -47,6 +48,7 @@ use pool::{Lease, Pool};
 
 pub use audit::audit;
 pub use claims::Claim;
+pub use deliveries::{Concern, Delivery};
 pub use dependencies::Sample;
 pub use fitness::{Fitness, examine};
 pub use graph::Extent;

@@ -115,6 +115,7 @@ pub fn finding_title(code: FindingCode) -> &'static str {
         FindingCode::Replaced => "Replaced outside the registry",
         FindingCode::Missing => "Missing from AWS",
         FindingCode::Drift => "Drifted",
+        FindingCode::Undelivered => "Alerts are not arriving",
         FindingCode::Respelled => "Shown otherwise than written",
         FindingCode::OutsideGuardrails => "Outside the guardrails",
         FindingCode::Frozen => "Frozen",

@@ -46,4 +46,5 @@ mod states;
 mod teams;
 mod terraform;
 mod upgrade;
+mod webhooks;
 mod writing;

@@ -38,7 +38,7 @@ pub use kubernetes::Kubernetes;
 pub use lag::{Lag, Landing};
 pub use ministack::Ministack;
 pub use postgres::{Cluster, Database};
-pub use process::{Daemon, Ran, command, free_port, run};
+pub use process::{Daemon, Ran, command, free_port, python_with, run};
 pub use proxy::{Effect, Proxy};
 pub use server::Server;
 pub use shared::Document;

@@ -48,6 +48,11 @@ pub fn command(program: impl AsRef<OsStr>) -> Command {
     command
 }
 
+/// The Python for which `scripts/test` has installed `package`.
+pub fn python_with(package: &str) -> String {
+    format!("{REPOSITORY}/.tools/python/{package}/bin/python3")
+}
+
 /// Each is given once, and lies below the range that the system hands out, so it stays free across a restart.
 pub fn free_port() -> u16 {
     static GIVEN: AtomicU16 = AtomicU16::new(0);

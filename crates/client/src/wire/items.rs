@@ -255,7 +255,7 @@ impl EventItem {
     }
 }
 
-/// Something that needs a person. An `unchecked` account has no resource.
+/// Something that needs a person. An `unchecked` account and an `undelivered` webhook have no resource.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct FindingItem {
     pub code: FindingCode,
@@ -277,7 +277,12 @@ impl FindingItem {
     /// What sort of thing it is about, and where that is.
     pub fn about(&self) -> String {
         let Some(kind) = &self.kind else {
-            return "account".to_owned();
+            return if self.name.is_some() {
+                "webhook"
+            } else {
+                "account"
+            }
+            .to_owned();
         };
         match ensured_core::model::identity::place(&self.account, self.region.as_deref()).as_str() {
             "" => kind.clone(),

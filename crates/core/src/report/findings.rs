@@ -77,6 +77,11 @@ pub enum FindingCode {
         message = "Apply a consumer that declares the field, with `take_over` if the resource is adopted, or run `ensured repair`. Or change the spec to match AWS."
     )]
     Drift,
+    /// A webhook's receiver fails, or is minutes behind. `name` is the webhook's, and there is no resource or account.
+    #[strum(
+        message = "Have its receiver mended, or its `url`. Nothing is lost meanwhile, as the registry keeps trying."
+    )]
+    Undelivered,
     /// AWS shows a value in another form than the registry has just written, so no apply writes it again.
     #[strum(
         message = "If the two mean the same, declare the form that AWS shows. If not, something undoes the write: stop that, and run `ensured repair`."

@@ -6,6 +6,7 @@ pub mod breach;
 pub mod check;
 pub mod findings;
 pub mod graph;
+pub mod notices;
 pub mod order;
 pub mod review;
 pub mod stages;
