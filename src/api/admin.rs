@@ -48,6 +48,13 @@ pub async fn exchange(State(app): State<App>, Bearer(token): Bearer) -> Result<J
     Ok(Json(app.auth.exchange(&token).await?))
 }
 
+/// Finish `ensured login`. The bearer token is the browser's code, a dot, and the secret whose SHA-256 was the challenge
+#[utoipa::path(post, path = "/v1/tokens/login", tag = "tokens",
+    responses((status = 200, description = "With the rights of the person who signed in", body = IssuedToken)))]
+pub async fn log_in(State(app): State<App>, Bearer(proof): Bearer) -> Result<Json<IssuedToken>> {
+    Ok(Json(app.auth.log_in(&proof).await?))
+}
+
 /// A link that signs in to the report once, as this token
 #[utoipa::path(post, path = "/v1/sign-in-links", tag = "tokens",
     responses((status = 200, description = "It lasts an hour", body = SignInLink)))]

@@ -55,6 +55,7 @@ fn routes() -> (Router<App>, OpenApi) {
         .routes(routes!(admin::create_token, admin::tokens))
         .routes(routes!(admin::revoke_token))
         .routes(routes!(admin::exchange))
+        .routes(routes!(admin::log_in))
         .routes(routes!(admin::sign_in_link))
         .routes(routes!(admin::reconcile))
         .routes(routes!(admin::recover))

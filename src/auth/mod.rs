@@ -2,6 +2,8 @@
 
 mod oidc;
 mod passes;
+#[cfg(feature = "sign-in")]
+pub mod people;
 mod proofs;
 mod tokens;
 
@@ -43,6 +45,8 @@ pub struct Auth {
     known: Cache<Hash, StoredToken>,
     limiter: Option<DefaultKeyedRateLimiter<Hash>>,
     issuers: oidc::Issuers,
+    #[cfg(feature = "sign-in")]
+    company: Option<people::Company>,
 }
 
 pub fn new_secret() -> String {
@@ -82,6 +86,13 @@ impl Auth {
                 .map(quota)
                 .map(DefaultKeyedRateLimiter::keyed),
             issuers: oidc::Issuers::new(&service.config.issuers)?,
+            #[cfg(feature = "sign-in")]
+            company: service
+                .config
+                .sign_in
+                .as_ref()
+                .map(people::Company::new)
+                .transpose()?,
             service,
         })
     }

@@ -21,6 +21,7 @@ use ensured_core::base::words;
 const KEYS_LAST: Duration = Duration::from_secs(300);
 /// So that made-up key ids cannot turn the service against the issuer.
 const FETCH_AT_MOST_EVERY: Duration = Duration::from_secs(1);
+const USUAL_LIFETIME: Duration = Duration::from_secs(3600);
 const CLOCK_SKEW_SECONDS: u64 = 30;
 
 pub struct Issuers {
@@ -200,6 +201,7 @@ impl Auth {
             forbidden("no rule in the server's configuration matches its claims".into())
         })?;
         let grant = rule.grant_for(&claims).map_err(forbidden)?;
-        self.issue(name, grant, Some(rule.lifetime), None).await
+        self.issue(name, grant, rule.lifetime.or(Some(USUAL_LIFETIME)), None)
+            .await
     }
 }

@@ -5,11 +5,17 @@ use std::time::Duration;
 
 use super::{Auth, Hash, hash, new_secret, refused};
 use crate::service::Purpose;
+use ensured_client::wire::IssuedToken;
 use ensured_core::base::error::Result;
 use ensured_core::records::access::Caller;
 
 pub const SESSION_LASTS: Duration = Duration::from_secs(12 * 3600);
 const LINK_LASTS: Duration = Duration::from_secs(3600);
+
+/// The code alone is of no use: it counts only with the secret whose hash is `challenge`.
+pub(super) fn login_pass(code: &str, challenge: &str) -> String {
+    format!("login {code} {challenge}")
+}
 
 impl Auth {
     async fn add_pass(&self, token: Hash, purpose: Purpose, lasts: Duration) -> Result<String> {
@@ -47,6 +53,31 @@ impl Auth {
             )
             .await?;
         self.add_pass(token, Purpose::Session, SESSION_LASTS).await
+    }
+
+    /// `proof` is the code that the browser has shown, a dot, and the command line's own secret.
+    pub async fn log_in(&self, proof: &str) -> Result<IssuedToken> {
+        let otherwise = "This code has been used, has expired, or is for another `ensured login`. Run that again.";
+        let (code, verifier) = proof
+            .trim()
+            .rsplit_once('.')
+            .ok_or_else(|| refused(otherwise))?;
+        let pass = login_pass(code, &hex::encode(hash(verifier)));
+        let (unused, token) = (
+            self.redeem(&pass, Purpose::Login, otherwise).await?,
+            new_secret(),
+        );
+        let id = self.service.rekey_token(&unused, &hash(&token)).await?;
+        let (id, stored) = id
+            .zip(self.service.token(&hash(&token)).await?)
+            .ok_or_else(|| refused(otherwise))?;
+        Ok(IssuedToken {
+            id,
+            token,
+            name: stored.caller.name.clone(),
+            permissions: vec![stored.caller.grant.permission],
+            expires_at: stored.expires_at,
+        })
     }
 
     pub async fn session_caller(&self, session: &str) -> Result<Arc<Caller>> {

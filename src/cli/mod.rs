@@ -24,6 +24,7 @@ mod incident;
 mod inspect;
 #[cfg(feature = "server")]
 mod local;
+mod login;
 mod output;
 mod provider;
 mod state;
@@ -153,6 +154,8 @@ remote_commands! {
     Findings(findings::Findings) => findings::findings,
     /// Show who did what, newest first
     Events(inspect::Events) => inspect::events,
+    /// Sign in through a browser, and print a short-lived token for ENSURED_TOKEN
+    Login(Nothing) => login::login,
     /// Print a link that signs in to the report once
     Report(Nothing) => admin::report,
     /// Delete a resource that nothing depends on

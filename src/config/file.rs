@@ -33,6 +33,8 @@ pub struct Config {
     pub accounts: BTreeMap<String, AccountConfig>,
     pub blueprints: BTreeMap<String, Blueprint>,
     pub issuers: BTreeMap<String, Issuer>,
+    #[cfg(feature = "sign-in")]
+    pub sign_in: Option<super::sign_in::SignIn>,
     pub probes: BTreeMap<String, Target>,
     pub webhooks: BTreeMap<String, Webhook>,
 }
@@ -43,6 +45,8 @@ struct File {
     accounts: BTreeMap<Spanned<String>, AccountConfig>,
     blueprints: BTreeMap<Spanned<String>, BlueprintTable>,
     issuers: BTreeMap<String, Issuer>,
+    #[cfg(feature = "sign-in")]
+    sign_in: Option<super::sign_in::SignIn>,
     probes: BTreeMap<String, Target>,
     webhooks: BTreeMap<String, Webhook>,
 }
@@ -195,6 +199,8 @@ impl Config {
             accounts: BTreeMap::new(),
             blueprints: BTreeMap::new(),
             issuers: file.issuers,
+            #[cfg(feature = "sign-in")]
+            sign_in: file.sign_in,
             probes: file.probes,
             webhooks: file.webhooks,
         };
@@ -219,6 +225,13 @@ impl Config {
         found
             .map(|(name, account)| (name.as_str(), account))
             .with_context(unknown)
+    }
+
+    pub fn signs_people_in(&self) -> bool {
+        cfg_select! {
+            feature = "sign-in" => self.sign_in.is_some(),
+            _ => false,
+        }
     }
 
     /// With the service's own credentials.

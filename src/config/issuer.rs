@@ -1,22 +1,13 @@
 //! The OIDC issuers whose tokens can be exchanged, and the rules that say for what.
 
-use std::collections::BTreeMap;
-use std::time::Duration;
-
 use jsonwebtoken::Algorithm;
 use serde::Deserialize;
-use serde_json::{Map, Value};
 use toml::Spanned;
 use url::{Host, Url};
 
-use ensured_core::base::glob::glob_matches;
-use ensured_core::base::{input, lenient};
-use ensured_core::kinds;
+use super::rule::Rule;
+use ensured_core::base::lenient;
 use ensured_core::policy::shared_issuers::SharedIssuer;
-use ensured_core::policy::texts;
-use ensured_core::records::access::Grant;
-
-const MAX_LIFETIME: Duration = Duration::from_secs(12 * 3600);
 
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -38,8 +29,16 @@ impl Issuer {
         self.rules.iter().map(Spanned::get_ref)
     }
 
-    /// Gives the offset of a rule that a stranger's token could match, and why.
+    /// Gives the offset of a rule that gives too much, or that a stranger's token could match, and why.
     pub fn check_rules(&self) -> Result<(), (usize, String)> {
+        if let Some(rule) = self
+            .rules
+            .iter()
+            .find(|rule| rule.get_ref().grant.is_admin())
+        {
+            let why = "a rule cannot give `admin`, with which a short-lived token could make a lasting one";
+            return Err((rule.span().start, why.into()));
+        }
         let Some(shared) = SharedIssuer::at(&self.url.text) else {
             return Ok(());
         };
@@ -104,137 +103,4 @@ fn asymmetric<'de, D: serde::Deserializer<'de>>(source: D) -> Result<Vec<Algorit
         ));
     }
     Ok(algorithms)
-}
-
-#[derive(Clone, Deserialize)]
-#[serde(try_from = "RuleTable")]
-pub struct Rule {
-    /// Each claim must match one of its globs.
-    claims: BTreeMap<String, Vec<String>>,
-    /// Its globs may hold `{claim}`.
-    grant: Grant,
-    pub lifetime: Duration,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct RuleTable {
-    claims: Map<String, Value>,
-    #[serde(with = "lenient::List")]
-    permissions: Vec<String>,
-    #[serde(with = "lenient::List")]
-    consumers: Vec<String>,
-    #[serde(with = "lenient::List")]
-    resources: Vec<String>,
-    #[serde(default, with = "lenient::List")]
-    blueprints: Vec<String>,
-    #[serde(default, with = "lenient::Span")]
-    expires_in: Option<Duration>,
-}
-
-impl TryFrom<RuleTable> for Rule {
-    type Error = String;
-
-    fn try_from(table: RuleTable) -> Result<Self, String> {
-        let claims: BTreeMap<String, Vec<String>> = table
-            .claims
-            .iter()
-            .map(|(name, globs)| (name.clone(), texts(globs).collect()))
-            .collect();
-        let narrows = |globs: &Vec<String>| {
-            globs
-                .iter()
-                .all(|glob| !glob.trim_matches(['*', '/', ':']).is_empty())
-        };
-        if !claims.values().any(narrows) {
-            return Err("`claims` must pin something, such as the repository's owner, or anyone with an account at the issuer matches".into());
-        }
-        let grant = Grant::read(
-            &table.permissions,
-            &table.consumers,
-            &table.resources,
-            &table.blueprints,
-            &kinds::names(),
-        );
-        let grant = grant.map_err(|error| error.detail)?;
-        if grant.is_admin() {
-            return Err(
-                "a rule cannot give `admin`, with which a short-lived token could make a lasting one".into(),
-            );
-        }
-        match table.expires_in.unwrap_or(Duration::from_secs(3600)) {
-            lifetime if lifetime <= MAX_LIFETIME => Ok(Self {
-                claims,
-                grant,
-                lifetime,
-            }),
-            _ => Err("`expires_in` must be at most 12h".into()),
-        }
-    }
-}
-
-impl Rule {
-    /// Refuses a rule that names an account or a blueprint which does not exist.
-    pub fn check_names(
-        &self,
-        accounts: &[&str],
-        blueprints: &[&str],
-    ) -> ensured_core::base::error::Result<()> {
-        let mut grant = self.grant.clone();
-        grant.resources.retain(|glob| {
-            !glob
-                .split('/')
-                .next()
-                .is_some_and(|start| start.contains('{'))
-        });
-        grant.blueprints.retain(|glob| !glob.contains('{'));
-        grant.check_names(accounts, blueprints)
-    }
-
-    pub fn matches(&self, claims: &Value) -> bool {
-        self.claims.iter().all(|(name, globs)| {
-            texts(&claims[name])
-                .any(|value| globs.iter().any(|glob| glob_matches(glob, &value, false)))
-        })
-    }
-
-    pub fn grant_for(&self, claims: &Value) -> Result<Grant, String> {
-        let fill = |globs: &[String]| {
-            globs
-                .iter()
-                .map(|glob| fill_in(glob, claims))
-                .collect::<Result<_, _>>()
-        };
-        let Grant {
-            permission,
-            consumers,
-            resources,
-            blueprints,
-        } = &self.grant;
-        Ok(Grant {
-            permission: *permission,
-            consumers: fill(consumers)?,
-            resources: fill(resources)?,
-            blueprints: fill(blueprints)?,
-        })
-    }
-}
-
-/// A claim is the caller's text, so it must not be able to widen the glob or name an account.
-fn fill_in(glob: &str, claims: &Value) -> Result<String, String> {
-    let Some((before, (name, after))) = glob
-        .split_once('{')
-        .and_then(|(before, rest)| Some((before, rest.split_once('}')?)))
-    else {
-        return Ok(glob.to_owned());
-    };
-    let is_plain = |value: &String| {
-        !value.is_empty()
-            && !value.contains(|c: char| "*?:".contains(c) || c.is_whitespace() || c.is_control())
-    };
-    let value = input::text(&claims[name]).ok().filter(is_plain);
-    let value = value.ok_or_else(|| {
-        format!("its claim `{name}` is missing, or holds a space or one of * ? :")
-    })?;
-    Ok(format!("{before}{value}{}", fill_in(after, claims)?))
 }

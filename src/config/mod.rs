@@ -3,5 +3,8 @@
 pub mod file;
 pub mod issuer;
 pub mod probe;
+pub mod rule;
 pub mod settings;
+#[cfg(feature = "sign-in")]
+pub mod sign_in;
 pub mod webhook;

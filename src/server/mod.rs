@@ -88,15 +88,16 @@ async fn run(
     let admin_token = admin_token::find_or_make(&settings.data)?;
     let service = Service::open(database_url, config, settings).await?;
     let auth = Auth::new(service.clone(), &admin_token)?;
+    let app = Arc::new(web::Parts {
+        service: service.clone(),
+        auth,
+        metrics: telemetry::start_metrics()?,
+    });
     let app = web::serve(
         api::router()
             .merge(distribution::router())
-            .merge(ui::router()),
-        Arc::new(web::Parts {
-            service: service.clone(),
-            auth,
-            metrics: telemetry::start_metrics()?,
-        }),
+            .merge(ui::router(&app)),
+        app,
     );
     warn_of_risks(&service, tls.is_some()).await?;
     crate::reconcile::start(&service).await?;

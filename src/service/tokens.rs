@@ -67,11 +67,15 @@ impl Service {
         purpose: Purpose,
         token_hash: &[u8],
         lasts: Duration,
-    ) -> Result<()> {
+    ) -> Result<bool> {
         Ok(self
             .store
             .add_pass(hash, purpose, token_hash, lasts)
             .await?)
+    }
+
+    pub async fn rekey_token(&self, from: &[u8], to: &[u8]) -> Result<Option<Uuid>> {
+        Ok(self.store.rekey_token(from, to).await?)
     }
 
     /// The hash of the token that the pass stands for.

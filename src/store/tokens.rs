@@ -27,6 +27,10 @@ pub enum Purpose {
     Session,
     /// Works once.
     Link,
+    /// Works once, and gives the command line a token.
+    Login,
+    /// Stands for nothing. It is there so that a sign-in is not finished twice.
+    State,
 }
 
 struct TokenRow {
@@ -127,22 +131,32 @@ impl Store {
         ))
     }
 
+    /// False if there is such a pass already.
     pub async fn add_pass(
         &self,
         hash: &[u8],
         purpose: Purpose,
         token_hash: &[u8],
         lasts: Duration,
-    ) -> Result<()> {
+    ) -> Result<bool> {
         let query = sqlx::query!(
-            "insert into passes values ($1, $2, $3, now() + $4::interval)",
+            "insert into passes values ($1, $2, $3, now() + $4::interval) on conflict do nothing",
             hash,
             <&str>::from(purpose),
             token_hash,
             lasts as _
         );
-        query.execute(&self.pool).await?;
-        Ok(())
+        Ok(query.execute(&self.pool).await?.rows_affected() == 1)
+    }
+
+    /// Gives a token another secret. The answer is its id, unless it has been revoked.
+    pub async fn rekey_token(&self, from: &[u8], to: &[u8]) -> Result<Option<Uuid>> {
+        let query = sqlx::query_scalar!(
+            "update tokens set hash = $2 where hash = $1 and revoked_at is null returning id",
+            from,
+            to
+        );
+        Ok(query.fetch_optional(&self.pool).await?)
     }
 
     /// The hash of the token that the pass stands for.
@@ -152,10 +166,10 @@ impl Store {
                 "select token_hash from passes where hash = $1 and purpose = 'session' and expires_at > now()",
                 hash
             ),
-            Purpose::Link => sqlx::query_scalar!(
-                "delete from passes where hash = $1 and purpose = 'link' and expires_at > now()
-                 returning token_hash",
-                hash
+            _ => sqlx::query_scalar!(
+                "delete from passes where hash = $1 and purpose = $2 and expires_at > now() returning token_hash",
+                hash,
+                <&str>::from(purpose)
             ),
         };
         Ok(query.fetch_optional(&self.pool).await?)

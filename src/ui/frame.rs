@@ -27,6 +27,14 @@ pub struct Frame {
 }
 
 impl Frame {
+    /// For a page that is shown whether or not anyone has signed in.
+    pub fn outside(path: &str) -> Self {
+        Self {
+            viewer: None,
+            here: Here::at(path),
+        }
+    }
+
     fn is_filtered(&self) -> bool {
         FILTERED.iter().any(|(path, _)| *path == self.here.path)
     }

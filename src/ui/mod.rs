@@ -3,7 +3,10 @@
 //! A page asks the service what the API's routes ask it, and only arranges the answers.
 
 mod attention;
+#[cfg(feature = "sign-in")]
+mod company;
 mod consumers;
+mod cookies;
 mod filters;
 mod frame;
 mod graph;
@@ -18,6 +21,7 @@ mod problem;
 mod resource;
 mod session;
 mod show;
+mod sign_in;
 
 use askama::Template;
 use axum::Router;
@@ -36,9 +40,14 @@ fn render(page: impl Template) -> Result<Html<String>> {
     })
 }
 
-pub fn router() -> Router<App> {
+pub fn router(app: &App) -> Router<App> {
     let asset = |media_type, text| get(move || async move { ([(CONTENT_TYPE, media_type)], text) });
-    Router::new()
+    let routes = Router::new();
+    #[cfg(feature = "sign-in")]
+    let routes = routes
+        .route("/sign-in/start", get(company::start))
+        .route("/sign-in/callback", get(company::callback));
+    routes
         .route("/", get(overview::page))
         .route("/resources/{id}", get(resource::page))
         .route("/consumers", get(consumers::list))
@@ -49,8 +58,8 @@ pub fn router() -> Router<App> {
         .route("/graph", get(graph::page))
         .route("/export", get(graph::export))
         .route("/order", get(order::page))
-        .route("/sign-in", get(session::follow_link).post(session::sign_in))
-        .route("/sign-out", post(session::sign_out))
+        .route("/sign-in", get(sign_in::follow_link).post(sign_in::sign_in))
+        .route("/sign-out", post(sign_in::sign_out))
         .route(
             "/report.css",
             asset(
@@ -63,6 +72,9 @@ pub fn router() -> Router<App> {
             asset("image/svg+xml", include_str!("../../templates/icon.svg")),
         )
         .method_not_allowed_fallback(web::wrong_method)
-        .route_layer(axum::middleware::from_fn(problem::as_pages))
+        .route_layer(axum::middleware::from_fn_with_state(
+            app.clone(),
+            problem::as_pages,
+        ))
         .fallback(problem::stray)
 }

@@ -1,15 +1,15 @@
 //! Errors as pages with a way on, and the headers that keep every page inert and private.
 
 use askama::Template;
-use axum::extract::Request;
+use axum::extract::{Request, State};
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
 use super::frame::Frame;
 use super::here::Here;
-use super::{render, session, show};
-use crate::web::{self, Refusal};
+use super::{render, show, sign_in};
+use crate::web::{self, App, Refusal};
 
 const POLICY: &str = "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
@@ -22,13 +22,13 @@ struct ProblemPage {
     ways_on: Vec<(String, Here)>,
 }
 
-pub async fn as_pages(request: Request, next: Next) -> Response {
+pub async fn as_pages(State(app): State<App>, request: Request, next: Next) -> Response {
     let here = Here::of(request.uri());
-    as_page(&here, next.run(request).await)
+    as_page(&app, &here, next.run(request).await)
 }
 
 /// An address that no route has. A browser gets a page, and a program a problem.
-pub async fn stray(request: Request) -> Response {
+pub async fn stray(State(app): State<App>, request: Request) -> Response {
     let response = web::no_route(request.uri()).into_response();
     let accepted = request
         .headers()
@@ -37,7 +37,7 @@ pub async fn stray(request: Request) -> Response {
     match accepted.is_some_and(|types| types.contains("text/html"))
         && !request.uri().path().starts_with("/v1/")
     {
-        true => as_page(&Here::of(request.uri()), response),
+        true => as_page(&app, &Here::of(request.uri()), response),
         false => response,
     }
 }
@@ -62,7 +62,7 @@ fn ways_on(here: &Here, status: StatusCode) -> Vec<(String, Here)> {
     ways
 }
 
-fn as_page(here: &Here, response: Response) -> Response {
+fn as_page(app: &App, here: &Here, response: Response) -> Response {
     let (mut parts, mut body) = response.into_parts();
     if let Some(Refusal(error)) = parts.extensions.get::<Refusal>().cloned() {
         if parts.status == StatusCode::UNPROCESSABLE_ENTITY {
@@ -72,15 +72,12 @@ fn as_page(here: &Here, response: Response) -> Response {
             StatusCode::UNAUTHORIZED => {
                 let wanted = parts
                     .extensions
-                    .get::<session::Wanted>()
+                    .get::<sign_in::Wanted>()
                     .map_or_else(|| here.to_string(), |wanted| wanted.0.clone());
-                session::form(&wanted, error.detail)
+                sign_in::form(app, &wanted, error.detail)
             }
             status => render(ProblemPage {
-                frame: Frame {
-                    viewer: None,
-                    here: Here::at(""),
-                },
+                frame: Frame::outside(""),
                 title: match status {
                     StatusCode::BAD_REQUEST => "That cannot be shown as asked",
                     StatusCode::NOT_FOUND => "Not found",

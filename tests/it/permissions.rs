@@ -176,6 +176,7 @@ fn rows() -> Vec<Row> {
             "an OIDC token",
             401,
         ),
+        row("POST /v1/tokens/login", "", Value::Null, "a code", 401),
         public("GET /healthz"),
         public("GET /readyz"),
         public("GET /metrics"),

@@ -135,6 +135,10 @@ impl Client {
         self.call(Method::POST, "/v1/tokens/exchange", ()).await
     }
 
+    pub async fn log_in(&self) -> Result<IssuedToken> {
+        self.call(Method::POST, "/v1/tokens/login", ()).await
+    }
+
     pub async fn sign_in_link(&self) -> Result<SignInLink> {
         self.call(Method::POST, "/v1/sign-in-links", ()).await
     }

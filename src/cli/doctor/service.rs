@@ -12,6 +12,7 @@ use crate::auth::Issuers;
 use crate::cli::database::Database;
 use crate::cli::output;
 use crate::config::file::Config;
+use crate::config::rule::Rule;
 use crate::config::settings::DataDir;
 use crate::environment::secret;
 use crate::server::postgres::find_binaries;
@@ -126,8 +127,26 @@ pub async fn check_sign_in(report: &mut Report, config: &Config) -> Result<()> {
         );
     }
     let issuers = Issuers::new(&config.issuers)?;
-    let accounts: Vec<&str> = config.accounts.keys().map(String::as_str).collect();
-    let blueprints: Vec<&str> = config.blueprints.keys().map(String::as_str).collect();
+    #[cfg(feature = "sign-in")]
+    if let Some(settings) = &config.sign_in {
+        let discovering = async {
+            crate::auth::people::Company::new(settings)?
+                .discover()
+                .await
+        };
+        match discovering.await {
+            Ok(_) => report.ok(
+                "sign-in of people",
+                words::count(settings.rules.len(), "rule"),
+            ),
+            Err(error) => report.fail(
+                "sign-in of people",
+                error,
+                "Make `url` the issuer's `iss`, and let this machine reach it.",
+            ),
+        }
+        check_rules(report, "sign-in of people", settings.rules.iter(), config);
+    }
     for (name, issuer) in &config.issuers {
         let check = format!("sign-in with {name}");
         let cure = "Make `url` the issuer's `iss`, and let this machine reach it.";
@@ -143,15 +162,26 @@ pub async fn check_sign_in(report: &mut Report, config: &Config) -> Result<()> {
             ),
             Err(error) => report.fail(&check, error, cure),
         }
-        for (rule, number) in issuer.rules().zip(1..) {
-            if let Err(error) = rule.check_names(&accounts, &blueprints) {
-                report.fail(
-                    &check,
-                    format!("rule {number}: {error}"),
-                    "Correct the rule, or add what it names.",
-                );
-            }
-        }
+        check_rules(report, &check, issuer.rules(), config);
     }
     Ok(())
+}
+
+fn check_rules<'a>(
+    report: &mut Report,
+    check: &str,
+    rules: impl Iterator<Item = &'a Rule>,
+    config: &Config,
+) {
+    let accounts: Vec<&str> = config.accounts.keys().map(String::as_str).collect();
+    let blueprints: Vec<&str> = config.blueprints.keys().map(String::as_str).collect();
+    for (rule, number) in rules.zip(1..) {
+        if let Err(error) = rule.check_names(&accounts, &blueprints) {
+            report.fail(
+                check,
+                format!("rule {number}: {error}"),
+                "Correct the rule, or add what it names.",
+            );
+        }
+    }
 }

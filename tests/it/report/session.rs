@@ -113,3 +113,82 @@ async fn a_link_outlives_a_link_checker_and_leads_to_its_page() {
         &["has been used", "value=\"/consumers?owner=a+b\""],
     );
 }
+
+#[tokio::test]
+async fn a_second_sign_in_ends_the_first_session_and_a_used_link_leads_a_session_to_its_page() {
+    let w = World::new().await;
+    let link = w.post("/v1/sign-in-links", &json!({})).await.ok()["path"]
+        .text()
+        .to_owned()
+        + "&next=/order";
+    let first = Reply::to(w.bare(Method::GET, &link)).await;
+    let again = with_cookie(&w, &link, cookie_of(&first)).await;
+    assert_eq!(
+        (again.status, again.headers["location"].as_bytes()),
+        (303, b"/order".as_slice())
+    );
+
+    let post = |path: &str, cookie: &str| {
+        Reply::to(
+            w.bare(Method::POST, path)
+                .header("cookie", cookie)
+                .body(format!("token={}", w.token)),
+        )
+    };
+    let second = post("/sign-in", cookie_of(&first)).await;
+    assert_eq!(with_cookie(&w, "/", cookie_of(&second)).await.status, 200);
+    post("/sign-out", cookie_of(&second)).await;
+
+    for reply in [first, second] {
+        assert_eq!(with_cookie(&w, "/", cookie_of(&reply)).await.status, 401);
+    }
+}
+
+#[tokio::test]
+async fn the_cookie_is_secure_behind_tls_whoever_ends_it() {
+    let w = World::new().await;
+    let identity = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
+    let (cert, key) = (
+        w.file("cert.pem", identity.cert.pem()),
+        w.file("key.pem", identity.signing_key.serialize_pem()),
+    );
+    let own_tls = w
+        .replica(&[("ENSURED_TLS_CERT", &cert), ("ENSURED_TLS_KEY", &key)])
+        .await;
+    let public = w
+        .replica(&[("ENSURED_PUBLIC_URL", "https://ensured.example.com")])
+        .await;
+    for (server, forwarded, is_secure) in [
+        (&w.server, "http", false),
+        (&w.server, "https", true),
+        (&w.server, "HTTPS, http", true),
+        (&own_tls, "http", true),
+        (&public, "http", true),
+    ] {
+        let mut curl = command("curl");
+        curl.args([
+            "--silent",
+            "--include",
+            "--cacert",
+            &cert,
+            "--header",
+            &format!("x-forwarded-proto: {forwarded}"),
+        ]);
+        curl.args([
+            "--data",
+            &format!("token={}", w.token),
+            &format!("{}/sign-in", server.url),
+        ]);
+        let answer = run(curl).await.ok().stdout;
+        let cookie = answer
+            .lines()
+            .find(|line| line.starts_with("set-cookie"))
+            .unwrap();
+        assert_eq!(
+            cookie.contains("; Secure"),
+            is_secure,
+            "{} {forwarded}: {cookie}",
+            server.url
+        );
+    }
+}
