@@ -19,7 +19,7 @@ use moka::future::Cache;
 use secrecy::{ExposeSecret, SecretString};
 use sha2::{Digest, Sha256};
 
-pub use passes::SESSION_LASTS;
+pub use passes::{SESSION_LASTS, form_token};
 pub use proofs::Proof;
 
 use crate::service::Service;

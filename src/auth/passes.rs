@@ -12,6 +12,11 @@ use ensured_core::records::access::Caller;
 pub const SESSION_LASTS: Duration = Duration::from_secs(12 * 3600);
 const LINK_LASTS: Duration = Duration::from_secs(3600);
 
+/// What a page's forms carry to show that they are the page's own. Only the holder of `credential` can work it out.
+pub fn form_token(credential: &str) -> String {
+    hex::encode(hash(&format!("form {}", credential.trim())))
+}
+
 /// The code alone is of no use: it counts only with the secret whose hash is `challenge`.
 pub(super) fn login_pass(code: &str, challenge: &str) -> String {
     format!("login {code} {challenge}")

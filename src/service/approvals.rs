@@ -86,18 +86,25 @@ impl Service {
         caller: &Caller,
         query: &ApprovalQuery,
     ) -> Result<Page<ApprovalItem>> {
-        let page = self.store.approvals(query, &caller.grant).await?;
-        let (mut items, mut known) = (Vec::new(), HashMap::new());
-        for approval in page.items {
-            let key = approval.identity.key.clone();
-            if !known.contains_key(&key) {
-                known.insert(key.clone(), self.deciders(&approval.identity).await?);
+        let (mut items, mut known, mut query) = (Vec::new(), HashMap::new(), query.clone());
+        // An empty page would read as "none waits".
+        loop {
+            let page = self.store.approvals(&query, &caller.grant).await?;
+            for approval in page.items {
+                let key = approval.identity.key.clone();
+                if !known.contains_key(&key) {
+                    known.insert(key.clone(), self.deciders(&approval.identity).await?);
+                }
+                if approve::may_see(caller, &approval, &known[&key]) {
+                    let choices = approve::choices(caller, &approval, &known[&key]);
+                    items.push(ApprovalItem::new(approval, choices));
+                }
             }
-            if approve::may_see(caller, &approval, &known[&key]) {
-                items.push(approval.into());
+            query.cursor = page.next_cursor;
+            if !items.is_empty() || query.cursor.is_none() {
+                return Ok(Page::new(items, query.cursor));
             }
         }
-        Ok(Page::new(items, page.next_cursor))
     }
 
     pub async fn decide_approval(
@@ -132,6 +139,7 @@ impl Service {
             .await?;
         tx.announce(&approval.identity.key).await?;
         tx.commit().await?;
-        Ok(approval.into())
+        let choices = approve::choices(caller, &approval, &deciders);
+        Ok(ApprovalItem::new(approval, choices))
     }
 }

@@ -23,7 +23,7 @@ use ensured_core::records::record::Record;
 use ensured_core::records::record::Status;
 use ensured_core::records::request::read_wait;
 use ensured_core::records::settled::{Settled, Whose};
-use ensured_core::rules::{delete, freshness};
+use ensured_core::rules::{delete, freshness, incident};
 
 const MOST_RELATED: i64 = 200;
 
@@ -301,6 +301,7 @@ impl Service {
                 .map(|it| it.address.to_string())
                 .collect(),
             freeze: record.freeze.clone(),
+            may_intervene: incident::require_owner(caller, record, "").is_ok(),
         })
     }
 
@@ -335,6 +336,7 @@ impl Service {
                 declared_by.sort();
                 FieldInForce {
                     field: winner.opinion.address.to_string(),
+                    is_part: schema.has(key, |field| field.is_part()),
                     document: documents::title_of(schema, key),
                     value: winner.opinion.value().clone(),
                     spec_version: winner.rank.version(),

@@ -56,7 +56,9 @@ impl Store {
         );
         query.push_bind(after::<Uuid>(&filter.cursor)?.unwrap_or_default());
         let status = filter.status.unwrap_or(ApprovalStatus::Pending);
-        query.equals("status", Some(<&str>::from(status)));
+        query
+            .equals("status", Some(<&str>::from(status)))
+            .equals("consumer", filter.consumer.as_deref().map(str::trim));
         if let Some(id) = filter.resource_id {
             query
                 .push(" and key = (select key from resources where id = ")

@@ -5,6 +5,7 @@ use axum::response::Html;
 use ensured_client::wire::{ConsumerItem, ConsumerQuery, FindingItem, FindingQuery};
 use ensured_core::report::findings::FindingCode;
 
+use super::approvals::Pending;
 use super::filters::{Filters, OF_FINDINGS};
 use super::frame::Frame;
 use super::here::Here;
@@ -18,6 +19,7 @@ const FEW: usize = 3;
 
 pub struct Attention {
     pub findings: Outline,
+    pub pending: Pending,
     pub unseen: Listing<ConsumerItem>,
     pub all_unseen: Here,
 }
@@ -39,6 +41,7 @@ impl Attention {
         )?;
         Ok(Self {
             findings,
+            pending: Pending::of(visit, "status", "").await?,
             unseen: Listing::new(unseen, &asked, &all_unseen),
             all_unseen,
         })

@@ -11,9 +11,10 @@ const FILTERED: [(&str, &[&str]); 5] = [
     ("/behind", OF_BEHIND),
     ("/graph", OF_RESOURCES),
 ];
-const SECTIONS: [(&str, &str); 6] = [
+const SECTIONS: [(&str, &str); 7] = [
     ("/", "Overview"),
     ("/findings", "Findings"),
+    ("/approvals", "Approvals"),
     ("/consumers", "Consumers"),
     ("/graph", "Graph"),
     ("/order", "Order"),
@@ -24,6 +25,8 @@ pub struct Frame {
     /// The token's name, where it is known.
     pub viewer: Option<String>,
     pub here: Here,
+    /// What each form that changes something must send.
+    pub form_token: String,
 }
 
 impl Frame {
@@ -32,6 +35,7 @@ impl Frame {
         Self {
             viewer: None,
             here: Here::at(path),
+            form_token: String::new(),
         }
     }
 

@@ -2,6 +2,8 @@
 //!
 //! A page asks the service what the API's routes ask it, and only arranges the answers.
 
+mod actions;
+mod approvals;
 mod attention;
 #[cfg(feature = "sign-in")]
 mod company;
@@ -50,6 +52,11 @@ pub fn router(app: &App) -> Router<App> {
     routes
         .route("/", get(overview::page))
         .route("/resources/{id}", get(resource::page))
+        .route("/resources/{id}/revoke", post(actions::revoke))
+        .route("/resources/{id}/freeze", post(actions::freeze))
+        .route("/resources/{id}/thaw", post(actions::thaw))
+        .route("/approvals", get(approvals::page))
+        .route("/approvals/{id}", post(actions::decide))
         .route("/consumers", get(consumers::list))
         .route("/consumer", get(consumers::page))
         .route("/findings", get(attention::page))

@@ -28,6 +28,13 @@ struct Overview {
     others: Option<AlsoFound>,
 }
 
+impl Overview {
+    fn is_first_day(&self) -> bool {
+        let is_calm = |it: &Attention| it.pending.items.is_empty() && it.findings.first.is_empty();
+        self.resources.is_known_empty() && self.attention.as_ref().is_some_and(is_calm)
+    }
+}
+
 /// What a search finds beside the live resources.
 struct AlsoFound {
     consumers: Listing<ConsumerItem>,

@@ -2,7 +2,7 @@
 
 use askama::Template;
 use axum::extract::{Request, State};
-use axum::http::{HeaderValue, StatusCode, header};
+use axum::http::{HeaderValue, Method, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
@@ -23,7 +23,11 @@ struct ProblemPage {
 }
 
 pub async fn as_pages(State(app): State<App>, request: Request, next: Next) -> Response {
-    let here = Here::of(request.uri());
+    let here = match request.uri().path().rsplit_once('/') {
+        // A form's own address is no page. The one above it has the form.
+        Some((page, _)) if request.method() == Method::POST && !page.is_empty() => Here::at(page),
+        _ => Here::of(request.uri()),
+    };
     as_page(&app, &here, next.run(request).await)
 }
 
@@ -55,6 +59,7 @@ fn ways_on(here: &Here, status: StatusCode) -> Vec<(String, Here)> {
         "/consumers" | "/findings" | "/behind" | "/graph" | "/order" | "/history" => {
             ways.push(("Show this page with no filter".into(), Here::at(&here.path)));
         }
+        "/approvals" => ways.push(("Show the requests that wait".into(), Here::at(&here.path))),
         _ => {}
     }
     ways.extend(named.map(|name| (format!("Search for {name}"), Here::at("/").with("q", name))));
@@ -79,7 +84,7 @@ fn as_page(app: &App, here: &Here, response: Response) -> Response {
             status => render(ProblemPage {
                 frame: Frame::outside(""),
                 title: match status {
-                    StatusCode::BAD_REQUEST => "That cannot be shown as asked",
+                    StatusCode::BAD_REQUEST => "That cannot be done as asked",
                     StatusCode::NOT_FOUND => "Not found",
                     _ => status.canonical_reason().unwrap_or_default(),
                 },

@@ -5,14 +5,16 @@ use std::collections::BTreeMap;
 use askama::Template;
 use axum::response::Html;
 use ensured_client::wire::{
-    Access, AccessQuery, ApprovalItem, ApprovalQuery, DependencyItem, DependencyQuery, EventItem,
-    FieldInForce, FindingItem, FindingQuery, Resource, ResourceDetail,
+    Access, AccessQuery, DependencyItem, DependencyQuery, EventItem, FieldInForce, FindingItem,
+    FindingQuery, Resource, ResourceDetail,
 };
 use ensured_core::base::words;
 use ensured_core::kinds;
+use ensured_core::records::approval::ApprovalStatus;
 use ensured_core::records::settled::Undeclared;
 use ensured_core::report::access::Source;
 
+use super::approvals::Pending;
 use super::frame::Frame;
 use super::here::Here;
 use super::impact::Impact;
@@ -35,8 +37,7 @@ struct ResourcePage<'a> {
     resource: &'a Resource,
     detail: &'a ResourceDetail,
     findings: Vec<FindingItem>,
-    /// The requests for consent that wait, as far as the reader may see them.
-    approvals: Vec<ApprovalItem>,
+    pending: Pending,
     access: Access,
     picture: Picture,
     dependents: Listing<DependencyItem>,
@@ -79,6 +80,20 @@ impl ResourcePage<'_> {
             .any(|finding| finding.detail.contains(note))
     }
 
+    fn revocable(&self) -> Vec<&String> {
+        let declared = self
+            .detail
+            .fields
+            .iter()
+            .filter(|it| it.is_part && !it.value.is_null());
+        let all = self
+            .detail
+            .foreign_parts
+            .iter()
+            .chain(declared.map(|it| &it.field));
+        all.filter(|_| self.access.observed_at.is_some()).collect()
+    }
+
     fn listed_roles(&self) -> usize {
         self.access
             .roles
@@ -112,10 +127,6 @@ pub async fn page(visit: Visit, Id(id): Id) -> Result<Html<String>> {
         resource_id: Some(id),
         ..Default::default()
     };
-    let its_approvals = ApprovalQuery {
-        resource_id: Some(id),
-        ..Default::default()
-    };
     let roles: AccessQuery = Here::at("")
         .with(
             "limit",
@@ -135,7 +146,7 @@ pub async fn page(visit: Visit, Id(id): Id) -> Result<Html<String>> {
     render(ResourcePage {
         frame: visit.frame(),
         findings: service.findings(caller, &its_findings).await?.items,
-        approvals: service.approvals(caller, &its_approvals).await?.items,
+        pending: Pending::of(&visit, "resource_id", id).await?,
         access: service.access(caller, id, &roles).await?,
         picture: picture::of(&visit, Subject::Resource, &drawn).await?,
         dependents: Listing::new(

@@ -11,6 +11,7 @@ use ensured_core::records::access::Caller;
 use super::cookies::{self, SESSION};
 use super::frame::Frame;
 use super::here::Here;
+use crate::auth::form_token;
 use crate::service::Service;
 use crate::web::extract::Bearer;
 use crate::web::{App, Refusal, Result};
@@ -20,6 +21,7 @@ pub struct Visit {
     pub service: Arc<Service>,
     pub caller: Arc<Caller>,
     pub here: Here,
+    pub form_token: String,
 }
 
 impl Visit {
@@ -27,6 +29,7 @@ impl Visit {
         Frame {
             viewer: Some(self.caller.name.clone()),
             here: self.here.clone(),
+            form_token: self.form_token.clone(),
         }
     }
 }
@@ -35,18 +38,19 @@ impl FromRequestParts<App> for Visit {
     type Rejection = Refusal;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
-        let caller = match (
+        let (caller, credential) = match (
             Bearer::from_request_parts(parts, app).await,
             cookies::read(&parts.headers, SESSION),
         ) {
-            (Ok(Bearer(token)), _) => app.auth.authenticate(&token).await?,
-            (_, Some(session)) => app.auth.session_caller(&session).await?,
+            (Ok(Bearer(token)), _) => (app.auth.authenticate(&token).await?, token),
+            (_, Some(session)) => (app.auth.session_caller(&session).await?, session),
             _ => return Err(Code::Unauthenticated.because("").into()),
         };
         Ok(Self {
             service: app.service.clone(),
             caller,
             here: Here::of(&parts.uri),
+            form_token: form_token(&credential),
         })
     }
 }

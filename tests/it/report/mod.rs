@@ -1,6 +1,7 @@
 //! The dependency report, in real Chromium where a browser matters.
 
 mod accessibility;
+mod actions;
 mod addresses;
 mod browsing;
 mod company;

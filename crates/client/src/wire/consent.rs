@@ -25,6 +25,9 @@ pub struct Owned {
     /// The parts that need consent to return.
     pub revoked: Vec<String>,
     pub freeze: Option<Freeze>,
+    /// Whether this token may revoke, freeze and thaw.
+    #[serde(default)]
+    pub may_intervene: bool,
 }
 
 impl Owned {
@@ -65,6 +68,11 @@ pub struct ApprovalItem {
     pub lapses_at: Option<DateTime<Utc>>,
     pub decided_by: Option<String>,
     pub reason: Option<String>,
+    /// Whether this token's approval would add a consent.
+    #[serde(default)]
+    pub may_approve: bool,
+    #[serde(default)]
+    pub may_deny: bool,
 }
 
 impl ApprovalItem {
@@ -74,11 +82,11 @@ impl ApprovalItem {
             place => format!("{} {} in {place}", self.kind, self.name),
         }
     }
-}
 
-impl From<Approval> for ApprovalItem {
-    fn from(it: Approval) -> Self {
+    pub fn new(it: Approval, (may_approve, may_deny): (bool, bool)) -> Self {
         Self {
+            may_approve,
+            may_deny,
             id: it.id,
             status: it.status,
             consumer: it.dependent.consumer.to_string(),

@@ -144,6 +144,9 @@ pub struct UnderWay {
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct FieldInForce {
     pub field: String,
+    /// Only a part can be revoked.
+    #[serde(default)]
+    pub is_part: bool,
     /// The title of the shared document that it stands in.
     pub document: Option<String>,
     /// Null when it is declared absent.

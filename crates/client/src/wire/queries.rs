@@ -240,6 +240,8 @@ list_query!(ApprovalQuery {
     /// The default is `pending`.
     pub status: Option<ApprovalStatus>,
     pub resource_id: Option<Uuid>,
+    /// Only those that this consumer has made.
+    pub consumer: Option<String>,
 });
 
 list_query!(TokenQuery {});

@@ -30,27 +30,17 @@ pub fn may_see(caller: &Caller, approval: &Approval, deciders: &Ownership) -> bo
             || deciders.is_covered_by(caller))
 }
 
-/// An approval gives the consent that is the caller's to give. A denial also ends one that was given.
-pub fn decide(
-    caller: &Caller,
-    mut approval: Approval,
-    deciders: &Ownership,
-    (approves, reason): (bool, Option<String>),
-    now: Time,
-) -> Result<(Approval, Event)> {
-    let is_theirs = |of: Authority| match of {
+fn is_theirs(caller: &Caller, deciders: &Ownership, of: Authority) -> bool {
+    match of {
         Authority::Owner => deciders.is_held_by(caller),
         _ => caller.grant.permission >= of.permission(),
-    };
-    let (dependent, identity) = (&approval.dependent, &approval.identity);
-    if approval.status != ApprovalStatus::Approved && approval.lapses_at <= now {
-        let why = format!(
-            "The request of {dependent} for {identity} has lapsed. Its next apply asks again."
-        );
-        return Err(Code::NotFound.because(why));
     }
+}
+
+/// Refuses a caller who may not give this answer.
+fn check(caller: &Caller, approval: &Approval, deciders: &Ownership, approves: bool) -> Result<()> {
     let lowest = approval.needs.iter().map(|it| it.of).min();
-    if let Some(of) = lowest.filter(|of| !is_theirs(*of)) {
+    if let Some(of) = lowest.filter(|of| !is_theirs(caller, deciders, *of)) {
         let why = format!(
             "The token `{}` cannot decide this request, which needs {of}.",
             caller.name
@@ -62,6 +52,38 @@ pub fn decide(
         let why = format!("The token `{asker}` has made this request, so another must approve it.");
         return Err(Code::Forbidden.because(why));
     }
+    Ok(())
+}
+
+/// Whether the caller's approval would add a consent, and whether its denial would change anything.
+pub fn choices(caller: &Caller, approval: &Approval, deciders: &Ownership) -> (bool, bool) {
+    let may = |approves| check(caller, approval, deciders, approves).is_ok();
+    let adds = approval
+        .needs
+        .iter()
+        .any(|it| it.given_by.is_none() && is_theirs(caller, deciders, it.of));
+    (
+        may(true) && adds,
+        may(false) && approval.status != ApprovalStatus::Denied,
+    )
+}
+
+/// An approval gives the consent that is the caller's to give. A denial also ends one that was given.
+pub fn decide(
+    caller: &Caller,
+    mut approval: Approval,
+    deciders: &Ownership,
+    (approves, reason): (bool, Option<String>),
+    now: Time,
+) -> Result<(Approval, Event)> {
+    let (dependent, identity) = (&approval.dependent, &approval.identity);
+    if approval.status != ApprovalStatus::Approved && approval.lapses_at <= now {
+        let why = format!(
+            "The request of {dependent} for {identity} has lapsed. Its next apply asks again."
+        );
+        return Err(Code::NotFound.because(why));
+    }
+    check(caller, &approval, deciders, approves)?;
     let (action, verb) = match approves {
         true => (EventAction::Approve, "approved"),
         false => (EventAction::Deny, "denied"),
@@ -72,7 +94,11 @@ pub fn decide(
         .unwrap_or_default();
     let summary = format!("{verb} the request of {dependent} for {identity}{because}");
     let mut event = Event::new(action, caller, summary).about(dependent);
-    for need in approval.needs.iter_mut().filter(|it| is_theirs(it.of)) {
+    for need in approval
+        .needs
+        .iter_mut()
+        .filter(|it| is_theirs(caller, deciders, it.of))
+    {
         need.given_by = approves.then(|| caller.name.clone());
         event.changes.push(need.as_change());
     }
