@@ -20,6 +20,12 @@ select id, case when drifted then 'drift' when phase = 'missing' then 'missing' 
        now(), 'Seeded.'
 from resources where drifted or phase = 'missing' or leading_version is not null;
 
+-- Each can be assumed by one role, and has a table of its own.
+insert into reaches
+select id, account, service, pattern from resources, lateral (
+    values ('sts', arn), ('dynamodb', 'arn:aws:dynamodb:*:*:table/' || name)) allowed(service, pattern)
+on conflict do nothing;
+
 insert into dependencies (resource_id, consumer, via, holders, declaration, source, spec_version, fields,
                           can_create, refers_to)
 select c.id, format('team-%s/service-%s', number / 20, number), via, holders, declaration,

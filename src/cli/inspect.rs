@@ -165,7 +165,7 @@ pub async fn show(client: &Client, Show { target, refresh }: Show) -> Result<()>
         line(format!("id = {}", resource.id.unwrap_or_default()))?;
         print_outputs(resource)?;
         let ownership = &detail.ownership;
-        line(format!("owned by: {}", ownership.owners_in_words()))?;
+        line(format!("owned by: {}", ownership.owners_in_words(20)))?;
         ownership
             .allow
             .iter()

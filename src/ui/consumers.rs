@@ -3,12 +3,13 @@
 use askama::Template;
 use axum::response::Html;
 use ensured_client::wire::{
-    ConsumerItem, ConsumerQuery, DependencyItem, DependencyQuery, EventItem, OrderQuery,
-    ResourceItem, ResourceQuery,
+    ConsumerItem, ConsumerQuery, DependencyItem, DependencyQuery, EventItem, FindingItem,
+    FindingQuery, OrderQuery, ResourceItem, ResourceQuery,
 };
 use ensured_core::base::error::Error;
 use ensured_core::report::order::Step;
 
+use super::approvals::Pending;
 use super::filters::{Filters, OF_BEHIND, OF_CONSUMERS};
 use super::frame::Frame;
 use super::here::Here;
@@ -42,6 +43,8 @@ struct ConsumerPage {
     name: String,
     /// `None` once it has no dependency that the token may see.
     consumer: Option<ConsumerItem>,
+    findings: Listing<FindingItem>,
+    pending: Pending,
     picture: Picture,
     needs: Listing<DependencyItem>,
     /// The steps of its destroy's order that have others in them.
@@ -131,7 +134,11 @@ pub async fn page(visit: Visit) -> Result<Html<String>> {
     let drawn = Vec::from_iter(drawn);
     let mut consumers = vec![name.to_owned()];
     consumers.extend(waiting.iter().flat_map(|step| step.consumers.clone()));
+    let its_findings: FindingQuery = counted(Here::at("").with("consumer", name).asks()?, 1000);
+    let findings = service.findings(caller, &its_findings).await?;
     render(ConsumerPage {
+        findings: Listing::new(findings, &its_findings, &visit.here),
+        pending: Pending::of(&visit, "consumer", name).await?,
         frame: visit.frame(),
         name: name.to_owned(),
         consumer,

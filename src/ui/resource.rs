@@ -94,6 +94,25 @@ impl ResourcePage<'_> {
         all.filter(|_| self.access.observed_at.is_some()).collect()
     }
 
+    fn foreign_rights(&self) -> usize {
+        self.access
+            .own
+            .iter()
+            .filter(|it| it.source == Source::Foreign && !it.denies)
+            .count()
+    }
+
+    /// Such as "43 consumers and 1 resource".
+    fn would_break(&self) -> String {
+        let impact = &self.detail.impact;
+        let all = [
+            (impact.consumer_count, "consumer"),
+            (impact.resource_count, "resource"),
+        ];
+        let some = all.into_iter().filter(|(number, _)| *number > 0);
+        Vec::from_iter(some.map(|(number, noun)| words::count(number, noun))).join(" and ")
+    }
+
     fn listed_roles(&self) -> usize {
         self.access
             .roles

@@ -1,7 +1,7 @@
 //! Values as the pages show them.
 
 use chrono::{DateTime, Utc};
-use ensured_client::wire::{DependencyItem, Resource};
+use ensured_client::wire::{DependencyItem, FindingItem, Resource};
 pub use ensured_core::base::words::count;
 use ensured_core::kinds;
 use ensured_core::model::schema::Declarers;
@@ -128,6 +128,19 @@ pub fn finding_title(code: FindingCode) -> &'static str {
         FindingCode::Behind => "Behind",
         FindingCode::Unused => "Unused",
     }
+}
+
+/// How many there are of each code, in a list that is sorted by it.
+pub fn by_code(findings: &[FindingItem]) -> Vec<(FindingCode, usize)> {
+    let alike = findings.chunk_by(|a, b| a.code == b.code);
+    alike.map(|same| (same[0].code, same.len())).collect()
+}
+
+/// The class of the most urgent, which is the first.
+pub fn worst(findings: &[FindingItem]) -> &'static str {
+    findings
+        .first()
+        .map_or("ready", |it| finding_class(it.code))
 }
 
 /// The stylesheet's class, by how urgent it is.

@@ -27,6 +27,7 @@ async fn axe_finds_no_serious_fault_and_nothing_sticks_out() {
         ("overview", "/"),
         ("search", "/?q=orders-api"),
         ("findings", "/findings"),
+        ("approvals", "/approvals"),
         ("consumers", "/consumers"),
         ("consumer", "/consumer?name=prod/orders/platform"),
         ("behind", "/behind"),

@@ -210,6 +210,13 @@ async fn seed_shared(w: &World) {
             .await
             .ok();
     }
+    for (team, service) in (0..8).flat_map(|team| (6..11).map(move |service| (team, service))) {
+        let name = format!("{}-{}", TEAMS[team], SERVICES[service]);
+        let spec = json!({"policy_statements": {format!("to-{name}"): statement("logs.amazonaws.com", &name)}});
+        w.ensure(&asks(team, service, "s3_bucket", &bucket, spec))
+            .await
+            .ok();
+    }
     let mut policy = w.aws.bucket_policy().await;
     policy["Statement"]
         .as_array_mut()
@@ -360,6 +367,18 @@ async fn seed() -> (World, Company) {
     seed_shared(&w).await;
     seed_infrastructure(&w).await;
     seed_trouble(&w).await;
+    let longer = asks(
+        1,
+        7,
+        "iam_role",
+        "orders-gateway",
+        json!({"max_session_duration": 7200}),
+    );
+    w.team(longer["consumer"].text())
+        .await
+        .ensure(&longer)
+        .await
+        .refused(403, "needs_approval");
     let bucket = w.aws.bucket_name();
     let scope = json!({"name": "orders", "permissions": ["read"], "consumers": ["prod/orders/*"],
         "resources": ["*/*orders*", format!("iam_role/{SHARED_ROLE}"), format!("s3_bucket/{bucket}")]});

@@ -3,6 +3,7 @@
 mod accessibility;
 mod actions;
 mod addresses;
+mod answers;
 mod browsing;
 mod company;
 mod exports;

@@ -31,14 +31,16 @@ pub struct Owned {
 }
 
 impl Owned {
-    pub fn owners_in_words(&self) -> String {
+    /// With the first `most` of their names, and of their contacts.
+    pub fn owners_in_words(&self, most: usize) -> String {
+        let first = |all: &[String], count| words::some_of(&all[..all.len().min(most)], count);
         let named = match self.owner_count {
             0 => "nobody".to_owned(),
-            count => words::some_of(&self.owners[..self.owners.len().min(20)], count),
+            count => first(&self.owners, count),
         };
-        match self.owner_contacts.is_empty() {
-            true => named,
-            false => format!("{named} ({})", self.owner_contacts.join(", ")),
+        match self.owner_contacts.len() {
+            0 => named,
+            count => format!("{named} ({})", first(&self.owner_contacts, count)),
         }
     }
 }
