@@ -15,6 +15,9 @@ use super::session::Visit;
 use crate::service::Subject;
 use crate::web::{App, Result, graph_file};
 
+/// With their neighbours, these fill about two screens.
+const DRAWN: i64 = 20;
+
 #[derive(Template)]
 #[template(path = "graph.html")]
 struct GraphPage {
@@ -29,7 +32,7 @@ pub async fn page(visit: Visit) -> Result<Html<String>> {
         .here
         .without(&[picture::OPEN, "limit"])
         .with("most_used", true);
-    let asked: ResourceQuery = counted(listed.asks()?, picture::MOST_RESOURCES);
+    let asked: ResourceQuery = counted(listed.asks()?, DRAWN);
     let page = visit.service.resources(&visit.caller, &asked).await?;
     let drawn = Vec::from_iter(page.items.iter().filter_map(|item| item.resource.id));
     render(GraphPage {

@@ -27,7 +27,7 @@ pub struct Node {
     pub lines: Vec<(String, &'static str)>,
     pub link: String,
     pub class: String,
-    /// Each outgoing arrow's path and relation.
+    /// Each arrow's path and class. One that ends here is `inbound`, and shows only while the box is pointed at.
     pub arrows: Vec<(String, &'static str)>,
 }
 
@@ -134,9 +134,10 @@ fn arc(from: &Node, to: &Node) -> String {
     )
 }
 
+/// Resources of a lower tier stand higher, and those of one tier near their consumers.
 pub fn draw(
     mut consumers: Vec<Node>,
-    mut resources: Vec<Node>,
+    (mut resources, tiers): (Vec<Node>, &[usize]),
     arrows: &[Arrow],
     references: &[(usize, usize)],
 ) -> Drawing {
@@ -146,7 +147,7 @@ pub fn draw(
             arrows
                 .iter()
                 .filter(|arrow| arrow.to == to)
-                .map(|arrow| 100 * arrow.from),
+                .map(|arrow| 100 * (tiers[to] * consumers.len() + arrow.from)),
         )
     };
     let order = rows::order(&Vec::from_iter((0..resources.len()).map(rank)), references);
@@ -177,10 +178,12 @@ pub fn draw(
 
     for arrow in arrows {
         let path = curve(&consumers[arrow.from], &resources[arrow.to]);
+        resources[arrow.to].arrows.push((path.clone(), "inbound"));
         consumers[arrow.from].arrows.push((path, arrow.relation));
     }
     for &(from, to) in references {
         let path = arc(&resources[from], &resources[to]);
+        resources[to].arrows.push((path.clone(), "inbound"));
         resources[from].arrows.push((path, "references"));
     }
     let opened = consumers

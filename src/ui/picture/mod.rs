@@ -75,8 +75,18 @@ pub async fn of(visit: &Visit, subject: Subject<'_>, resources: &[Uuid]) -> Resu
         .iter()
         .map(|item| resource_node(item, &sketch, item.resource.id.as_ref() == focus))
         .collect();
+    // The whole graph starts with what most consumers share.
+    let tier = |item: &ResourceItem| match subject {
+        Subject::Resources => sketch
+            .resources
+            .iter()
+            .filter(|other| other.consumers > item.consumers)
+            .count(),
+        _ => 0,
+    };
+    let tiers = Vec::from_iter(sketch.resources.iter().map(tier));
     Ok(Picture {
-        drawing: layout::draw(consumers, resources, &arrows, &references),
+        drawing: layout::draw(consumers, (resources, &tiers), &arrows, &references),
         left_out: sketch.left_out,
         close: groups
             .iter()

@@ -86,3 +86,29 @@ async fn groups_open_and_names_are_whole_in_boxes_that_do_not_overlap() {
         assert_eq!(browser.eval(FAULTS).await, json!([]));
     }
 }
+
+#[tokio::test]
+async fn the_graph_opens_on_what_is_shared_and_a_box_lights_up_its_own_arrows() {
+    let company = company().await;
+    let browser = signed_in(&company.admin).await;
+    browser.open(&format!("{}/graph", company.admin.url)).await;
+    let in_view = "[...document.querySelectorAll('.resource a')].filter(node => node.getBoundingClientRect().bottom <= innerHeight).map(node => node.querySelector('title').textContent)";
+    assert_eq!(
+        browser.eval(in_view).await.list()[..2],
+        [json!(SHARED_ROLE), json!(company.bucket)]
+    );
+
+    let lit = "[...document.querySelectorAll('.node > path')].filter(path => (style => style.visibility == 'visible' && style.opacity == 1)(getComputedStyle(path))).length";
+    assert_eq!(browser.eval(lit).await, 0);
+    let middle = browser.eval("(box => ({x: box.x + 20, y: box.y + 20}))(document.querySelector('.resource rect').getBoundingClientRect())").await;
+    browser
+        .devtools(
+            "Input.dispatchMouseEvent",
+            middle.and(json!({"type": "mouseMoved"})),
+        )
+        .await;
+    eventually("one arrow from each team", async || {
+        (browser.eval(lit).await == 8).then_some(())
+    })
+    .await;
+}
