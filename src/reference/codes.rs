@@ -28,7 +28,7 @@ pub fn errors() -> String {
     });
     let start = "# Errors\n\nAn error's `detail` names its cause and its cure. Its `request_id` finds it in the server's log.\n\n";
     let more = "Read on: [tokens](../security.md#tokens), [guardrails](../security.md#guardrails), \
-        [conflicts](../sharing.md), [accounts](../settings.md#accounts), [retiring a consumer](../teams.md), \
+        [conflicts](../sharing.md), [accounts](settings.md#accounts), [retiring a consumer](../teams.md), \
         and [the steps after a restore](../operations.md#after-a-restore).";
     start.to_owned() + &table(["Code", "Status", "Cause", "What to do"], rows) + more
 }

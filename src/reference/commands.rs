@@ -94,8 +94,8 @@ pub fn page() -> String {
             .filter(|argument| argument.is_global_set()),
     );
     format!(
-        "# Commands\n\n[Command line](../cli.md) has examples and the exit codes. Each command that calls the registry reads its token from\n\
-         `ENSURED_TOKEN`, and also takes:\n\n{}{}",
+        "{}\n{}{}",
+        include_str!("../../templates/reference/commands.md"),
         arguments(common.iter().copied()),
         String::from_iter(
             all.get_subcommands()
@@ -116,7 +116,8 @@ pub fn settings() -> String {
         ]
     };
     format!(
-        "# Settings of `ensured serve`\n\nA span is seconds, or a text such as `90s` or `7d`. [Configuration](../settings.md) has the file.\n\n{}```text\n{}\n```",
+        "{}\n{}```text\n{}\n```",
+        include_str!("../../templates/reference/settings.md"),
         table(
             ["Variable", "Flag", "Default", "Meaning"],
             serve.get_arguments().map(row)

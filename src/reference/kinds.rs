@@ -1,10 +1,13 @@
-//! Each kind's name, fields and outputs.
+//! Each kind's name, fields and outputs, with the rules that its description does not hold.
 
 use ensured_core::kinds;
 use ensured_core::model::schema::{Field, Life, Location, Schema};
 use ensured_core::model::types::Type;
 
 use super::{code, table};
+
+/// An introduction, and then a section for each kind.
+const RULES: &str = include_str!("../../templates/reference/kinds.md");
 
 fn in_words(of_type: Type) -> String {
     match of_type {
@@ -63,8 +66,12 @@ fn section(schema: &Schema) -> String {
         .outputs
         .iter()
         .map(|(name, meaning)| [code(name), meaning.to_string()]);
+    let heading = format!("{}`", schema.kind);
+    let rules = RULES
+        .split("\n## `")
+        .find_map(|it| it.strip_prefix(&heading));
     format!(
-        "## `{kind}`\n\n{} {place} {life} [Its rules](../kinds.md#{kind}).\n\n`name`: {}{}\n\n{}{}",
+        "## `{kind}`\n\n{} {place} {life}\n\n`name`: {}{}\n\n{}{}{}\n\n",
         schema.about,
         schema.named,
         if schema.names_ignore_case {
@@ -77,12 +84,12 @@ fn section(schema: &Schema) -> String {
             schema.declarable().map(field_row)
         ),
         table(["Output", "Meaning"], outputs),
+        rules.expect("each kind has a section").trim(),
         kind = schema.kind
     )
 }
 
 pub fn page() -> String {
-    let start = "# Fields and outputs of each kind\n\nThe [glossary](../glossary.md) explains settings, parts and entries. JSON is an object, or a string that holds one.\n\
-        A policy that is needed to create a resource may be given as entries instead.\n\n";
+    let start = RULES.split("## `").next().unwrap_or_default();
     start.to_owned() + &String::from_iter(kinds::ALL.iter().map(|kind| section(kind.schema())))
 }

@@ -6,7 +6,7 @@ mod kinds;
 
 /// Each file of `docs/reference`, with its text.
 pub fn pages() -> Vec<(&'static str, String)> {
-    let notice = "<!-- Generated from the code by `RECORD=1 scripts/test committed_reference`. -->";
+    let notice = "<!-- Generated from the code and `templates/reference` by `RECORD=1 scripts/test committed_reference`. -->";
     let all = [
         ("kinds.md", kinds::page()),
         ("settings.md", commands::settings()),

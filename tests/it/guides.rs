@@ -70,8 +70,8 @@ fn configuration() -> String {
     snippet("docs/ci.md", "hcl", "app-tasks")
 }
 
-fn yaml(page: &str) -> Value {
-    serde_norway::from_str(&snippet(page, "yaml", "steps:")).unwrap()
+fn yaml(holding: &str) -> Value {
+    serde_norway::from_str(&snippet("docs/ci.md", "yaml", holding)).unwrap()
 }
 
 async fn another_team_joins(w: &World) {
@@ -86,7 +86,7 @@ async fn the_github_workflow_reviews_a_pull_request_and_applies_a_push() {
     let key = issuer.rotate("one");
     let rules = snippet("docs/ci.md", "toml", "issuers")
         .replace("https://token.actions.githubusercontent.com", &issuer.url());
-    let (w, workflow) = (World::with(&rules, &[]).await, yaml("docs/ci.md"));
+    let (w, workflow) = (World::with(&rules, &[]).await, yaml("jobs:"));
     let start = async |event: &str, main: &str| {
         let mut job = Job::new(&w, "");
         job.env.clear();
@@ -166,7 +166,7 @@ async fn the_github_workflow_reviews_a_pull_request_and_applies_a_push() {
 
 #[tokio::test]
 async fn terragrunt_plans_checks_applies_and_syncs_all_units_at_once() {
-    let (w, page) = (World::new().await, "docs/terragrunt.md");
+    let (w, page) = (World::new().await, "docs/ci.md");
     let mut job = Job::new(&w, &w.grant("contribute", "*", "*").await.token);
     // Units that start together would race for one link in the user's own cache.
     job.set("TG_NO_AUTO_PROVIDER_CACHE_DIR", "true");
@@ -207,7 +207,7 @@ async fn terragrunt_plans_checks_applies_and_syncs_all_units_at_once() {
 
 #[tokio::test]
 async fn the_atlantis_workflow_checks_a_plan_and_syncs_after_an_apply() {
-    let (w, workflows) = (World::new().await, yaml("docs/atlantis.md"));
+    let (w, workflows) = (World::new().await, yaml("workflows:"));
     let mut job = Job::new(&w, &w.grant("contribute", "acme/*", "*").await.token);
     for (name, value) in [
         ("BASE_REPO_OWNER", "acme"),
@@ -253,11 +253,11 @@ async fn the_atlantis_workflow_checks_a_plan_and_syncs_after_an_apply() {
 
 #[tokio::test]
 async fn a_preview_leaves_with_its_destroy_or_when_it_is_retired() {
-    let (w, page) = (World::with_clock("", &[]).await, "docs/previews.md");
+    let (w, page) = (World::with_clock("", &[]).await, "docs/ci.md");
     another_team_joins(&w).await;
     let commands = |holding| snippet(page, "sh", holding);
     let admin = Job::new(&w, &w.token);
-    admin.write("main.tf", &snippet(page, "hcl", "module"));
+    admin.write("main.tf", &snippet(page, "hcl", "preview/pr-"));
     admin.write(
         "registry.tf",
         &std::fs::read_to_string(format!("{REPOSITORY}/terraform/examples/registry.tf")).unwrap(),

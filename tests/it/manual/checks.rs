@@ -109,7 +109,7 @@ fn every_link_leads_somewhere() {
         &[
             ("README.md", "docs/report.png", "docs/none.png"),
             ("docs/sharing.md", "## Leaving", "## Going"),
-            ("docs/kinds.md", "## `kms_key`", "## Keys"),
+            ("docs/reference/kinds.md", "## `kms_key`", "## Keys"),
         ],
     );
 }

@@ -45,11 +45,18 @@ async fn the_documented_configuration_starts_and_its_blueprint_passes_its_guardr
     let identity = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
     write_in(&ground.dir, "cluster-ca.pem", identity.cert.pem());
     write_in(&ground.dir, "cluster-token", "token");
+    write_in(&ground.dir, "client-secret", "secret");
+    write_in(
+        &ground.dir,
+        "webhook-secret",
+        format!("whsec_{}", "A".repeat(44)),
+    );
     let all: String = pages()
         .iter()
         .map(|page| between(&read(page), "```toml\n", "```").concat())
         .collect();
     let all = all.replace("/etc/ensured", ground.dir.path().to_str().unwrap());
+    let all = all.replace("hooks.example.com", "127.0.0.1:1");
     let file = write_in(&ground.dir, "documented.toml", all);
     ground.aws = Proxy::for_account("123456789012".to_owned()).await;
     let w = World::on(ground, &[("ENSURED_CONFIG", &file)]).await;
