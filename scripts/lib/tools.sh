@@ -42,7 +42,7 @@ conda_program() {
   conda_install "$prefix" "$2" && ln -sf "$(find "$prefix/" -name "$1" ! -type d | head -n 1)" "$tools/bin/$1"
 }
 
-# pip_program PROGRAM REQUIREMENT
+# pip_program PROGRAM REQUIREMENT...
 pip_program() {
   local venv=$tools/python/$1
   have python3 || return 1
@@ -51,7 +51,7 @@ pip_program() {
   if ! python3 -m venv "$venv" >/dev/null 2>&1; then
     system_package python3-venv && quietly python3 -m venv "$venv" || return 1
   fi
-  quietly "$venv/bin/pip" install --no-compile "$2" && ln -sf "$venv/bin/$1" "$tools/bin/$1"
+  quietly "$venv/bin/pip" install --no-compile "${@:2}" && ln -sf "$venv/bin/$1" "$tools/bin/$1"
 }
 
 # cargo_program PROGRAM CRATE@VERSION
@@ -130,10 +130,10 @@ need_conda() { need_pinned "$1" "$2" conda_program "micromamba install -c conda-
 need_pip() { need_pinned "$1" "$2" pip_program "pipx install --force '$2'"; }
 
 # For a library that tests import, with $tools/python/PACKAGE/bin/python3.
-# need_python PACKAGE VERSION
+# need_python PACKAGE VERSION [REQUIREMENT...]
 need_python() {
   [ -d "$(echo "$tools/python/$1"/lib/python*/site-packages/"${1//-/_}-$2".dist-info)" ] && return
-  pip_program "$1" "$1==$2" || missing "$1" "pip install $1==$2"
+  pip_program "$1" "$1==$2" "${@:3}" || missing "$1" "pip install $1==$2"
   # Tests reach it through that Python alone.
   rm -f "$tools/bin/$1"
 }

@@ -104,10 +104,11 @@ impl Store {
                 .consumers_in(grant, "consumer")
                 .resources_in(grant, "r");
             let needs: Vec<(Uuid, bool)> = query.build_query_as().fetch_all(&self.pool).await?;
-            let own = Vec::from_iter(needs.iter().map(|need| need.0));
+            let mut own = Vec::from_iter(needs.iter().map(|need| need.0));
             let mut declared =
                 Vec::from_iter(needs.iter().filter(|need| need.1).map(|need| need.0));
             let fallout = self.fallout(name).await?;
+            own.extend(&fallout.resources);
             declared.extend(fallout.resources);
             consumers = Some(fallout.consumers);
             narrow(

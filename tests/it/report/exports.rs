@@ -177,6 +177,7 @@ async fn an_export_has_what_its_page_lists_with_every_edge_of_those() {
         }
     }
     // It declares a policy that two roles attach, and two roles that each have a policy and a profile.
+    // Those who wait on it create two more roles with a policy.
     let around = company
         .admin
         .get("/export?consumer=prod/orders/platform")
@@ -189,7 +190,7 @@ async fn an_export_has_what_its_page_lists_with_every_edge_of_those() {
     let page = Page::at(&company.admin, "/consumer?name=prod/orders/platform").await;
     assert_eq!(
         (references.count(), page.texts("path.references").len()),
-        (6, 6)
+        (8, 8)
     );
 }
 

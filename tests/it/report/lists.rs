@@ -312,8 +312,11 @@ async fn the_order_is_the_apis_and_cycles_come_first() {
     assert_eq!(
         order["waves"],
         json!([
-            ["prod/orders/mailer", "prod/orders/metrics"],
-            ["prod/orders/reports"],
+            [
+                "prod/orders/mailer",
+                "prod/orders/metrics",
+                "prod/orders/reports"
+            ],
             ["prod/orders/config"]
         ])
     );

@@ -63,9 +63,11 @@ async fn the_page_the_order_the_list_the_picture_and_the_export_name_the_same_wa
         role(
             "attacher",
             json!({"managed_policy_arns": [w.arn("policy/reader")]}),
-        ),
+        )
+        .and(json!({"name": "own"})),
         // Another can create the role, so its user does not wait on `base`.
         role("base", json!({})),
+        role("second", json!({})),
         user("bystander"),
     ] {
         w.ensure(&request).await.ok();

@@ -109,7 +109,7 @@ async fn each_team_hears_of_its_requests_findings_and_changes_and_an_independent
     assert_eq!(
         (&gone["details"], &gone["resource_id"]),
         (
-            &json!(["Removed: policy_statements.read"]),
+            &json!(["Removed: policy_statements.Read"]),
             &made["resource"]["id"]
         )
     );

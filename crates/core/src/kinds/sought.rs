@@ -39,8 +39,13 @@ fn in_arn<'a>(whole: &'a str, arn: &Arn<'a>) -> &'a str {
 }
 
 fn in_url(text: &str) -> Option<String> {
-    if let Some(Mention::Name { name, .. }) = mentions::in_word(text) {
-        return Some(name);
+    if let Some(Mention::Name { kind, name, .. }) = mentions::in_word(text) {
+        // As its ARN has it, since other kinds have such names too.
+        return Some(if kind == "ecr_repository" {
+            format!(":repository/{name}")
+        } else {
+            name
+        });
     }
     let address = text.strip_prefix("https://").unwrap_or(text);
     let (host, path) = address.split_once('/').unwrap_or((address, ""));
@@ -92,7 +97,7 @@ mod tests {
             ("arn:aws:eks:r:1:nodegroup/main/web/12", "main"),
             (
                 "123456789012.dkr.ecr.eu-west-1.amazonaws.com/team/api:1.2",
-                "team/api",
+                ":repository/team/api",
             ),
             (
                 "https://sqs.eu-west-1.amazonaws.com/123456789012/jobs",
