@@ -42,7 +42,7 @@ pub async fn access(client: &Client, target: Target) -> Result<()> {
             table(
                 header,
                 access.own.iter().chain(&access.roles).map(row),
-                "The registry sees nobody who can reach it.",
+                "The registry sees nobody, but not all can be seen.",
             )?;
             let beyond = access.role_count.saturating_sub(MOST_ROLES as usize);
             for (count, place) in [

@@ -1,6 +1,6 @@
 //! Who can reach a resource, from the records.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use ensured_client::wire::{Access, AccessQuery};
 use ensured_core::base::error::Result;
@@ -13,6 +13,13 @@ use ensured_core::report::access::{self, Right, Source, Target};
 use uuid::Uuid;
 
 use super::Service;
+
+/// A role or a managed policy, as far as one resource is concerned.
+struct Holder {
+    arn: String,
+    rights: Vec<Right>,
+    foreign_attachments: Vec<String>,
+}
 
 impl Service {
     pub async fn access(&self, caller: &Caller, id: Uuid, query: &AccessQuery) -> Result<Access> {
@@ -27,7 +34,7 @@ impl Service {
                 .apart
                 .run(kind, || access::own_rights(kind, &record))
                 .await,
-            unseen: access::unseen(kind),
+            unseen: access::unseen(kind, !object.arn().is_empty()),
             observed_at: record.observation.as_ref().map(|it| it.at),
             ..Access::default()
         };
@@ -47,19 +54,33 @@ impl Service {
             .store
             .roles_reaching(&record.identity, &target, query.limit, &caller.grant)
             .await?;
-        let holders = Vec::from_iter(reaching.roles.iter().flat_map(|role| role.holders.clone()));
+        let holders = Vec::from_iter(
+            reaching
+                .roles
+                .iter()
+                .flat_map(|role| [&role.holders[..], &[role.id]].concat()),
+        );
+        let holders = Vec::from_iter(BTreeSet::from_iter(holders));
         let by_holder = self.rights_on(caller, &target, &holders).await?;
         (answer.role_count, answer.hidden_roles) = (reaching.total, reaching.hidden);
         for role in reaching.roles {
-            let rights = role
-                .holders
-                .iter()
-                .flat_map(|id| by_holder.get(id))
-                .flatten();
-            let rights = Vec::from_iter(rights.map(|it| Right {
-                principal: role.arn.clone(),
-                ..it.clone()
-            }));
+            let by_hand = by_holder
+                .get(&role.id)
+                .map_or(&[][..], |it| &it.foreign_attachments);
+            let mut rights = Vec::new();
+            for holder in role.holders.iter().filter_map(|id| by_holder.get(id)) {
+                let own = holder.rights.iter().map(|it| Right {
+                    principal: role.arn.clone(),
+                    ..it.clone()
+                });
+                rights.extend(own.map(|it| {
+                    if by_hand.contains(&holder.arn) {
+                        it.attached_by_hand()
+                    } else {
+                        it
+                    }
+                }));
+            }
             // The index knows no `NotResource`.
             answer.role_count -= usize::from(rights.is_empty());
             answer.roles.extend(rights);
@@ -73,7 +94,7 @@ impl Service {
         caller: &Caller,
         target: &Target,
         holders: &[Uuid],
-    ) -> Result<HashMap<Uuid, Vec<Right>>> {
+    ) -> Result<HashMap<Uuid, Holder>> {
         let mut by_holder = HashMap::new();
         for some in holders.chunks(50) {
             let records = self.store.records(some).await?;
@@ -97,7 +118,18 @@ impl Service {
                     rights.truncate(1);
                     rights.iter_mut().for_each(Right::hide_holder);
                 }
-                by_holder.insert(record.id, rights);
+                let arn = record
+                    .object()
+                    .map(|it| it.arn().to_owned())
+                    .unwrap_or_default();
+                by_holder.insert(
+                    record.id,
+                    Holder {
+                        arn,
+                        rights,
+                        foreign_attachments: access::foreign_attachments(kind, &record),
+                    },
+                );
             }
         }
         Ok(by_holder)

@@ -16,6 +16,7 @@ use super::{Result, Store};
 const START: &str = "split_part(replace(pattern, '?', '*'), '*', 1)";
 
 pub struct ReachingRole {
+    pub id: Uuid,
     pub arn: String,
     /// The role itself, if its own policies reach the target, and the registered policies of it that do.
     pub holders: Vec<Uuid>,
@@ -95,7 +96,7 @@ impl Store {
             "))), pairs as (select id as role, id as holder from holders where kind = 'iam_role'
                union select resource_id, h.id from holders h join reaches on service = '{ATTACHED}' and {START} = h.arn collate \"C\" and account = "
         ));
-        query.push_bind(&identity.account).push(" where h.kind = 'iam_policy'), roles as (select r.id, r.key, r.arn, array_agg(holder) as holders, true");
+        query.push_bind(&identity.account).push(" where h.kind = 'iam_policy'), roles as (select r.id, r.key, r.arn, array_agg(holder order by holder <> role, holder) as holders, true");
         query.resources_in(grant, "r").push(format!(
             " as is_shown from pairs join resources r on r.id = role group by r.id)
              select *, count(*) filter (where is_shown) over () as total, count(*) over () as in_all
@@ -111,6 +112,7 @@ impl Store {
             reaching.hidden = row.try_get::<i64, _>("in_all")? as usize - reaching.total;
             if row.try_get("is_shown")? {
                 reaching.roles.push(ReachingRole {
+                    id: row.try_get("id")?,
                     arn: row.try_get("arn")?,
                     holders: row.try_get("holders")?,
                 });

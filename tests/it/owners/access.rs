@@ -126,6 +126,12 @@ async fn roles_are_listed_while_their_inline_or_attached_policies_reach_it() {
         w.ensure(&request).await.ok();
     }
     w.aws.put_inline("edited", "backdoor", allowing("*")).await;
+    w.aws
+        .iam(
+            "AttachRolePolicy",
+            json!({"RoleName": "edited", "PolicyArn": w.arn("policy/reader")}),
+        )
+        .await;
     w.replan(&named("edited", json!({}))).await.ok();
 
     assert_eq!(
@@ -133,6 +139,7 @@ async fn roles_are_listed_while_their_inline_or_attached_policies_reach_it() {
         [
             r#"attacher policy declared ["platform"] "declared as an owner""#,
             "edited inline_policies.backdoor foreign [] null",
+            "edited policy foreign [] null",
             r#"inline inline_policies.read declared ["inline"] "declared as an owner""#,
         ]
     );

@@ -77,6 +77,10 @@ impl Kind for LogGroup {
         &SCHEMA
     }
 
+    fn unseen_access(&self) -> Option<&'static str> {
+        Some("The region's log resource policies, and subscription filters")
+    }
+
     fn read_name(&self, typed: &str) -> Result<String, String> {
         if typed.starts_with("aws/") {
             return Err(format!(

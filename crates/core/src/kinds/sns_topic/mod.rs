@@ -169,6 +169,10 @@ impl Kind for SnsTopic {
         })
     }
 
+    fn unseen_access(&self) -> Option<&'static str> {
+        Some("Subscriptions of other accounts, and those by any protocol but sqs and lambda")
+    }
+
     fn read_name(&self, typed: &str) -> Result<String, String> {
         readers::messaging_name(typed, 256)
     }

@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 pub use consent::{Consent, consent};
-pub use reach::{ATTACHED, Target, reaches};
+pub use reach::{ATTACHED, Target, foreign_attachments, reaches};
 
 use crate::base::arn::is_account_id;
 use crate::model::address::Key;
@@ -92,6 +92,17 @@ impl Right {
         };
     }
 
+    /// Whoever declares the policy has not given it to this role.
+    pub fn attached_by_hand(self) -> Self {
+        Self {
+            source: Source::Foreign,
+            declarers: 0,
+            declared_by: Vec::new(),
+            consent: None,
+            ..self
+        }
+    }
+
     /// With no principal yet.
     fn in_statement(statement: &Value) -> Self {
         let list = |member: &str| match &statement[format!("Not{member}")] {
@@ -172,7 +183,9 @@ pub fn own_rights(kind: &dyn Kind, record: &Record) -> Vec<Right> {
                     source: source_of(kind, record, key, &json!({"Statement": statement})),
                     ..Right::in_statement(statement)
                 };
-                right.resources.retain(|it| it != "*");
+                if right.resources.iter().any(|it| it == "*") {
+                    right.resources.clear();
+                }
                 rights.extend(principals(statement).into_iter().map(|principal| Right {
                     principal,
                     ..right.clone()
@@ -184,14 +197,17 @@ pub fn own_rights(kind: &dyn Kind, record: &Record) -> Vec<Right> {
 }
 
 /// What an answer about this kind leaves out.
-pub fn unseen(kind: &dyn Kind) -> Vec<String> {
+pub fn unseen(kind: &dyn Kind, has_arn: bool) -> Vec<String> {
+    let roles =
+        (!has_arn).then_some("The own policies of all roles, as this kind has no ARN to look for");
     let always = [
         "Roles and users that are not registered, and the roles of other accounts that a listed account lets in",
         "Attached policies that are not registered, AWS's own included, but for AdministratorAccess",
         "Whether a condition, a Deny, a boundary or a policy of the organization takes a listed right away",
     ];
-    always
+    roles
         .into_iter()
+        .chain(always)
         .chain(kind.unseen_access())
         .map(str::to_owned)
         .collect()

@@ -88,6 +88,17 @@ pub fn reaches(kind: &dyn Kind, record: &Record) -> BTreeSet<(String, String)> {
     all
 }
 
+/// The ARNs of the managed policies that a role has, and that nobody declares for it.
+pub fn foreign_attachments(kind: &dyn Kind, role: &Record) -> Vec<String> {
+    let all = role.object().into_iter().flat_map(|it| it.values.iter());
+    let foreign = all.filter(|(key, item)| {
+        item.address.field() == ATTACHMENTS && !role.vouches_for(kind.schema(), key, &item.value)
+    });
+    foreign
+        .map(|(_, item)| item.address.part().to_owned())
+        .collect()
+}
+
 /// A resource as policies name it.
 pub struct Target {
     pub arn: String,
