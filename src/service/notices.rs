@@ -56,6 +56,7 @@ impl Service {
             findings.filter_map(|it| Notice::of_finding(record, it, self.settings.grace.0, now));
         self.tell_concerned(
             tx,
+            record,
             Concern::Resource(record.id),
             changes.chain(findings).collect(),
         )
@@ -67,7 +68,7 @@ impl Service {
             && !tx.is_known_outage(account, record.id).await?
         {
             let outage = vec![(Notice::of_outage(account, now), Duration::ZERO)];
-            self.tell_concerned(tx, Concern::Account(account), outage)
+            self.tell_concerned(tx, record, Concern::Account(account), outage)
                 .await?;
         }
         Ok(())
@@ -76,6 +77,7 @@ impl Service {
     async fn tell_concerned(
         &self,
         tx: &mut Tx,
+        record: &Record,
         concern: Concern<'_>,
         notices: Vec<(Notice, Duration)>,
     ) -> Result<()> {
@@ -91,10 +93,11 @@ impl Service {
         let concerned = tx.globs_concerned(&globs, concern).await?;
         for (notice, delay) in &notices {
             let hears = |audience: &Audience| {
-                audience
-                    .consumers
-                    .iter()
-                    .any(|glob| concerned.contains(glob))
+                audience.has_stake_in(record)
+                    || audience
+                        .consumers
+                        .iter()
+                        .any(|glob| concerned.contains(glob))
             };
             self.queue_for(tx, (notice, *delay), hears).await?;
         }
@@ -109,7 +112,9 @@ impl Service {
         event: &Event,
         deciders: &Ownership,
     ) -> Result<()> {
-        let notice = Notice::of_approval(approval, event, Utc::now());
+        let Some(notice) = Notice::of_approval(approval, event, Utc::now()) else {
+            return Ok(());
+        };
         self.queue_for(tx, (&notice, Duration::ZERO), |it| {
             it.has_part_in(&notice, deciders)
         })

@@ -208,7 +208,7 @@ impl Service {
     ) -> Result<Vec<Warning>> {
         let taking_off = async {
             let located = self.locate(identity).await?;
-            procedures::take_off(&Host::at(self, &located, caller).claim().await?, caller).await
+            procedures::take_off(&Host::at(self, &located, caller).claim().await?).await
         };
         let outcome = tokio::time::timeout(TAKE_OFF_WITHIN, taking_off).await;
         outcome.unwrap_or_else(|_| Err(Code::Unavailable.because("AWS did not answer in time.")))

@@ -151,7 +151,8 @@ impl Tx {
                needed_until = greatest(r.needed_until, $24), revision = r.revision + 1, updated_at = now(),
                reconcile_after = least(r.reconcile_after, case when $25 or $16 > now() then now() end),
                checked_at = least(r.checked_at, case when $25 then $15::timestamptz end)
-             returning (select coalesce(json_object_agg(code, detail), '{}') from findings where resource_id = $1)
+             returning (select coalesce(json_object_agg(code, detail), '{}') from findings
+                        where resource_id = $1 and (code <> 'unchecked' or is_outage = $34))
                as "before!: Json<BTreeMap<String, String>>""#,
             record.id,
             identity.key,

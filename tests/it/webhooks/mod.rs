@@ -114,7 +114,11 @@ async fn each_team_hears_of_its_requests_findings_and_changes_and_an_independent
         )
     );
     assert!(
-        !user.taken().to_string().contains("ads"),
+        !user
+            .taken()
+            .to_string()
+            .replace("uploads", "")
+            .contains("ads"),
         "{}",
         user.taken()
     );
@@ -374,4 +378,52 @@ async fn a_mistake_in_a_webhooks_table_stops_the_start_and_shows_no_secret() {
             "{said}"
         );
     }
+}
+
+#[tokio::test]
+async fn a_team_hears_of_its_stuck_create_its_deleted_resource_and_an_outage_that_follows_a_refusal()
+ {
+    let team = Receiver::start().await;
+    let w = World::with_clock(
+        &team.table(
+            "team",
+            "consumers = 'team'\nevents = ['finding', 'change.delete']",
+        ),
+        &[],
+    )
+    .await;
+    let named = |name: &str| {
+        role(
+            "team",
+            json!({"inline_policies": {"p": allowing("s3:Get*")}}),
+        )
+        .and(json!({"name": name}))
+    };
+    let made = w.ensure(&named("gone")).await.ok();
+    w.release(&named("gone")).await.ok();
+    w.delete(&made).await.ok();
+    w.ensure(&named("kept")).await.ok();
+    for effect in [Effect::Fail(403, "AccessDenied", "No"), Effect::OUTAGE] {
+        w.aws.heal();
+        w.aws.always("*", effect);
+        w.advance(HOUR).await;
+        w.reconcile().await;
+    }
+    all_is_sent(&w).await;
+    assert_eq!(
+        team.taken().each("type"),
+        ["change.delete", "finding.unchecked", "finding.unchecked"]
+    );
+    assert_eq!(team.taken()[2]["data"]["name"], Value::Null);
+
+    w.aws.heal();
+    w.aws.always("PutRolePolicy", Effect::OUTAGE);
+    w.ensure(&named("stuck")).await.refused(503, "unavailable");
+    w.advance(HOUR / 4).await;
+    all_is_sent(&w).await;
+    assert!(
+        team.taken().each("type").contains(&"finding.unfinished"),
+        "{}",
+        team.taken()
+    );
 }

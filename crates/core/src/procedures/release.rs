@@ -99,7 +99,8 @@ pub async fn end_run(host: &impl Writer, run: &str, consumer: &Consumer) -> Resu
 }
 
 /// Follows a release that has left work. If it fails, the reconciler finishes.
-pub async fn take_off(host: &impl Writer, caller: &Caller) -> Result<Vec<Warning>> {
+/// Other teams read its events, so they do not name the leaver's token.
+pub async fn take_off(host: &impl Writer) -> Result<Vec<Warning>> {
     let snapshot = host.load(None).await?;
     let (had_object, now) = (snapshot.object().is_some(), snapshot.now);
     let Some(mut record) = converge::look(host, snapshot).await? else {
@@ -108,7 +109,7 @@ pub async fn take_off(host: &impl Writer, caller: &Caller) -> Result<Vec<Warning
     if had_object && record.is_missing() && record.journal.is_recent(host.kind().schema(), now) {
         return Err(Code::Unavailable.because("AWS does not show it at the moment."));
     }
-    let mut warnings = converge::catch_up(host, caller, &mut record).await?;
+    let mut warnings = converge::catch_up(host, &Caller::reconciler(), &mut record).await?;
     warnings.extend(prune::unclaimed_entries(host.kind().schema(), &record));
     Ok(warnings)
 }

@@ -270,7 +270,7 @@ impl World {
             let released = procedures::release(host, &caller, &dependent, &going, None).await?;
             let mut warnings = released.warnings;
             if released.has_work {
-                let outcome = procedures::take_off(host, &caller).await;
+                let outcome = procedures::take_off(host).await;
                 warnings.extend(
                     outcome
                         .unwrap_or_else(|error| vec![put_off(&identity_of(host.kind()), &error)]),
@@ -295,7 +295,7 @@ impl World {
         self.run(&[], async |host| {
             let released = procedures::release(host, &caller, &dependent, &going, in_run).await?;
             if released.has_work {
-                procedures::take_off(host, &caller).await?;
+                procedures::take_off(host).await?;
             }
             Ok(released.ending)
         })
@@ -305,7 +305,7 @@ impl World {
         let consumer = Dependent::new(consumer, None).unwrap().consumer;
         self.run(&[], async |host| {
             if procedures::end_run(host, run, &consumer).await? {
-                procedures::take_off(host, &Caller::reconciler()).await?;
+                procedures::take_off(host).await?;
             }
             Ok(())
         })

@@ -7,6 +7,7 @@ use crate::base::words;
 use crate::model::identity;
 use crate::records::access::Grant;
 use crate::records::ownership::Ownership;
+use crate::records::record::{Phase, Record};
 
 #[derive(Clone, Debug)]
 pub struct Audience {
@@ -57,11 +58,22 @@ impl Audience {
                 .any(|glob| glob_matches(glob, consumer, false))
     }
 
+    fn stands_for_one_of(&self, ownership: &Ownership) -> bool {
+        let owns = |glob: &String| ownership.owners.iter().any(|owner| globs_meet(glob, owner));
+        self.consumers.iter().any(owns)
+    }
+
     /// Whether it stands for whoever has asked, or for one who may answer.
     pub fn has_part_in(&self, request: &Notice, deciders: &Ownership) -> bool {
-        let owns = |glob: &String| deciders.owners.iter().any(|owner| globs_meet(glob, owner));
         request.consumer.as_ref().is_some_and(|it| self.covers(it))
-            || self.consumers.iter().any(owns)
+            || self.stands_for_one_of(deciders)
+    }
+
+    /// Whether it has a stake that no dependency shows: a first request that is under way, or owning what is deleted.
+    pub fn has_stake_in(&self, record: &Record) -> bool {
+        let mut under_way = record.proposal.iter().flat_map(|it| &it.requests);
+        under_way.any(|it| self.covers(it.request.dependent.consumer.as_str()))
+            || (record.phase == Phase::Deleted && self.stands_for_one_of(&record.ownership))
     }
 
     /// Like a token, it does not learn the names of other teams' consumers from what they change.

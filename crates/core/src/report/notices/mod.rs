@@ -98,14 +98,15 @@ impl Notice {
 
     /// `None` for an event that changes nothing for the resource's dependents.
     pub fn of_change(record: &Record, event: &Event, now: Time) -> Option<Self> {
-        let only_joins = event.action == EventAction::Join && event.changes.is_empty();
+        let changes_nothing = matches!(event.action, EventAction::Join | EventAction::Undo)
+            && event.changes.is_empty();
         let verb = |change: &crate::model::change::Change| match () {
             _ if change.is_removal() => "Removed",
             _ if change.from.is_null() => "Added",
             _ => "Changed",
         };
         let topic = format!("change.{}", <&str>::from(event.action));
-        (CHANGES.contains(&event.action) && !only_joins).then(|| Self {
+        (CHANGES.contains(&event.action) && !changes_nothing).then(|| Self {
             details: event
                 .changes
                 .iter()
@@ -178,11 +179,12 @@ impl Notice {
         }
     }
 
-    /// `event` is the one that has asked or decided.
-    pub fn of_approval(approval: &Approval, event: &Event, now: Time) -> Self {
+    /// `event` is the one that has asked or decided. `None` for a consent that does not lift another's denial.
+    pub fn of_approval(approval: &Approval, event: &Event, now: Time) -> Option<Self> {
         let topic = match (approval.status, event.action) {
             (_, EventAction::Deny) => "denied",
             (ApprovalStatus::Approved, _) => "approved",
+            (ApprovalStatus::Denied, _) => return None,
             // One that has a part of its consent still asks for the rest.
             _ => "requested",
         };
@@ -191,7 +193,7 @@ impl Notice {
             details.push(format!("It needs {}.", consent::in_words(&approval.needs)));
             details.extend(approval.contact.as_ref().map(|it| format!("Contact: {it}")));
         }
-        Self {
+        Some(Self {
             details,
             consumer: Some(approval.dependent.consumer.to_string()),
             actor: Some(event.actor.clone()),
@@ -203,7 +205,7 @@ impl Notice {
                 event.summary.clone(),
                 now,
             )
-        }
+        })
     }
 }
 
