@@ -195,6 +195,8 @@ impl Config {
             )
         };
         file.issuers.values().try_for_each(Issuer::check_rules)?;
+        #[cfg(feature = "sign-in")]
+        file.sign_in.iter().try_for_each(|it| it.check_rules())?;
         let mut config = Self {
             accounts: BTreeMap::new(),
             blueprints: BTreeMap::new(),

@@ -29,7 +29,7 @@ impl Issuer {
         self.rules.iter().map(Spanned::get_ref)
     }
 
-    /// Gives the offset of a rule that gives too much, or that a stranger's token could match, and why.
+    /// Gives the offset of a rule that gives too much or to too many, and why.
     pub fn check_rules(&self) -> Result<(), (usize, String)> {
         if let Some(rule) = self
             .rules
@@ -39,23 +39,31 @@ impl Issuer {
             let why = "a rule cannot give `admin`, with which a short-lived token could make a lasting one";
             return Err((rule.span().start, why.into()));
         }
-        let Some(shared) = SharedIssuer::at(&self.url.text) else {
-            return Ok(());
-        };
-        let pins_owner = |rule: &Rule| {
-            let mut claims = rule.claims.iter();
-            claims.any(|(claim, globs)| globs.iter().all(|glob| shared.pins_owner(claim, glob)))
-        };
-        match self.rules.iter().find(|rule| !pins_owner(rule.get_ref())) {
-            None => Ok(()),
-            Some(open) => Err((
-                open.span().start,
-                format!(
-                    "anyone with an account at {} could match this rule. Add your own `{}` to its `claims`",
-                    self.url.text, shared.own_claims[0]
-                ),
-            )),
-        }
+        check_owner_is_pinned(&self.url, &self.rules)
+    }
+}
+
+/// Gives the offset of a rule that a stranger could match at an issuer that anyone can join, and why.
+pub(super) fn check_owner_is_pinned(
+    url: &SafeUrl,
+    rules: &[Spanned<Rule>],
+) -> Result<(), (usize, String)> {
+    let Some(shared) = SharedIssuer::at(&url.text) else {
+        return Ok(());
+    };
+    let pins_owner = |rule: &Rule| {
+        let mut claims = rule.claims.iter();
+        claims.any(|(claim, globs)| globs.iter().all(|glob| shared.pins_owner(claim, glob)))
+    };
+    match rules.iter().find(|rule| !pins_owner(rule.get_ref())) {
+        None => Ok(()),
+        Some(open) => Err((
+            open.span().start,
+            format!(
+                "anyone with an account at {} could match this rule. Add your own `{}` to its `claims`",
+                url.text, shared.own_claims[0]
+            ),
+        )),
     }
 }
 

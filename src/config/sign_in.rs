@@ -7,8 +7,9 @@ use ensured_core::base::{lenient, words};
 use ensured_core::records::access::Grant;
 use serde::Deserialize;
 use serde_json::Value;
+use toml::Spanned;
 
-use super::issuer::SafeUrl;
+use super::issuer::{SafeUrl, check_owner_is_pinned};
 use super::rule::Rule;
 
 const WORKING_DAY: Duration = Duration::from_secs(8 * 3600);
@@ -27,7 +28,7 @@ pub struct SignIn {
     pub scopes: Vec<String>,
     /// The default is `email`. A person without it goes by `sub`.
     name_claim: Option<String>,
-    pub rules: Vec<Rule>,
+    rules: Vec<Spanned<Rule>>,
 }
 
 pub struct Person {
@@ -37,6 +38,14 @@ pub struct Person {
 }
 
 impl SignIn {
+    pub fn rules(&self) -> impl Iterator<Item = &Rule> {
+        self.rules.iter().map(Spanned::get_ref)
+    }
+
+    pub fn check_rules(&self) -> Result<(), (usize, String)> {
+        check_owner_is_pinned(&self.url, &self.rules)
+    }
+
     /// Whom an issuer's verified `claims` stand for, or why they may do nothing.
     pub fn person(&self, mut claims: Value) -> Result<Person, String> {
         // Anyone can type an address into a profile.
@@ -63,7 +72,7 @@ impl SignIn {
                 "The issuer knows you as {name}, but {why}.{address} Ask whoever runs the registry for a rule."
             )
         };
-        let mut matching = self.rules.iter().filter(|rule| rule.matches(&claims));
+        let mut matching = self.rules().filter(|rule| rule.matches(&claims));
         let first = matching
             .next()
             .ok_or_else(|| refused("no rule in the server's configuration matches your claims"))?;

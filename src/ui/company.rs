@@ -108,6 +108,14 @@ pub async fn callback(
     let token = app.auth.finish_sign_in(&attempt, &answer.state, code).await;
     let next = own_page(purpose.next.as_deref());
     let response = match (token, &purpose.challenge) {
+        // The sign-in page would lead to the report, and never to a code.
+        (Err(error), Some(_)) if error.code == Code::Unauthenticated => {
+            return Err(Code::Forbidden
+                .because(format!(
+                    "{error} For that, open the link of `ensured login` once more."
+                ))
+                .into());
+        }
         (Err(error), _) => return Ok(go_on(&app, &headers, Err(error), next).await),
         (Ok(token), Some(challenge)) => {
             let code = app.auth.login_code(&token, challenge).await?;

@@ -137,7 +137,7 @@ pub async fn check_sign_in(report: &mut Report, config: &Config) -> Result<()> {
         match discovering.await {
             Ok(_) => report.ok(
                 "sign-in of people",
-                words::count(settings.rules.len(), "rule"),
+                words::count(settings.rules().count(), "rule"),
             ),
             Err(error) => report.fail(
                 "sign-in of people",
@@ -145,7 +145,7 @@ pub async fn check_sign_in(report: &mut Report, config: &Config) -> Result<()> {
                 "Make `url` the issuer's `iss`, and let this machine reach it.",
             ),
         }
-        check_rules(report, "sign-in of people", settings.rules.iter(), config);
+        check_rules(report, "sign-in of people", settings.rules(), config);
     }
     for (name, issuer) in &config.issuers {
         let check = format!("sign-in with {name}");

@@ -262,3 +262,21 @@ async fn login_gives_the_command_line_a_token_for_a_code_that_works_once_and_now
         400
     );
 }
+
+#[tokio::test]
+async fn a_rule_that_any_stranger_at_google_would_match_is_refused() {
+    let dir = scratch();
+    for (claims, exit) in [("email_verified = 'true'", 1), ("hd = 'example.com'", 0)] {
+        let table = format!(
+            "[sign_in]\nurl = 'https://accounts.google.com'\nclient_id = 'ensured'\n\
+             [[sign_in.rules]]\nclaims = {{ {claims} }}\npermissions = 'read'\nconsumers = '*'\nresources = '*'"
+        );
+        let checked = ensured(
+            &["config", "check", &write_in(&dir, "ensured.toml", table)],
+            &[],
+        )
+        .await
+        .exits(exit);
+        assert_eq!(checked.said().contains("anyone with an account"), exit == 1);
+    }
+}
