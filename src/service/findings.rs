@@ -21,7 +21,6 @@ pub struct Outline {
     pub counts: BTreeMap<FindingCode, usize>,
     /// How many more lie outside the token's scope.
     pub hidden: usize,
-    /// The oldest look at AWS that they rest on, if it is too old to mean much.
     pub stale_since: Option<Time>,
 }
 
@@ -56,10 +55,16 @@ impl Service {
         Ok(self.store.findings(&clean, view).await?)
     }
 
-    pub async fn outline(&self, caller: &Caller, most_each: usize) -> Result<Outline> {
+    /// The oldest look at AWS that the caller's findings rest on, if it is too old to mean much.
+    pub async fn stale_since(&self, caller: &Caller) -> Result<Option<Time>> {
         let mut accounts: Vec<String> = self.config.accounts.keys().cloned().collect();
         accounts.retain(|name| caller.grant.reaches_account(name));
-        let (first, counts, oldest_check) = tokio::try_join!(
+        let oldest = self.store.oldest_check(&accounts).await?;
+        Ok(oldest.filter(|at| Utc::now() - *at > findings::STALE_AFTER))
+    }
+
+    pub async fn outline(&self, caller: &Caller, most_each: usize) -> Result<Outline> {
+        let (first, counts, stale_since) = tokio::try_join!(
             async {
                 Ok(self
                     .store
@@ -67,7 +72,7 @@ impl Service {
                     .await?)
             },
             self.count_findings(&caller.grant),
-            async { Ok(self.store.oldest_check(&accounts).await?) }
+            self.stale_since(caller)
         )?;
         let in_all: usize = match caller.grant.is_admin() {
             true => 0,
@@ -77,7 +82,7 @@ impl Service {
             first,
             hidden: in_all.saturating_sub(counts.values().sum()),
             counts,
-            stale_since: oldest_check.filter(|at| Utc::now() - *at > findings::STALE_AFTER),
+            stale_since,
         })
     }
 

@@ -6,6 +6,7 @@ use ensured_client::wire::{
     ConsumerItem, ConsumerQuery, DependencyItem, DependencyQuery, EventItem, FindingItem,
     FindingQuery, OrderQuery, ResourceItem, ResourceQuery,
 };
+use ensured_core::Time;
 use ensured_core::base::error::Error;
 use ensured_core::report::order::Step;
 
@@ -44,6 +45,7 @@ struct ConsumerPage {
     /// `None` once it has no dependency that the token may see.
     consumer: Option<ConsumerItem>,
     findings: Listing<FindingItem>,
+    stale_since: Option<Time>,
     pending: Pending,
     picture: Picture,
     needs: Listing<DependencyItem>,
@@ -138,6 +140,7 @@ pub async fn page(visit: Visit) -> Result<Html<String>> {
     let findings = service.findings(caller, &its_findings).await?;
     render(ConsumerPage {
         findings: Listing::new(findings, &its_findings, &visit.here),
+        stale_since: service.stale_since(caller).await?,
         pending: Pending::of(&visit, "consumer", name).await?,
         frame: visit.frame(),
         name: name.to_owned(),

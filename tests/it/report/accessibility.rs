@@ -63,7 +63,7 @@ async fn axe_finds_no_serious_fault_and_nothing_sticks_out() {
                 .await;
             if is_recording() && (*name, width, scheme) == ("overview", 1280, "light") {
                 browser
-                    .screenshot(&format!("{REPOSITORY}/docs/report.png"), 414)
+                    .screenshot(&format!("{REPOSITORY}/docs/report.png"), 490)
                     .await;
             }
             browser.load_script(&axe).await;

@@ -31,7 +31,7 @@ async fn each_pages_answer_is_on_its_first_screen() {
             "bucket",
             &bucket,
             &[
-                ("#wrong", "1 grant that nobody declares"),
+                ("#wrong", "1 foreign grant"),
                 ("#whose", "prod/billing/api"),
                 ("#safe", "No. 43 consumers"),
                 (".notice", "take it off"),

@@ -93,6 +93,10 @@ async fn all_is_not_well_while_aws_is_out_of_reach_or_long_unasked() {
         Page::at(&w, "/").await.says("#attention p"),
         "AWS has not been compared lately, so findings may be lacking. The oldest comparison was 3 days ago."
     );
+    assert_mentions(
+        &Page::at(&w, "/consumer?name=a").await.says("#wrong"),
+        &["Not known", "3 days ago"],
+    );
 }
 
 #[tokio::test]
