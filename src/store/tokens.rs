@@ -30,6 +30,7 @@ pub enum Purpose {
     /// Works once, and gives the command line a token.
     Login,
     /// Stands for nothing. It is there so that a sign-in is not finished twice.
+    #[cfg(feature = "sign-in")]
     State,
 }
 
