@@ -45,6 +45,7 @@ pub(super) fn start(options: PgConnectOptions) -> mpsc::UnboundedSender<Question
     tokio::spawn(async move {
         let mut batch = Vec::new();
         while questions.recv_many(&mut batch, MOST_AT_ONCE).await > 0 {
+            batch.sort_by(|a: &Question, b| a.key.cmp(&b.key));
             reader.answer(std::mem::take(&mut batch).into()).await;
         }
     });
@@ -84,14 +85,19 @@ impl Reader {
         let keys = column(|question| Some(&question.key));
         let consumers = column(|question| Some(question.dependent.as_ref()?.consumer.as_str()));
         let vias = column(|question| Some(&question.dependent.as_ref()?.via));
+        // A resource's documents are most of a row, and come only with the first question about it.
+        let firsts = Vec::from_iter((0..keys.len()).map(|at| at == 0 || keys[at] != keys[at - 1]));
+        // Postgres sets up each column of a subquery for each query, even one that nothing reads.
         let query = sqlx::query_as!(
             SnapshotRow,
             r#"select r.id as "id?", r.key as "key?", r.kind as "kind?", r.account as "account?", r.region,
                  r.name as "name?", r.ignores_case as "ignores_case?", r.aws_id, r.phase as "phase?",
-                 r.origin as "origin?", r.unique_id, r.ledger::text, r.proposal::text, r.journal::text,
+                 r.origin as "origin?", r.unique_id, r.proposal::text,
+                 case when is_first then r.ledger::text end as ledger,
+                 case when is_first then r.journal::text end as journal,
                  r.is_restored as "is_restored?", r.unused_since,
                  r.needed_until, r.note, r.revision as "revision?",
-                 coalesce(r.observation, o.observation)::text as observation,
+                 case when is_first then coalesce(r.observation, o.observation)::text end as observation,
                  coalesce(r.observed_at, o.observed_at) as observed_at,
                  d.holders as "holders?", d.inherits_holders as "inherits_holders?",
                  d.shares::text, d.unseen_holders as "unseen_holders?",
@@ -101,27 +107,39 @@ impl Reader {
                    (select declaration::text from departures
                     where (resource_id, consumer, via) = (r.id, asked.consumer, asked.via)) end as departed,
                  now() as "now!"
-               from unnest($1::text[], $2::text[], $3::text[]) with ordinality asked(key, consumer, via, position)
-               left join lateral (select * from resources
-                                  where key between asked.key and asked.key and phase <> 'deleted'
-                                  order by key limit 1) r on true
-               left join lateral (select * from dependencies
-                                  where (resource_id, consumer, via) = (r.id, asked.consumer, asked.via)
-                                  limit 1) d on true
-               left join lateral (select * from unregistered_observations
-                                  where r.id is null and key = asked.key limit 1) o on true
+               from unnest($1::text[], $2::text[], $3::text[], $4::boolean[])
+                 with ordinality asked(key, consumer, via, is_first, position)
+               left join lateral (
+                 select id, key, kind, account, region, name, ignores_case, aws_id, phase, origin, unique_id, proposal,
+                   ledger, journal, is_restored, unused_since, needed_until, note, revision, observation, observed_at
+                 from resources where key between asked.key and asked.key and phase <> 'deleted'
+                 order by key limit 1) r on true
+               left join lateral (
+                 select holders, inherits_holders, shares, unseen_holders, declaration, source, told_of, last_seen_at
+                 from dependencies where (resource_id, consumer, via) = (r.id, asked.consumer, asked.via)
+                 limit 1) d on true
+               left join lateral (
+                 select observation, observed_at from unregistered_observations
+                 where r.id is null and key = asked.key limit 1) o on true
                order by position"#,
             &keys as _,
             &consumers as _,
-            &vias as _
+            &vias as _,
+            &firsts
         );
         let mut rows = query.fetch(&mut connection);
-        while let Some(row) = rows.try_next().await? {
-            if let Some(question) = batch.pop_front() {
-                let _ = question
-                    .answer
-                    .send(self.parser.snapshot(row).map_err(StoreError::from));
+        let mut shared = None;
+        while let Some(mut row) = rows.try_next().await?
+            && let Some(question) = batch.pop_front()
+        {
+            let resource: Result<Snapshot> = shared
+                .take()
+                .unwrap_or_else(|| Ok(self.parser.resource(&mut row)?));
+            if batch.front().is_some_and(|next| next.key == question.key) {
+                shared = Some(resource.clone());
             }
+            let snapshot = resource.and_then(|it| Ok(self.parser.with_dependency(it, row)?));
+            let _ = question.answer.send(snapshot);
         }
         drop(rows);
         self.connection = Some(connection);

@@ -31,9 +31,9 @@ pub(super) async fn records(database: impl PgExecutor<'_>, ids: &[Uuid]) -> Resu
     .fetch_all(database)
     .await?;
     let mut parser = Parser::default();
-    let records = rows.into_iter().filter_map(|row| {
+    let records = rows.into_iter().filter_map(|mut row| {
         parser
-            .snapshot(row)
+            .resource(&mut row)
             .map(|snapshot| snapshot.record)
             .transpose()
     });

@@ -134,9 +134,29 @@ pub(super) struct Parser {
 }
 
 impl Parser {
-    pub fn snapshot(&mut self, mut row: SnapshotRow) -> sqlx::Result<Snapshot> {
+    /// The part of a snapshot that is the same for all who ask.
+    pub fn resource(&mut self, row: &mut SnapshotRow) -> sqlx::Result<Snapshot> {
         let object = self.objects.read(row.observation.take())?;
         let observation = row.observed_at.map(|at| Observation { object, at });
+        let (record, unregistered) = match row.id {
+            Some(id) => (Some(self.record(id, row, observation)?), None),
+            None => (None, observation),
+        };
+        Ok(Snapshot {
+            record,
+            unregistered,
+            dependency: None,
+            departed: None,
+            last_seen_at: None,
+            now: row.now,
+        })
+    }
+
+    pub fn with_dependency(
+        &mut self,
+        resource: Snapshot,
+        mut row: SnapshotRow,
+    ) -> sqlx::Result<Snapshot> {
         let declaration = self.declarations.read(row.declaration.take())?;
         let shares = self.shares.read(row.shares.take())?;
         let dependency =
@@ -152,30 +172,23 @@ impl Parser {
                     source,
                     told_of: row.told_of.take(),
                 });
-        let mut snapshot = Snapshot {
-            record: None,
-            unregistered: None,
+        Ok(Snapshot {
             dependency,
-            departed: self.departures.read(row.departed.take())?,
+            departed: self.departures.read(row.departed)?,
             last_seen_at: row.last_seen_at,
-            now: row.now,
-        };
-        match row.id {
-            Some(id) => snapshot.record = Some(self.record(id, row, observation)?),
-            None => snapshot.unregistered = observation,
-        }
-        Ok(snapshot)
+            ..resource
+        })
     }
 
     fn record(
         &mut self,
         id: Uuid,
-        row: SnapshotRow,
+        row: &mut SnapshotRow,
         observation: Option<Observation>,
     ) -> sqlx::Result<Record> {
-        let document = given(self.documents.read(row.ledger)?)?;
+        let document = given(self.documents.read(row.ledger.take())?)?;
         let proposal = row.proposal.as_deref().map(documents::read).transpose();
-        let status: Status = word(&given(row.phase)?)?;
+        let status: Status = word(&given(row.phase.take())?)?;
         let object = observation.as_ref().and_then(|it| it.object.as_ref());
         let phase = match status {
             Status::Pending if !object.is_some_and(|object| object.not_ready) => Phase::Creating,
@@ -186,17 +199,17 @@ impl Parser {
         Ok(Record {
             id,
             identity: Identity {
-                kind: given(row.kind)?,
-                account: given(row.account)?,
-                region: row.region,
-                name: given(row.name)?,
-                key: given(row.key)?,
+                kind: given(row.kind.take())?,
+                account: given(row.account.take())?,
+                region: row.region.take(),
+                name: given(row.name.take())?,
+                key: given(row.key.take())?,
                 ignores_case: given(row.ignores_case)?,
             },
-            aws_id: row.aws_id,
+            aws_id: row.aws_id.take(),
             phase,
-            origin: word(&given(row.origin)?)?,
-            unique_id: row.unique_id,
+            origin: word(&given(row.origin.take())?)?,
+            unique_id: row.unique_id.take(),
             ledger: document.ledger,
             provenance: document.provenance,
             ownership: document.ownership,
@@ -205,12 +218,12 @@ impl Parser {
             observation,
             unchecked: document.unchecked,
             proposal: proposal.map_err(undecodable)?,
-            journal: self.journals.read(row.journal)?.unwrap_or_default(),
+            journal: self.journals.read(row.journal.take())?.unwrap_or_default(),
             is_restored: given(row.is_restored)?,
             unused_since: row.unused_since,
             needed_until: row.needed_until,
             is_kept: document.is_kept,
-            note: row.note,
+            note: row.note.take(),
             revision: given(row.revision)?,
         })
     }

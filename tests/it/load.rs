@@ -352,3 +352,24 @@ async fn writes_go_ahead_of_the_search_for_drift() {
         .count();
     assert!(swept * 5 < during.len(), "{swept} of {}", during.len());
 }
+
+#[tokio::test]
+async fn plans_that_share_a_read_get_the_answers_that_they_get_alone() {
+    let w = World::new().await;
+    let named = |consumer: &str, name: &str| adding(consumer).and(json!({"name": name}));
+    for (consumer, name) in [("a", "one"), ("b", "one"), ("b", "two"), ("c", "two")] {
+        w.ensure(&named(consumer, name)).await.ok();
+    }
+    w.release(&named("c", "two")).await.ok();
+    let mut alone = Vec::new();
+    for consumer in ["a", "b", "c"] {
+        for name in ["two", "absent", "one"] {
+            let request = named(consumer, name);
+            alone.push((w.plan(&request).await.ok(), request));
+        }
+    }
+
+    let many = alone.iter().cycle().take(20 * alone.len());
+    join_all(many.map(async |(answer, request)| assert_eq!(w.plan(request).await.ok(), *answer)))
+        .await;
+}
