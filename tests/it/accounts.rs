@@ -189,12 +189,7 @@ async fn missing_or_refused_credentials_are_said_plainly() {
         .await
         .refused(424, "cloud_refused");
     refused
-        .ensure(&request(
-            "a",
-            "published",
-            "values",
-            json!({"outputs": {"a": 1}}),
-        ))
+        .ensure(&published("a", "values"))
         .await
         .does("create");
 }

@@ -83,12 +83,7 @@ async fn a_claim_whose_row_is_locked_holds_up_no_other_and_is_given_back_later()
     tokio::join!(w.ensure(&first), locking).0.does("create");
 
     for consumer in ["a", "b"] {
-        let other = request(
-            consumer,
-            "published",
-            consumer,
-            json!({"outputs": {"a": 1}}),
-        );
+        let other = published(consumer, consumer);
         w.ensure(&other).await.ok();
     }
     locker.close().await.unwrap();

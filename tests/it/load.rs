@@ -244,15 +244,7 @@ async fn the_soft_limit_on_open_files_is_raised_and_waiters_past_the_hard_one_ar
             assert_eq!(plans.join_next().await.unwrap().unwrap(), 429);
         }
         server.has_waiters(admitted).await;
-        server
-            .ensure(&request(
-                "a",
-                "published",
-                "late",
-                json!({"outputs": {"a": 1}}),
-            ))
-            .await
-            .ok();
+        server.ensure(&published("a", "late")).await.ok();
         assert_eq!(plans.join_all().await, vec![200; admitted]);
     }
 }

@@ -22,14 +22,7 @@ async fn the_committed_document_is_what_the_handlers_give() {
 async fn schemathesis_finds_no_server_error_and_no_mismatch() {
     let w = World::with("", &[("ENSURED_RATE_LIMIT", "0")]).await;
     let made = w.ensure(&role("a", json!({"description": "x"}))).await.ok();
-    w.ensure(&request(
-        "a",
-        "published",
-        "values",
-        json!({"outputs": {"a": 1}}),
-    ))
-    .await
-    .ok();
+    w.ensure(&published("a", "values")).await.ok();
     // A known id reaches the detail. No wait is asked for, as it would last up to 15 minutes.
     let config = format!(
         "[[operations]]\ninclude-name = \"GET /v1/resources/{{id}}\"\nparameters.id = {}\n",

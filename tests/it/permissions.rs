@@ -347,14 +347,7 @@ async fn nothing_outside_the_scope_is_revealed_but_a_count() {
     w.ensure(&role("in/a", json!({})).and(json!({"name": "app-secret", "account": "other"})))
         .await
         .ok();
-    w.ensure(&request(
-        "secret/b",
-        "published",
-        "app-values",
-        json!({"outputs": {"a": 1}}),
-    ))
-    .await
-    .ok();
+    w.ensure(&published("secret/b", "app-values")).await.ok();
     let scoped = w.grant("write", "in/*", "*/APP-*").await;
     scoped
         .get("/v1/lookup?kind=published&name=app-values")

@@ -208,6 +208,11 @@ pub fn role(consumer: &str, more: Value) -> Value {
     )
 }
 
+/// A request that publishes a value, where it does not matter which.
+pub fn published(consumer: &str, name: &str) -> Value {
+    request(consumer, "published", name, json!({"outputs": {"a": 1}}))
+}
+
 /// A request that only uses the role `shared`.
 pub fn user(consumer: &str) -> Value {
     request(consumer, "iam_role", "shared", Value::Null)

@@ -54,14 +54,7 @@ async fn a_long_list_of_dependencies_is_sorted_across_its_pages() {
     let w = World::new().await;
     let names = Vec::from_iter((100..230).map(|number| format!("value-{number}")));
     for name in names.iter().rev() {
-        w.ensure(&request(
-            "a",
-            "published",
-            name,
-            json!({"outputs": {"a": 1}}),
-        ))
-        .await
-        .ok();
+        w.ensure(&published("a", name)).await.ok();
     }
     assert_eq!(
         Page::walk(&w, "/consumer?name=a", "#needs", "td:first-child a")

@@ -158,14 +158,7 @@ async fn a_search_finds_the_same_once_a_word_is_known_to_be_in_most_names() {
         .map(|n| format!("prod-{n}"))
         .chain(["123-prod".into(), "Prod_123".into()]);
     for name in names {
-        w.ensure(&request(
-            "a",
-            "published",
-            &name,
-            json!({"outputs": {"a": 1}}),
-        ))
-        .await
-        .ok();
+        w.ensure(&published("a", &name)).await.ok();
     }
     for server in [&w.server, &w.replica(&[]).await] {
         let found = async |text: &str| server.items(&format!("/v1/resources?q={text}")).await;

@@ -55,14 +55,7 @@ async fn each_team_hears_of_its_requests_findings_and_changes_and_an_independent
     w.ensure(&bucket(&w, "reports/daily", None).and(json!({"spec": null})))
         .await
         .ok();
-    w.ensure(&request(
-        "search",
-        "published",
-        "index",
-        json!({"outputs": {"a": 1}}),
-    ))
-    .await
-    .ok();
+    w.ensure(&published("search", "index")).await.ok();
     let asking = bucket(&w, "ads", Some("*"));
     let id = ads.ensure(&asking).await.body["approval_id"].take();
     payments.cli(&["approve", id.text()]).await.ok();
@@ -143,14 +136,7 @@ async fn every_event_arrives_through_a_kill_and_a_failing_receiver_which_holds_n
         &[],
     )
     .await;
-    let publish = |number: usize| {
-        request(
-            "a",
-            "published",
-            &format!("value-{number}"),
-            json!({"outputs": {"a": 1}}),
-        )
-    };
+    let publish = |number: usize| published("a", &format!("value-{number}"));
     ill.answers(HANG);
     for number in 0..10 {
         w.ensure(&publish(number)).await.ok();
@@ -219,14 +205,7 @@ async fn a_receiver_that_hangs_earns_a_finding_and_one_that_is_gone_gets_no_more
     slow.answers(HANG);
     gone.answers(410);
     for name in ["one", "two"] {
-        w.ensure(&request(
-            "a",
-            "published",
-            name,
-            json!({"outputs": {"a": 1}}),
-        ))
-        .await
-        .ok();
+        w.ensure(&published("a", name)).await.ok();
     }
     let found = eventually("both findings", async || {
         Some(w.items("/v1/findings").await).filter(|it| it.list().len() == 2)
