@@ -29,7 +29,7 @@ pub struct List {
     /// Only this region
     #[arg(long)]
     region: Option<String>,
-    /// pending, ready, unused, missing, deleting or deleted
+    /// pending, ready, unused, unusable, missing, deleting or deleted
     #[arg(long)]
     status: Option<String>,
     /// The `owner` label of some dependency, exactly

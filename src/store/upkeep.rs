@@ -24,7 +24,7 @@ impl Store {
                select id from resources r
                where account = $1 and aws_id is not null and phase <> 'deleted' and (reconcile_after <= now() or $4)
                  and not exists (select from findings where (resource_id, code) = (r.id, 'frozen'))
-                 and (status in ('pending', 'deleting')
+                 and (status in ('pending', 'unusable', 'deleting')
                    or (collectable and unused_since <= $2 and (needed_until > $2) is not true)
                    or (released_since <= $2 and (needed_until > $2) is not true
                      and not exists (select from refs where to_key = r.key)))

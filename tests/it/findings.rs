@@ -258,6 +258,11 @@ async fn a_key_that_is_disabled_or_to_be_deleted_comes_first_with_its_cure() {
         );
         let answer = w.ensure(&declaring).await.ok();
         assert_eq!(answer["warnings"].each("code"), ["unusable"]);
+        assert_eq!(answer["resource"]["status"], "unusable");
+        assert_eq!(
+            w.items("/v1/resources?status=unusable").await.each("name"),
+            ["alias/shared"]
+        );
         assert_mentions(answer["warnings"][0]["message"].text(), &words);
         assert_mentions(&w.plan(&using).await.refused(409, "not_ready"), &words);
     }
@@ -266,10 +271,12 @@ async fn a_key_that_is_disabled_or_to_be_deleted_comes_first_with_its_cure() {
         w.aws.by_hand("kms", call, key.clone()).await;
     }
     assert_eq!(findings(&w).await.each("code"), ["foreign_grant"]);
-    assert_eq!(
-        w.items("/v1/events?action=ready").await.each("name"),
-        ["alias/shared"]
-    );
+    for path in [
+        "/v1/events?action=ready",
+        "/v1/resources?status=ready&kind=kms_key",
+    ] {
+        assert_eq!(w.items(path).await.each("name"), ["alias/shared"]);
+    }
 }
 
 #[tokio::test]

@@ -77,6 +77,8 @@ pub enum Status {
     Ready,
     /// Nothing depends on it.
     Unused,
+    /// There, but out of use until a person acts, as with a disabled key.
+    Unusable,
     /// Gone from the cloud.
     Missing,
     Deleting,
@@ -84,6 +86,15 @@ pub enum Status {
 }
 
 impl Status {
+    /// What the object alone tells.
+    pub fn of(object: &Object) -> Self {
+        match (&object.halt, object.not_ready) {
+            (Some(_), _) => Self::Unusable,
+            (None, true) => Self::Pending,
+            (None, false) => Self::Ready,
+        }
+    }
+
     pub fn is_usable(self) -> bool {
         matches!(self, Self::Ready | Self::Unused)
     }
@@ -245,9 +256,10 @@ impl Record {
             (Phase::Deleting, _) => Status::Deleting,
             (Phase::Deleted, _) => Status::Deleted,
             (Phase::Live, None) => Status::Missing,
-            (Phase::Live, Some(object)) if object.not_ready => Status::Pending,
-            (Phase::Live, Some(_)) if self.unused_since.is_some() => Status::Unused,
-            (Phase::Live, Some(_)) => Status::Ready,
+            (Phase::Live, Some(object)) => match Status::of(object) {
+                Status::Ready if self.unused_since.is_some() => Status::Unused,
+                status => status,
+            },
         }
     }
 

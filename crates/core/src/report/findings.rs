@@ -332,12 +332,10 @@ fn unfinished(record: &Record, condition: &Condition) -> Option<String> {
 }
 
 fn not_ready(record: &Record) -> Option<String> {
-    (record.status() == Status::Pending && record.halt().is_none()).then(|| {
-        match (record.phase, &record.note) {
-            (Phase::Creating, _) => "It is being created.".into(),
-            (_, Some(note)) => format!("So far, {note}."),
-            (_, None) => "It is recorded, but is not ready yet.".into(),
-        }
+    (record.status() == Status::Pending).then(|| match (record.phase, &record.note) {
+        (Phase::Creating, _) => "It is being created.".into(),
+        (_, Some(note)) => format!("So far, {note}."),
+        (_, None) => "It is recorded, but is not ready yet.".into(),
     })
 }
 

@@ -136,10 +136,7 @@ impl Decision {
 
     pub fn status(&self, job: &Job, snapshot: &Snapshot) -> Status {
         let described = self.described(job);
-        match described.as_ref().or(snapshot.object()) {
-            Some(object) if object.not_ready => Status::Pending,
-            _ => Status::Ready,
-        }
+        (described.as_ref().or(snapshot.object())).map_or(Status::Ready, Status::of)
     }
 
     /// Takes in what the writes have shown to be dead, or alive again.
