@@ -9,7 +9,7 @@ use ensured_core::records::event::Event;
 use ensured_core::records::ownership::Ownership;
 use ensured_core::records::record::Record;
 use ensured_core::report::findings::{FindingCode, Sighting};
-use ensured_core::report::notices::{Audience, Notice};
+use ensured_core::report::notices::{Audience, Notice, PASSING};
 use uuid::Uuid;
 
 use super::Service;
@@ -102,6 +102,23 @@ impl Service {
             self.queue_for(tx, (notice, *delay), hears).await?;
         }
         Ok(())
+    }
+
+    /// It runs with no webhook too, so that the first one is not told of all that went before.
+    pub(super) async fn tell_of_lasting(&self) -> Result<()> {
+        loop {
+            let mut tx = self.store.begin().await?;
+            let untold = tx.take_untold(PASSING).await?;
+            for lasting in &untold {
+                let notice = Notice::of_lasting(lasting, self.settings.grace.0, Utc::now());
+                self.queue_for(&mut tx, (&notice, Duration::ZERO), |it| it.can_end(lasting))
+                    .await?;
+            }
+            tx.commit().await?;
+            if untold.is_empty() {
+                return Ok(());
+            }
+        }
     }
 
     /// Tells whoever has asked, and those who may answer.

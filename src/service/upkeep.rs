@@ -169,6 +169,7 @@ impl Service {
             self.store.prune_events(age).await?;
         }
         self.find_passed_over().await?;
+        self.tell_of_lasting().await?;
         self.store
             .sweep_proofs(chrono::Utc::now() - super::PROOF_LASTS)
             .await?;

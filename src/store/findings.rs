@@ -17,8 +17,11 @@ use super::rows::word;
 use super::scope::{Query, Scoped};
 use super::{Result, Store, View};
 
-const FORGOTTEN_SINCE: &str =
+pub(super) const FORGOTTEN_SINCE: &str =
     "case when d.is_passed_over then d.last_seen_at else d.unseen_since end";
+/// Of an unused resource. It is null for one that is never collected.
+pub(super) const GRACE_FROM: &str =
+    "case when r.collectable and not r.replaced then greatest(r.unused_since, r.needed_until) end";
 
 /// A finding's code, and its resource's key or its account's name.
 type Position = (FindingCode, String);
@@ -113,8 +116,7 @@ fn select(
     keep_asked(query, filter, view.grant).resources_in(view.grant, "f");
     query.push(format!(
         " order by f.key limit {most}) union all
-         (select r.key, r.id, r.kind, r.account, r.region, r.name, r.unused_since, r.note,
-            case when r.collectable and not r.replaced then greatest(r.unused_since, r.needed_until) end
+         (select r.key, r.id, r.kind, r.account, r.region, r.name, r.unused_since, r.note, {GRACE_FROM}
           from resources r where c.code = 'unused' and r.status = 'unused' and r.key > c.start"
     ));
     keep_asked(query, filter, view.grant).resources_in(view.grant, "r");

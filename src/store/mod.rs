@@ -33,6 +33,7 @@ mod search;
 mod seen;
 mod sketch;
 mod tokens;
+mod told;
 mod upgrade;
 mod upkeep;
 

@@ -406,3 +406,51 @@ async fn a_team_hears_of_its_stuck_create_its_deleted_resource_and_an_outage_tha
         team.taken()
     );
 }
+
+#[tokio::test]
+async fn owners_hear_once_each_time_that_a_resource_stays_unused_and_a_consumer_of_what_it_has_forgotten()
+ {
+    let (team, other) = (Receiver::start().await, Receiver::start().await);
+    let tables = team.table("team", "consumers = 'team'\nevents = 'finding'")
+        + &other.table("other", "consumers = 'other'\nevents = 'finding'");
+    let w = World::with_clock(&tables, &[]).await;
+    let told_after = async |span| {
+        w.advance(span).await;
+        w.reconcile().await;
+        all_is_sent(&w).await;
+        team.taken().each("type").join(" ")
+    };
+    let declaring = role("team", json!({}));
+    let leave = async || {
+        w.ensure(&declaring).await.ok();
+        w.release(&declaring).await.ok();
+    };
+
+    leave().await;
+    assert_eq!(told_after(HOUR / 60).await, "");
+    for _ in 0..2 {
+        assert_eq!(told_after(HOUR).await, "finding.unused");
+    }
+    let date = w.items("/v1/findings").await[0]["collect_after"].text()[..16].replace('T', " ");
+    assert_mentions(&team.taken()[0]["data"]["details"].to_string(), &[&date]);
+    leave().await;
+    assert_eq!(told_after(HOUR).await, "finding.unused finding.unused");
+
+    w.ensure(&declaring.and(json!({"holder": "block"})))
+        .await
+        .ok();
+    w.ensure(&user("other")).await.ok();
+    w.advance(30 * DAY).await;
+    w.ensure(&published("team", "later")).await.ok();
+    for _ in 0..2 {
+        assert_eq!(
+            told_after(HOUR).await,
+            "finding.unused finding.unused finding.forgotten"
+        );
+    }
+    assert_eq!(team.taken()[2]["data"]["consumer"], "team");
+    assert_eq!(
+        (other.taken(), w.ground.db.count("told_findings").await),
+        (json!([]), 1)
+    );
+}

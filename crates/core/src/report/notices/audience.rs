@@ -1,6 +1,6 @@
 //! What one webhook hears of.
 
-use super::{Notice, topics};
+use super::{Lasting, Notice, topics};
 use crate::base::error::{Error, Result};
 use crate::base::glob::{glob_matches, globs_meet};
 use crate::base::words;
@@ -74,6 +74,14 @@ impl Audience {
         let mut under_way = record.proposal.iter().flat_map(|it| &it.requests);
         under_way.any(|it| self.covers(it.request.dependent.consumer.as_str()))
             || (record.phase == Phase::Deleted && self.stands_for_one_of(&record.ownership))
+    }
+
+    /// Whether it stands for the consumer that has forgotten a resource, or for an owner of an unused one.
+    pub fn can_end(&self, lasting: &Lasting) -> bool {
+        match &lasting.consumer {
+            Some(consumer) => self.covers(consumer),
+            None => self.stands_for_one_of(&lasting.record.ownership),
+        }
     }
 
     /// Like a token, it does not learn the names of other teams' consumers from what they change.

@@ -12,7 +12,7 @@ use uuid::Uuid;
 pub use audience::Audience;
 pub use message::Format;
 
-use super::findings::{FindingCode, Sighting};
+use super::findings::{self, FindingCode, Sighting};
 use crate::Time;
 use crate::model::identity::{Consumer, Identity};
 use crate::records::approval::{Approval, ApprovalStatus};
@@ -20,8 +20,8 @@ use crate::records::event::{Event, EventAction};
 use crate::records::record::Record;
 use crate::rules::consent;
 
-/// A finding that each write has for a moment is told only if it lasts this long.
-const PASSING: Duration = Duration::from_secs(600);
+/// A finding that a write or a move has for a moment is told only if it lasts this long.
+pub const PASSING: Duration = Duration::from_secs(600);
 
 /// One piece of news. It has the names of fields, and never their values.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -42,6 +42,16 @@ pub struct Notice {
     pub approval_id: Option<Uuid>,
     /// Set if it is held back, and told only if this finding is still there.
     pub if_still: Option<FindingCode>,
+}
+
+/// A finding that no commit brings about: `unused` or `forgotten`.
+pub struct Lasting {
+    pub record: Record,
+    pub code: FindingCode,
+    /// The one that has forgotten it.
+    pub consumer: Option<String>,
+    /// `None` if it is never collected.
+    pub grace_from: Option<Time>,
 }
 
 /// Every topic that there is.
@@ -69,10 +79,10 @@ const CHANGES: [EventAction; 12] = {
     ]
 };
 
-/// The others ask nothing of anyone, or come from no change to the resource.
+/// One of the others asks nothing of anyone, and one says that messages do not arrive.
 fn is_told(code: FindingCode) -> bool {
     use FindingCode::*;
-    !matches!(code, UnderWay | Unused | Forgotten | Undelivered)
+    !matches!(code, UnderWay | Undelivered)
 }
 
 impl Notice {
@@ -167,12 +177,43 @@ impl Notice {
         (is_news && is_told(finding.code)).then_some((notice, delay))
     }
 
+    /// `grace` is `None` where nothing is collected.
+    pub fn of_lasting(lasting: &Lasting, grace: Option<Duration>, now: Time) -> Self {
+        let Lasting {
+            record,
+            code,
+            consumer,
+            grace_from,
+        } = lasting;
+        let mut details = vec![code.advice().to_owned()];
+        let detail = match consumer {
+            Some(consumer) => {
+                format!("{consumer} holds it by a block that its runs no longer have.")
+            }
+            None => {
+                let collect_after = grace_from.zip(grace).map(|(start, grace)| start + grace);
+                let date = collect_after.map(|at| at.format("%Y-%m-%d %H:%M UTC"));
+                details.extend(date.map(|it| format!("It may be deleted from {it}.")));
+                findings::unused(record.note.clone(), collect_after.is_some())
+            }
+        };
+        let (topic, summary) = (
+            format!("finding.{code}"),
+            format!("{}: {detail}", record.identity),
+        );
+        Self {
+            details,
+            consumer: consumer.clone(),
+            ..Self::about(&record.identity, Some(record.id), topic, summary, now)
+        }
+    }
+
     /// It names no resource, as it goes to all who have something in the account.
     pub fn of_outage(account: &str, now: Time) -> Self {
         Self {
             topic: format!("finding.{}", FindingCode::Unchecked),
             at: now,
-            summary: format!("account {account}: {}", super::findings::OUTAGE),
+            summary: format!("account {account}: {}", findings::OUTAGE),
             details: vec![FindingCode::Unchecked.advice().to_owned()],
             account: account.to_owned(),
             ..Self::default()
@@ -237,6 +278,30 @@ mod tests {
                     .all(|(notice, _)| topics().contains(&notice.topic))
             );
             assert_eq!(told.map(|it| it.1), delay, "{code}");
+        }
+    }
+
+    #[test]
+    fn an_unused_resource_is_told_with_its_date_only_if_it_is_collected() {
+        let world = World::after([role("a", 1, "")]);
+        let start = "2030-02-01T08:30:00Z".parse().ok();
+        for (grace_from, grace, ending) in [
+            (start, Some(HOUR), "deleted from 2030-02-01 09:30 UTC."),
+            (start, None, "if it is adopted."),
+            (None, Some(HOUR), "if it is adopted."),
+        ] {
+            let lasting = Lasting {
+                record: world.record().clone(),
+                code: FindingCode::Unused,
+                consumer: None,
+                grace_from,
+            };
+            let notice = Notice::of_lasting(&lasting, grace, world.now);
+            assert!(notice.details.concat().ends_with(ending), "{notice:?}");
+            assert_eq!(
+                notice.summary.contains("never collected"),
+                notice.details.len() == 1
+            );
         }
     }
 }
