@@ -8,15 +8,16 @@ use ensured_core::base::error::{Code, Error, Result};
 use ensured_core::base::words;
 use moka::future::Cache;
 use openidconnect::core::{
-    CoreAuthenticationFlow, CoreClient, CoreClientAuthMethod, CoreProviderMetadata,
+    CoreAuthenticationFlow, CoreClient, CoreClientAuthMethod, CoreGenderClaim, CoreProviderMetadata,
 };
 use openidconnect::{
-    AuthType, AuthorizationCode, ClientId, ClientSecret, CsrfToken, EndpointMaybeSet,
-    EndpointNotSet, EndpointSet, HttpRequest, HttpResponse, IssuerUrl, Nonce, PkceCodeChallenge,
-    PkceCodeVerifier, RedirectUrl, RequestTokenError, Scope, TokenResponse,
+    AdditionalClaims, AuthType, AuthorizationCode, ClientId, ClientSecret, CsrfToken,
+    EndpointMaybeSet, EndpointNotSet, EndpointSet, HttpRequest, HttpResponse, IssuerUrl, Nonce,
+    OAuth2TokenResponse, PkceCodeChallenge, PkceCodeVerifier, RedirectUrl, RequestTokenError,
+    Scope, TokenResponse, UserInfoClaims,
 };
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value, json};
 
 use super::passes::login_pass;
 use super::{Auth, hash, refused};
@@ -53,6 +54,24 @@ pub struct Attempt {
     nonce: String,
     verifier: String,
     return_url: String,
+}
+
+type Profile = UserInfoClaims<AnyClaims, CoreGenderClaim>;
+
+#[derive(Debug, Serialize, Deserialize)]
+struct AnyClaims(Map<String, Value>);
+
+impl AdditionalClaims for AnyClaims {}
+
+/// The ID token's claims count first. An address is unverified if its own source says so.
+fn completed(signed: Value, mut profile: Value) -> Value {
+    let has_address = !signed["email"].is_null();
+    for (name, value) in signed.as_object().into_iter().flatten() {
+        if !value.is_null() && (has_address || name != "email_verified") {
+            profile[name] = value.clone();
+        }
+    }
+    profile
 }
 
 fn unreachable(cause: impl Into<anyhow::Error>) -> Error {
@@ -123,7 +142,7 @@ impl Company {
         )
     }
 
-    /// Those of the ID token that `code` buys, once that is verified.
+    /// Those of the ID token that `code` buys, once that is verified, and of the person's profile if more are needed.
     async fn claims(&self, attempt: &Attempt, code: String) -> Result<Value> {
         let (client, http) = (self.client(&attempt.return_url).await?, self.http.clone());
         let send = move |request| Self::send(http.clone(), request);
@@ -150,13 +169,24 @@ impl Company {
             &client.id_token_verifier(),
             &Nonce::new(attempt.nonce.clone()),
         );
-        verified.map_err(|why| {
+        let verified = verified.map_err(|why| {
             refused(format!(
                 "The issuer's ID token does not hold: {why}. Sign in again."
             ))
         })?;
         // Rules may name any claim, and the verified form has only the standard ones.
-        jsonwebtoken::dangerous::insecure_decode_claims(token.to_string()).map_err(unreachable)
+        let claims = jsonwebtoken::dangerous::insecure_decode_claims(token.to_string())
+            .map_err(unreachable)?;
+        let subject = Some(verified.subject().clone());
+        let asking = client
+            .user_info(answer.access_token().clone(), subject)
+            .ok();
+        let Some(asking) = asking.filter(|_| !self.settings.is_answered_by(&claims)) else {
+            return Ok(claims);
+        };
+        // Without it, a later rule might match in place of a stricter one.
+        let profile: Profile = asking.request_async(&send).await.map_err(unreachable)?;
+        Ok(completed(claims, json!(profile)))
     }
 }
 

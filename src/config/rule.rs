@@ -94,6 +94,12 @@ impl Rule {
         grant.check_names(accounts, blueprints)
     }
 
+    /// Whether `claims` has all that it takes to tell what this rule gives.
+    pub fn is_answered_by(&self, claims: &Value) -> bool {
+        self.claims.keys().all(|name| !claims[name].is_null())
+            && (!self.matches(claims) || self.grant_for(claims).is_ok())
+    }
+
     pub fn matches(&self, claims: &Value) -> bool {
         self.claims.iter().all(|(name, globs)| {
             texts(&claims[name])

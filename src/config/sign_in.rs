@@ -46,6 +46,14 @@ impl SignIn {
         check_owner_is_pinned(&self.url, &self.rules)
     }
 
+    fn name_claim(&self) -> &str {
+        self.name_claim.as_deref().unwrap_or("email")
+    }
+
+    pub fn is_answered_by(&self, claims: &Value) -> bool {
+        !claims[self.name_claim()].is_null() && self.rules().all(|rule| rule.is_answered_by(claims))
+    }
+
     /// Whom an issuer's verified `claims` stand for, or why they may do nothing.
     pub fn person(&self, mut claims: Value) -> Result<Person, String> {
         // Anyone can type an address into a profile.
@@ -54,8 +62,7 @@ impl SignIn {
         if is_unverified {
             claims["email"] = Value::Null;
         }
-        let named = [self.name_claim.as_deref().unwrap_or("email"), "sub"]
-            .map(|claim| claims[claim].as_str());
+        let named = [self.name_claim(), "sub"].map(|claim| claims[claim].as_str());
         let name = named
             .into_iter()
             .flatten()

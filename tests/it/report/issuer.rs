@@ -15,6 +15,8 @@ pub struct Relay {
     pub swaps_nonce: bool,
     /// Answers a used code as it did the first time, as a careless issuer would.
     pub takes_codes_again: bool,
+    /// What `userinfo` answers in place of the issuer's. `null` is a failure.
+    pub profile: Option<Value>,
     challenges: HashMap<String, String>,
     tokens: HashMap<String, String>,
 }
@@ -60,6 +62,11 @@ async fn pass_on(
                 json(),
                 json!({"error": "invalid_grant", "error_description": "PKCE"}).to_string(),
             );
+        }
+        match relay.profile.as_ref().filter(|_| uri.path() == "/userinfo") {
+            Some(Value::Null) => return (StatusCode::BAD_GATEWAY, json(), String::new()),
+            Some(profile) => return (StatusCode::OK, json(), profile.to_string()),
+            None => {}
         }
         if let Some(earlier) = relay.tokens.get(&code).filter(|_| relay.takes_codes_again) {
             return (StatusCode::OK, json(), earlier.clone());

@@ -192,6 +192,60 @@ async fn claims_give_what_their_rules_say_and_an_unverified_address_nothing() {
 }
 
 #[tokio::test]
+async fn claims_that_the_id_token_lacks_come_from_the_same_persons_profile() {
+    let issuer = Issuer::start(&[
+        json!({"sub": "thin"}),
+        json!({"sub": "staff", "groups": ["staff"]}),
+        json!({"sub": "whole", "email": "whole@example.com", "groups": ["staff"]}),
+    ])
+    .await;
+    let w = World::with(&(issuer.table() + RULES), &[]).await;
+    let root = json!({"email": "root@example.com"});
+    for (subject, profile, status) in [
+        ("thin", None, 403),
+        (
+            "thin",
+            Some(json!({"sub": "thin", "email": "ads@example.com", "groups": ["team-ads"]})),
+            303,
+        ),
+        (
+            "thin",
+            Some(
+                root.clone()
+                    .and(json!({"sub": "thin", "email_verified": false})),
+            ),
+            403,
+        ),
+        ("thin", Some(root.and(json!({"sub": "another"}))), 503),
+        ("staff", Some(Value::Null), 503),
+        ("whole", Some(Value::Null), 303),
+        (
+            "staff",
+            Some(json!({"sub": "staff", "groups": ["team-ads"]})),
+            303,
+        ),
+    ] {
+        issuer.relay.lock().unwrap().profile = profile;
+        let reply = open(&w, &answered(&w, "/sign-in/start", subject).await).await;
+        assert_eq!(reply.status, status, "{}", reply.text);
+    }
+
+    let tokens = w.items("/v1/tokens").await;
+    assert_eq!(
+        tokens.each("name"),
+        [
+            "person:ads@example.com",
+            "person:whole@example.com",
+            "person:staff"
+        ]
+    );
+    assert_eq!(
+        [&tokens[0]["consumers"], &tokens[2]["permissions"]],
+        [&json!(["team-ads/*"]), &json!(["read"])]
+    );
+}
+
+#[tokio::test]
 async fn login_gives_the_command_line_a_token_for_a_code_that_works_once_and_nowhere_else() {
     let (w, _issuer) = company_with_issuer().await;
     let begin = async || {
