@@ -33,10 +33,16 @@ impl Store {
         records(&self.pool, ids).await
     }
 
-    /// The patterns in use that can match `target`.
-    async fn patterns_meeting(&self, account: &str, target: &Target) -> Result<Vec<String>> {
+    /// The patterns in use that can match `target`, each after its plain start.
+    async fn patterns_meeting(
+        &self,
+        account: &str,
+        target: &Target,
+    ) -> Result<Vec<(String, String)>> {
         let starts = Vec::from_iter((0..=target.arn.len()).filter_map(|end| target.arn.get(..end)));
-        let mut query = Query::new("select distinct pattern from reaches where true");
+        let mut query = Query::new(format!(
+            "select distinct {START}, pattern from reaches where true"
+        ));
         query
             .equals("account", Some(account))
             .among("service", Some(&target.services));
@@ -51,9 +57,9 @@ impl Store {
                 .push(" and ")
                 .push_bind(format!("{start}{}", char::MAX));
         }
-        let query = query.push(")").build_query_scalar().persistent(false);
-        let mut patterns: Vec<String> = query.fetch_all(&self.pool).await?;
-        patterns.retain(|it| target.is_met_by(it));
+        let query = query.push(")").build_query_as().persistent(false);
+        let mut patterns: Vec<(String, String)> = query.fetch_all(&self.pool).await?;
+        patterns.retain(|(_, pattern)| target.is_met_by(pattern));
         Ok(patterns)
     }
 
@@ -77,12 +83,7 @@ impl Store {
         if patterns.is_empty() {
             return Ok(reaching);
         }
-        let starts = Vec::from_iter(
-            patterns
-                .iter()
-                .filter_map(|it| it.split(['*', '?']).next())
-                .map(str::to_owned),
-        );
+        let (starts, patterns): (Vec<_>, Vec<_>) = patterns.into_iter().unzip();
         let mut query = Query::new(
             "with holders as materialized (select id, kind, arn from resources where id = any(array(select resource_id from reaches where true",
         );
