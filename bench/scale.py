@@ -58,6 +58,9 @@ READS: dict[str, Callable[[Copy], str]] = {
     "consumer page": lambda copy: f"/consumer?name={copy.consumer}",
     "behind": lambda _: "/behind",
     "graph page": lambda _: "/graph",
+    "history": lambda _: "/history",
+    "history of one action": lambda _: "/history?action=revoke",
+    "history of one person": lambda copy: f"/history?actor={hashlib.md5(copy.team.encode()).hexdigest()[:8]}",
 }
 
 

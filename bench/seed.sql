@@ -40,8 +40,8 @@ select distinct on (consumer) consumer, source,
 from dependencies on conflict do nothing;
 
 insert into events (action, actor, summary, changes, consumer, resource_id, key, ignores_case, kind, account, name)
-select 'join', 'bench', format('%s joined iam_role %s', consumer, name), '[]', consumer, id, key, ignores_case,
-       kind, account, name
+select 'join', format('person:%s@example.com', left(md5(source ->> 'owner'), 8)),
+       format('%s joined iam_role %s', consumer, name), '[]', consumer, id, key, ignores_case, kind, account, name
 from dependencies join resources on id = resource_id order by md5(name || consumer);
 
 vacuum analyze;

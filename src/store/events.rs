@@ -98,14 +98,12 @@ impl Store {
                 .equals("action", filter.action.as_ref())
                 .contains("actor", filter.actor.as_deref());
             // With a filter by name, the hidden ones would tell whose they are.
-            let changes = match filter.consumer.as_ref().or(filter.actor.as_ref()) {
-                None => {
-                    "(action in ('create', 'update', 'approve', 'deny') or action = 'join' and changes::text <> '[]')"
-                }
+            let shared = match filter.consumer.as_ref().or(filter.actor.as_ref()) {
+                None => "is_shared",
                 Some(_) => "false",
             };
             query
-                .push(format!(" and (consumer is null or {changes} or true"))
+                .push(format!(" and (consumer is null or {shared} or true"))
                 .consumers_in(grant, "consumer")
                 .push(")");
             query.resources_in(grant, "e").push(" order by id desc");
