@@ -99,7 +99,7 @@ pub async fn callback(
     let kept = cookies::read(&headers, COOKIE)
         .and_then(|it| serde_json::from_slice(&hex::decode(it).ok()?).ok());
     let Some((attempt, purpose)): Option<(Attempt, Purpose)> = kept else {
-        let why = "This sign-in has been used, took over 10 minutes, or began in another browser. Sign in again.";
+        let why = "This sign-in has been used, took over 10 minutes, or began in another browser. Sign in again, or for `ensured login` open its link once more.";
         return Ok(unless_signed_in(&app, &headers, Code::Unauthenticated.because(why), "/").await);
     };
     let code = answer
