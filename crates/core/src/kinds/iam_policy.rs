@@ -125,7 +125,7 @@ impl Kind for IamPolicy {
     }
 
     fn check_limits(&self, _account: &Account, values: &Values) -> Result<()> {
-        match policy::size(&statements::join(&SCHEMA, values)) {
+        match statements::joined_size(&SCHEMA, values) {
             size if size > MAX_SIZE => Err(Error::invalid(
                 if values.has("policy") {
                     "spec.policy"

@@ -279,7 +279,7 @@ impl Kind for IamRole {
             } else {
                 "trust_statements"
             },
-            policy::size(&statements::join(&SCHEMA, values)),
+            statements::joined_size(&SCHEMA, values),
             "characters",
             quotas.trust_policy_size,
             cure,

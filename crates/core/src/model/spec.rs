@@ -195,6 +195,14 @@ impl Spec {
         }
     }
 
+    pub fn only(&self, is_kept: impl Fn(&Key, &Opinion) -> bool) -> Self {
+        let kept = self.iter().filter(|(key, opinion)| is_kept(key, opinion));
+        Self(Arc::new(
+            kept.map(|(key, opinion)| (key.clone(), opinion.clone()))
+                .collect(),
+        ))
+    }
+
     pub fn retain(&mut self, mut keep: impl FnMut(&Key, &Opinion) -> bool) {
         Arc::make_mut(&mut self.0).retain(|key, opinion| keep(key, opinion));
     }

@@ -3,6 +3,7 @@
 //! An entry is `{"Statement": […]}`. In AWS its statements carry a `Sid` that is made from its key,
 //! so a policy can be split without the records. All else stays in a setting, the rest.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
@@ -214,6 +215,15 @@ pub(crate) fn stamped(key: &str, entry: &Value) -> Vec<Value> {
 /// The kind's whole policy, or `Null` if it has no statement. The rest keeps its `Version`, as a
 /// newer one could change what its statements mean.
 pub fn join(schema: &Schema, values: &Values) -> Value {
+    joined(schema, values).into_owned()
+}
+
+/// The size of [`join`], as IAM counts it.
+pub fn joined_size(schema: &Schema, values: &Values) -> usize {
+    policy::size(&joined(schema, values))
+}
+
+fn joined<'a>(schema: &Schema, values: &'a Values) -> Cow<'a, Value> {
     let (rest_name, entries_name) = policy_field(schema);
     let rest = values.get(rest_name);
     let entries: Vec<Value> = values
@@ -221,11 +231,10 @@ pub fn join(schema: &Schema, values: &Values) -> Value {
         .flat_map(|(key, entry)| stamped(key, entry))
         .collect();
     if entries.is_empty() {
-        return if policy::statements(rest).is_empty() {
-            Value::Null
-        } else {
-            rest.clone()
-        };
+        return Cow::Borrowed(match policy::statements(rest) {
+            [] => &Value::Null,
+            _ => rest,
+        });
     }
     let mut document = if rest.is_object() {
         rest.clone()
@@ -238,7 +247,7 @@ pub fn join(schema: &Schema, values: &Values) -> Value {
         document["Version"] = VERSION.into();
     }
     document["Statement"] = [policy::statements(rest), &entries].concat().into();
-    document
+    Cow::Owned(document)
 }
 
 #[cfg(test)]

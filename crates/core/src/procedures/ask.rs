@@ -60,6 +60,7 @@ pub(super) async fn decide(host: &impl Reader, job: &Job, snapshot: &Snapshot) -
 }
 
 /// The records, with an observation that is fresh enough or a warning that it is not.
+/// A refresh is boxed, as each plan would otherwise copy its room along with the future.
 struct Observed {
     snapshot: Snapshot,
     unverified: Option<Warning>,
@@ -80,7 +81,7 @@ impl Observed {
         if !is_in_aws || (!request.refresh && freshness::is_fresh(&observed.snapshot, max_age)) {
             return Ok(observed);
         }
-        observed.refreshed(host, job, request.refresh).await
+        Box::pin(observed.refreshed(host, job, request.refresh)).await
     }
 
     async fn refreshed(self, host: &impl Reader, job: &Job, forced: bool) -> Result<Self> {
@@ -101,12 +102,11 @@ impl Observed {
     }
 
     /// An ensure waits for a deletion to end, and then starts afresh.
-    fn without_dying_object(mut self) -> Self {
+    fn ignore_dying_object(&mut self) {
         if self.snapshot.phase() == Some(Phase::Deleting) {
             self.snapshot.record = None;
             self.snapshot.departed = None;
         }
-        self
     }
 
     /// Looks again before it refuses for what AWS lacks or holds, as someone may just have mended that.
@@ -117,7 +117,7 @@ impl Observed {
         freshness: Freshness,
     ) -> Result<Answered> {
         loop {
-            self = self.without_dying_object();
+            self.ignore_dying_object();
             let error = match decide(host, job, &self.snapshot).await {
                 Ok(mut decision) => {
                     decision.warnings.extend(self.unverified);
@@ -140,7 +140,7 @@ impl Observed {
             if self.is_checked || !error.rests_on_observation || (will_ask_again && is_recent) {
                 return Err(error);
             }
-            self = self.refreshed(host, job, true).await?;
+            self = Box::pin(self.refreshed(host, job, true)).await?;
         }
     }
 }

@@ -50,8 +50,7 @@ pub fn check_declaration(job: &Job, snapshot: &Snapshot) -> Result<()> {
         return Ok(());
     };
     let (schema, name) = (job.kind.schema(), &job.request.identity.name);
-    let mut asked = declaration.spec.clone();
-    asked.retain(|key, opinion| {
+    let mut asked = declaration.spec.only(|key, opinion| {
         let winner = snapshot.winner(key);
         !winner.is_some_and(|winner| winner.opinion.agrees(opinion, schema))
     });
