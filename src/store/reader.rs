@@ -45,6 +45,10 @@ pub(super) fn start(options: PgConnectOptions) -> mpsc::UnboundedSender<Question
     tokio::spawn(async move {
         let mut batch = Vec::new();
         while questions.recv_many(&mut batch, MOST_AT_ONCE).await > 0 {
+            // Most of a query's cost is the same for any size, so the requests that are already here go with it.
+            tokio::task::yield_now().await;
+            let room = MOST_AT_ONCE - batch.len();
+            batch.extend(std::iter::from_fn(|| questions.try_recv().ok()).take(room));
             batch.sort_by(|a: &Question, b| a.key.cmp(&b.key));
             reader.answer(std::mem::take(&mut batch).into()).await;
         }
