@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::Context;
 use ensured_core::base::error::{Code, Error, Result};
 use ensured_core::base::words;
+use ensured_core::records::profile::completed;
 use moka::future::Cache;
 use openidconnect::core::{
     CoreAuthenticationFlow, CoreClient, CoreClientAuthMethod, CoreGenderClaim, CoreProviderMetadata,
@@ -62,17 +63,6 @@ type Profile = UserInfoClaims<AnyClaims, CoreGenderClaim>;
 struct AnyClaims(Map<String, Value>);
 
 impl AdditionalClaims for AnyClaims {}
-
-/// The ID token's claims count first. An address is unverified if its own source says so.
-fn completed(signed: Value, mut profile: Value) -> Value {
-    let has_address = !signed["email"].is_null();
-    for (name, value) in signed.as_object().into_iter().flatten() {
-        if !value.is_null() && (has_address || name != "email_verified") {
-            profile[name] = value.clone();
-        }
-    }
-    profile
-}
 
 fn unreachable(cause: impl Into<anyhow::Error>) -> Error {
     tracing::warn!(
@@ -186,7 +176,7 @@ impl Company {
         };
         // Without it, a later rule might match in place of a stricter one.
         let profile: Profile = asking.request_async(&send).await.map_err(unreachable)?;
-        Ok(completed(claims, json!(profile)))
+        Ok(completed(&claims, &json!(profile)))
     }
 }
 

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use ensured_core::base::{lenient, words};
 use ensured_core::records::access::Grant;
+use ensured_core::records::profile;
 use serde::Deserialize;
 use serde_json::Value;
 use toml::Spanned;
@@ -57,8 +58,7 @@ impl SignIn {
     /// Whom an issuer's verified `claims` stand for, or why they may do nothing.
     pub fn person(&self, mut claims: Value) -> Result<Person, String> {
         // Anyone can type an address into a profile.
-        let is_unverified =
-            claims["email_verified"] == false || claims["email_verified"] == "false";
+        let is_unverified = profile::is_unverified(&claims);
         if is_unverified {
             claims["email"] = Value::Null;
         }

@@ -10,6 +10,7 @@ pub mod journal;
 pub mod ledger;
 pub mod lingering;
 pub mod ownership;
+pub mod profile;
 pub mod proposal;
 pub mod provenance;
 pub mod record;
