@@ -4,6 +4,13 @@ create table told_findings (
     code        text not null,
     -- Empty, unless the finding is one consumer's.
     consumer    text collate "C" not null,
+    -- Tells one spell of disuse from the next. A forgotten block has '-infinity', as its finding's time can move.
     since       timestamptz not null,
     primary key (resource_id, code, consumer, since)
 );
+
+-- What is there at the upgrade is no news.
+insert into told_findings
+select id, 'unused', '', unused_since from resources where status = 'unused'
+union
+select resource_id, 'forgotten', consumer, '-infinity' from dependencies where is_forgotten;

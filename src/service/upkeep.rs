@@ -169,13 +169,13 @@ impl Service {
             self.store.prune_events(age).await?;
         }
         self.find_passed_over().await?;
-        self.tell_of_lasting().await?;
         self.store
             .sweep_proofs(chrono::Utc::now() - super::PROOF_LASTS)
             .await?;
         self.store.sweep_deliveries(&self.webhook_names()).await?;
         self.store.sample_names().await?;
-        Ok(self.store.sweep().await?)
+        self.store.sweep().await?;
+        self.tell_of_lasting().await
     }
 
     pub async fn check_database(&self) -> Result<()> {

@@ -448,6 +448,8 @@ async fn owners_hear_once_each_time_that_a_resource_stays_unused_and_a_consumer_
             "finding.unused finding.unused finding.forgotten"
         );
     }
+    w.ground.db.execute("update dependencies set last_seen_at = last_seen_at - interval '1 day' where is_forgotten").await;
+    assert_eq!(told_after(HOUR).await.matches("forgotten").count(), 1);
     assert_eq!(team.taken()[2]["data"]["consumer"], "team");
     assert_eq!(
         (other.taken(), w.ground.db.count("told_findings").await),
